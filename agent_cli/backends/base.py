@@ -1,0 +1,97 @@
+"""What the loop needs from a server."""
+
+from collections.abc import Generator, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from agent_cli.events import Notice, Retrying, TextDelta, ThinkingDelta
+from agent_cli.messages import Message
+from agent_cli.settings import Sampling, Server
+from agent_cli.turns import Load, Step
+
+
+@dataclass(frozen=True)
+class ToolSpec:
+    """A tool as the model sees it. `parameters` is a JSON Schema with no references."""
+
+    name: str
+    description: str
+    parameters: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Request:
+    model: str
+    messages: Sequence[Message]
+    sampling: Sampling = Sampling()
+    tools: Sequence[ToolSpec] = ()
+    require_call: bool = False
+    """Ask for `tool_choice: required`. A server may ignore it."""
+    schema: dict[str, Any] | None = None
+    """Constrain the reply. Never set together with `tools`."""
+    stop: Sequence[str] = ()
+    load: Load | None = None
+    """What `Backend.load_state` said just before, for the backend to check against timings."""
+
+
+@dataclass(frozen=True)
+class Reply:
+    message: Message
+    step: Step
+    cut_off: bool = False
+    """It stopped at the token limit."""
+
+
+@dataclass(frozen=True)
+class ModelInfo:
+    """A field is None where the server does not say."""
+
+    name: str
+    capabilities: frozenset[str] | None = None
+    """Ollama's words: `completion`, `tools`, `thinking`, `vision`, `embedding`."""
+    size: int | None = None
+    parameters: str | None = None
+    quantization: str | None = None
+    max_context: int | None = None
+    """The length that it was trained for."""
+    loaded: bool | None = None
+    remote: bool = False
+    """The server passes its requests on to another machine."""
+    lineage: str = ""
+    """Other names for what this model is: its architecture, base name, tokenizer and file."""
+
+
+StreamEvent = TextDelta | ThinkingDelta | Retrying | Notice
+
+
+class Backend(Protocol):
+    """Safe to share between threads."""
+
+    server: Server
+    last_request: dict[str, Any] | None
+    """The last chat body, as sent."""
+
+    @property
+    def is_local(self) -> bool:
+        """Whether the host is this machine."""
+
+    def chat(self, request: Request) -> Generator[StreamEvent, None, Reply]:
+        """Stream one reply, retrying what can succeed. Closing the generator cancels it."""
+
+    def models(self) -> list[ModelInfo]: ...
+
+    def describe(self, model: str) -> ModelInfo:
+        """Asked of the server once a model. Raises `UnknownModelError` only where that is sure."""
+
+    def load_state(self, model: str, sampling: Sampling) -> Load | None:
+        """Whether a request would find the model in memory."""
+
+    def window(self, model: str, sampling: Sampling) -> int | None:
+        """The context size that a request would get, or the safest guess until it is loaded."""
+
+    def is_free(self, model: str) -> bool:
+        """Whether a request surely costs no money."""
+
+    def version(self) -> str | None: ...
+
+    def close(self) -> None: ...

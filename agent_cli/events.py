@@ -1,0 +1,82 @@
+"""What a turn reports as it goes. Later releases may add events, so ignore those you don't know."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from agent_cli.messages import ToolCall, ToolResult
+from agent_cli.turns import Load, Step, Turn
+
+
+@dataclass(frozen=True)
+class StepStarted:
+    """A request is about to go out. A cold model may be silent for minutes."""
+
+    number: int
+    load: Load | None
+
+
+@dataclass(frozen=True)
+class TextDelta:
+    """More text for the user. Call markup never appears here."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class ThinkingDelta:
+    text: str
+
+
+@dataclass(frozen=True)
+class Retrying:
+    """The request goes out again after `seconds`. The text of this step so far is void."""
+
+    reason: str
+    seconds: float
+    attempt: int
+
+
+@dataclass(frozen=True)
+class StepFinished:
+    number: int
+    step: Step
+
+
+@dataclass(frozen=True)
+class CallStarted:
+    """Each call has one of these and then a `CallFinished`, whether or not it runs."""
+
+    call: ToolCall
+
+
+@dataclass(frozen=True)
+class CallFinished:
+    result: ToolResult
+
+
+@dataclass(frozen=True)
+class Notice:
+    """One line for the trace, such as feedback given to the model or old turns dropped."""
+
+    text: str
+    level: Literal["info", "warning"] = "info"
+
+
+@dataclass(frozen=True)
+class TurnFinished:
+    """The last event, unless the turn raises."""
+
+    turn: Turn
+
+
+Event = (
+    StepStarted
+    | TextDelta
+    | ThinkingDelta
+    | Retrying
+    | StepFinished
+    | CallStarted
+    | CallFinished
+    | Notice
+    | TurnFinished
+)

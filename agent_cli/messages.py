@@ -1,0 +1,74 @@
+"""A conversation, free of any wire format."""
+
+import os
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+Role = Literal["system", "user", "assistant", "tool"]
+Outcome = Literal["ok", "failed", "refused", "rejected", "interrupted", "planned"]
+"""What became of a call.
+
+`failed`: the tool raised or timed out. `refused`: it was not approved. `rejected`: it was
+invalid or a repeat, and never ran. `interrupted`: it was cut off. `planned`: a dry run.
+"""
+
+
+def new_call_id() -> str:
+    # Nine letters and digits is the only form that Mistral's templates accept.
+    return os.urandom(5).hex()[:9]
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    """A model's request to run a tool."""
+
+    name: str
+    arguments: dict[str, Any] = field(default_factory=dict)
+    id: str = field(default_factory=new_call_id)
+    repairs: tuple[str, ...] = ()
+    """What was mended, in words for the trace."""
+    unparsed: str | None = None
+    """The arguments as they came, where they were not a JSON object."""
+    extra: dict[str, Any] = field(default_factory=dict)
+    """Fields that the server attached and wants back, such as Gemini's `extra_content`."""
+
+
+@dataclass(frozen=True)
+class ToolResult:
+    """What became of one call."""
+
+    call: ToolCall
+    outcome: Outcome
+    text: str = ""
+    """The returned value as text, or the reason that there is none."""
+    value: Any = None
+    """The returned value as JSON data."""
+    seconds: float = 0.0
+
+    @property
+    def error(self) -> str | None:
+        return None if self.outcome in ("ok", "planned") else self.text
+
+
+@dataclass(frozen=True)
+class Message:
+    role: Role
+    content: str = ""
+    thinking: str = ""
+    tool_calls: tuple[ToolCall, ...] = ()
+    tool_call_id: str | None = None
+    tool_name: str | None = None
+    outcome: Outcome | None = None
+    """Set on a tool message."""
+    images: tuple[str, ...] = ()
+    """Each a `data:` URL."""
+
+    @classmethod
+    def from_result(cls, result: ToolResult) -> "Message":
+        return cls(
+            "tool",
+            result.text if result.error is None else f"Error: {result.error}",
+            tool_call_id=result.call.id,
+            tool_name=result.call.name,
+            outcome=result.outcome,
+        )

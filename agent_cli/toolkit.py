@@ -1,0 +1,44 @@
+"""What a tool's function can say about itself, and learn about its call."""
+
+import threading
+from collections.abc import Callable
+from contextvars import ContextVar
+from dataclasses import dataclass
+from typing import Any, Literal, TypeVar
+
+Approval = Literal["auto", "ask"]
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+@dataclass(frozen=True)
+class Review:
+    """What the user should know before a call runs."""
+
+    preview: str = ""
+    preview_kind: Literal["text", "diff", "command"] = "text"
+    concern: str = ""
+    """A reason to ask even where approval is `auto`."""
+
+
+@dataclass(frozen=True)
+class Traits:
+    """A function's defaults, which hold whichever manifest names it."""
+
+    approval: Approval = "auto"
+    concurrent: bool = False
+    read_only: bool = False
+    reads_local_data: bool = False
+    """Its first call asks first, in a chat whose server is on another machine."""
+    settings: tuple[str, ...] = ()
+    """Parameters that only the manifest can set. The model never sees them."""
+    timeout: float | None = None
+    review: Callable[..., Review] | None = None
+    """Called with the function's own arguments, before approval."""
+
+    def __call__(self, function: F) -> F:
+        function.agent_traits = self  # type: ignore[attr-defined]
+        return function
+
+
+stop_signal: ContextVar[threading.Event] = ContextVar("stop_signal")
+"""Set when the running call is interrupted or times out. A thread cannot be ended from outside."""

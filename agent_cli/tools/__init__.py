@@ -1,0 +1,1 @@
+"""Tools: from functions, manifests and MCP servers to results."""

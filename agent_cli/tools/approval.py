@@ -1,0 +1,29 @@
+"""Consent for a call."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from agent_cli.messages import ToolCall
+from agent_cli.toolkit import Review
+
+
+@dataclass(frozen=True)
+class ApprovalRequest:
+    call: ToolCall
+    """As it will run, after repair."""
+    review: Review
+
+
+@dataclass(frozen=True)
+class Decision:
+    approved: bool
+    reason: str = ""
+    """For the model, on a refusal."""
+    always: bool = False
+    """Do not ask about this tool again in this chat."""
+    arguments: dict[str, Any] | None = None
+    """The user's edit. It is validated, reviewed and shown again before it runs."""
+
+
+Approver = Callable[[ApprovalRequest], Decision]

@@ -1,0 +1,76 @@
+"""The record of one turn: its requests, its calls and how it ended."""
+
+from dataclasses import asdict, dataclass, field
+from typing import Any, Literal
+
+from agent_cli.messages import ToolResult
+
+Load = Literal["warm", "cold"]
+Status = Literal["answered", "dry_run", "step_limit", "interrupted", "error"]
+
+
+@dataclass(frozen=True)
+class Step:
+    """One request to the model. A figure is None where the server gives no way to know it."""
+
+    seconds: float
+    load: Load | None = None
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    load_seconds: float | None = None
+    prompt_seconds: float | None = None
+    generation_seconds: float | None = None
+    cost_usd: float | None = None
+    balance_usd: float | None = None
+    request_id: str | None = None
+    failed_request_ids: tuple[str, ...] = ()
+    """Of the attempts that were retried."""
+
+
+@dataclass
+class Turn:
+    """One question and all that followed from it."""
+
+    status: Status = "interrupted"
+    answer: str = ""
+    calls: list[ToolResult] = field(default_factory=list)
+    steps: list[Step] = field(default_factory=list)
+    unsourced_figures: list[str] = field(default_factory=list)
+    """Figures in the answer that no result and no message holds."""
+    error: str | None = None
+    failed_request_id: str | None = None
+    model: str | None = None
+
+    @property
+    def cost_usd(self) -> float | None:
+        costs = [step.cost_usd for step in self.steps if step.cost_usd is not None]
+        return sum(costs) if costs else None
+
+    def to_json(self) -> dict[str, Any]:
+        """The object that `agent ask --json` prints."""
+        return {
+            "status": self.status,
+            "answer": self.answer,
+            "calls": [
+                {
+                    "name": result.call.name,
+                    "arguments": result.call.arguments,
+                    "result": result.value,
+                    "error": result.error,
+                    "outcome": result.outcome,
+                    "repairs": list(result.call.repairs),
+                    "seconds": result.seconds,
+                }
+                for result in self.calls
+            ],
+            "steps": [asdict(step) for step in self.steps],
+            "usage": {
+                "input_tokens": sum(step.input_tokens or 0 for step in self.steps),
+                "output_tokens": sum(step.output_tokens or 0 for step in self.steps),
+                "cost_usd": self.cost_usd,
+            },
+            "unsourced_figures": self.unsourced_figures,
+            "model": self.model,
+            "error": self.error,
+            "failed_request_id": self.failed_request_id,
+        }
