@@ -42,3 +42,11 @@ class Traits:
 
 stop_signal: ContextVar[threading.Event] = ContextVar("stop_signal")
 """Set when the running call is interrupted or times out. A thread cannot be ended from outside."""
+
+POLL_SECONDS = 0.05
+
+
+def stop_requested() -> bool:
+    """Whether the running call has been given up on. A long tool should check, and return."""
+    signal = stop_signal.get(None)
+    return signal is not None and signal.is_set()

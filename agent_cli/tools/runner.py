@@ -1,11 +1,17 @@
 """Approving and running calls."""
 
-from collections.abc import Callable, Collection, Generator, Sequence
+import json
+from collections.abc import Callable, Collection, Generator, Iterator, Sequence
 
 from agent_cli.events import CallFinished, CallStarted
 from agent_cli.messages import ToolCall, ToolResult
 from agent_cli.tools.approval import Approver
+from agent_cli.tools.consent import Consent
+from agent_cli.tools.job import Hooks, Job, never_ran
+from agent_cli.tools.tool import Tool
 from agent_cli.tools.toolbox import Toolbox
+
+_MAX_AT_ONCE = 16
 
 
 class Runner:
@@ -27,6 +33,8 @@ class Runner:
         ends, in the tool's thread, so that a journal is exact.
         """
         self.toolbox = toolbox
+        self._consent = Consent(approver, allow, allow_all)
+        self._hooks = Hooks(on_start, on_result)
 
     def run(
         self, calls: Sequence[ToolCall], results: list[ToolResult], *, remote: bool = False
@@ -36,4 +44,63 @@ class Runner:
         However this ends, Ctrl-C and a closed generator included, `results` gains exactly one
         entry for each call, in call order, each before its `CallFinished` is yielded.
         """
-        raise NotImplementedError
+        tools, before = self.toolbox.enabled, len(results)
+        plans: list[Job | ToolResult] = []
+        try:
+            for group in _groups(calls, tools):
+                for call in group:
+                    yield CallStarted(call)
+                    plans.append(self._plan(tools[call.name], call, remote))
+                planned = plans[-len(group) :]
+                for job in _jobs(planned):
+                    job.start()
+                for plan in planned:
+                    results.append(plan.wait() if isinstance(plan, Job) else plan)
+                    yield CallFinished(results[-1])
+        finally:
+            done = len(results) - before
+            _wind_up(calls[done:], plans[done:], results)
+
+    def _plan(self, tool: Tool, call: ToolCall, remote: bool) -> Job | ToolResult:
+        approved = self._consent.obtain(tool, call, remote=remote)
+        if isinstance(approved, ToolResult):
+            return approved
+        preface = ""
+        if approved.arguments != call.arguments:
+            edit = json.dumps(approved.arguments, ensure_ascii=False)
+            preface = f"The user changed the arguments to {edit}.\n"
+        return Job(tool, approved, self._hooks, preface)
+
+
+def _groups(calls: Sequence[ToolCall], tools: dict[str, Tool]) -> Iterator[list[ToolCall]]:
+    """Neighbouring concurrent calls. Any other runs alone, so a read sees the write before it."""
+    group: list[ToolCall] = []
+    for call in calls:
+        if group and (
+            len(group) == _MAX_AT_ONCE
+            or not (tools[call.name].concurrent and tools[group[-1].name].concurrent)
+        ):
+            yield group
+            group = []
+        group.append(call)
+    if group:
+        yield group
+
+
+def _jobs(plans: Sequence[Job | ToolResult]) -> list[Job]:
+    return [plan for plan in plans if isinstance(plan, Job)]
+
+
+def _wind_up(
+    calls: Sequence[ToolCall], plans: Sequence[Job | ToolResult], results: list[ToolResult]
+) -> None:
+    for job in _jobs(plans):
+        job.signal_stop()
+    # Filled in before any waiting, which a second Ctrl-C may cut short.
+    start = len(results)
+    results += [plan.so_far() if isinstance(plan, Job) else plan for plan in plans]
+    results += map(never_ran, calls[len(plans) :])
+    for at, plan in enumerate(plans, start):
+        if isinstance(plan, Job):
+            plan.halt()
+            results[at] = plan.so_far()

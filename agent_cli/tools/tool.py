@@ -1,26 +1,141 @@
 """A tool, wherever it came from."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any
+import re
+import threading
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from agent_cli.backends.base import ToolSpec
+from agent_cli.errors import ConfigError
+from agent_cli.toolkit import Approval, Review, Traits
+from agent_cli.tools import faults
+from agent_cli.tools.schema import Schema, flatten
+
+if TYPE_CHECKING:
+    from agent_cli.tools.signature import Signature
+
+DEFAULT_TIMEOUT = 30.0
+VALID_NAME = re.compile(r"[\w-]{1,64}", re.ASCII)
+
+
+class Gate:
+    """Lets one call in at a time."""
+
+    def __init__(self) -> None:
+        self.lock = threading.Lock()
+        self.holder_stop = threading.Event()
+        """Set once the call inside has been given up on, so that it may never leave."""
+
+
+# By function and not by tool, since two names or two toolboxes may share a function.
+_gates: dict[object, Gate] = {}
 
 
 @dataclass(frozen=True)
 class Tool:
     spec: ToolSpec
+    run: Callable[[dict[str, Any]], Any] = field(repr=False)
+    """Takes valid arguments, as the model gave them. It may return an awaitable."""
+    check: faults.Check = field(repr=False)
+    review: Callable[[dict[str, Any]], Review] = field(default=lambda _: Review(), repr=False)
+    approval: Approval = "auto"
+    timeout: float = DEFAULT_TIMEOUT
+    concurrent: bool = False
     read_only: bool = False
+    reads_local_data: bool = False
+    source: str = ""
+    """`module:function`, or `mcp:SERVER`."""
+    gate: Gate = field(default_factory=Gate, repr=False)
 
     @property
     def name(self) -> str:
         return self.spec.name
 
     @classmethod
-    def from_function(cls, function: Callable[..., Any], **options: Any) -> "Tool":
-        """`options` are the manifest's keys: `name`, `description`, `parameters` and so on."""
-        raise NotImplementedError
+    def from_function(
+        cls,
+        function: Callable[..., Any],
+        *,
+        name: str | None = None,
+        description: str | None = None,
+        parameters: Schema | None = None,
+        approval: Approval | None = None,
+        timeout: float | None = None,
+        concurrent: bool | None = None,
+        read_only: bool | None = None,
+        settings: Mapping[str, Any] | None = None,
+        folder: Path = Path(),
+    ) -> "Tool":
+        """The options are the manifest's keys. Relative paths in `settings` start at `folder`."""
+        from agent_cli.tools.signature import Signature
+
+        signature = Signature(function)
+        target = signature.target
+        own_name = getattr(target, "__name__", type(target).__name__)
+        name = name or own_name
+        if not VALID_NAME.fullmatch(name):
+            raise ConfigError(f"`{name}` cannot name a tool. Use up to 64 of A-Z a-z 0-9 _ -.")
+        if approval not in (None, "auto", "ask"):
+            raise ConfigError(f'approval is "{approval}". Use "auto" or "ask".')
+        traits: Traits = getattr(target, "agent_traits", Traits())
+        bound = signature.bind_settings(settings or {}, folder)
+        hidden = {*bound, *traits.settings}
+        schema, check, convert = _interface(signature, parameters, hidden)
+        _require_values(signature, given={*bound, *schema["properties"]}, schema=schema)
+
+        def values(arguments: dict[str, Any]) -> dict[str, Any]:
+            return {k: v for k, v in convert(arguments).items() if k not in hidden} | bound
+
+        return cls(
+            ToolSpec(name, signature.description if description is None else description, schema),
+            run=lambda arguments: signature.call(values(arguments)),
+            check=check,
+            review=lambda given: traits.review(**values(given)) if traits.review else Review(),
+            approval=approval or traits.approval,
+            timeout=timeout or traits.timeout or DEFAULT_TIMEOUT,
+            concurrent=traits.concurrent if concurrent is None else concurrent,
+            read_only=traits.read_only if read_only is None else read_only,
+            reads_local_data=traits.reads_local_data,
+            source=f"{getattr(target, '__module__', '')}:{own_name}",
+            gate=_gates.setdefault(target if hasattr(target, "__name__") else id(target), Gate()),
+        )
 
     def fault_in(self, arguments: dict[str, Any]) -> str | None:
         """Short feedback for the model on missing, invalid or invented arguments. Runs nothing."""
-        raise NotImplementedError
+        found = [*faults.invented(self.spec.parameters, arguments), *self.check(arguments)]
+        return faults.feedback(self.name, self.spec.parameters, found) if found else None
+
+
+def _interface(
+    signature: "Signature", parameters: Schema | None, hidden: Collection[str]
+) -> tuple[Schema, faults.Check, Callable[[dict[str, Any]], dict[str, Any]]]:
+    """The schema that the model sees, its validator, and what turns arguments into values."""
+    if parameters is None:
+        from agent_cli.tools.signature import Arguments
+
+        if signature.takes_any_name and not signature.parameters:
+            raise ConfigError("its signature names no parameter. Give a schema in `parameters`.")
+        arguments = Arguments(signature, hidden)
+        return flatten(arguments.schema), arguments.check, arguments.convert
+    try:
+        check = faults.schema_check(parameters)
+    except ValueError as error:
+        raise ConfigError(f"`parameters` is no JSON Schema: {error}. Correct it.") from error
+    if parameters.get("type", "object") != "object":
+        raise ConfigError('`parameters` must describe an object. Set type = "object".')
+    schema = flatten(parameters)
+    for name in schema["properties"]:
+        if name in hidden:
+            raise ConfigError(f"`{name}` is a setting. Remove it from `parameters`.")
+        if name not in signature.parameters and not signature.takes_any_name:
+            raise ConfigError(f"the function takes no `{name}`. Remove it from `parameters`.")
+    return schema, check, dict
+
+
+def _require_values(signature: "Signature", given: Collection[str], schema: Schema) -> None:
+    for name, parameter in signature.parameters.items():
+        needed = parameter.default is parameter.empty and not schema.get("additionalProperties")
+        if needed and name not in given:
+            raise ConfigError(f"nothing supplies `{name}`. Add it to `settings` or `parameters`.")

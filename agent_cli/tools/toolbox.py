@@ -1,26 +1,90 @@
 """The tools of a chat, each on or off."""
 
 from collections.abc import Iterable
+from contextlib import ExitStack
 from pathlib import Path
 
+from agent_cli.errors import ConfigError
+from agent_cli.tools.entries import Entry, default_manifest, read_manifest
+from agent_cli.tools.loading import load_tool
 from agent_cli.tools.tool import Tool
 
 
 class Toolbox:
     def __init__(self, tools: Iterable[Tool] = (), *, manifest: Path | None = None) -> None:
         self.manifest = manifest
-        self.all = {tool.name: tool for tool in tools}
         self.warnings: list[str] = []
         """For the user, such as an MCP server that did not start."""
+        self.switched: dict[str, bool] = {}
+        """What the user has turned on or off since the manifest was read."""
+        self.resources = ExitStack()
+        """What `close` closes."""
+        self._tools: dict[str, Tool | Entry] = {}
+        self._off: set[str] = set()
+        for tool in tools:
+            self.add(tool)
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._tools
+
+    def add(self, tool: Tool | Entry) -> None:
+        """An entry that is off is imported only when it is wanted."""
+        if tool.name in self:
+            raise ConfigError(f"Two tools are named `{tool.name}`. Rename one.")
+        if isinstance(tool, Entry) and not tool.enabled:
+            self._off.add(tool.name)
+        elif isinstance(tool, Entry):
+            tool = load_tool(tool)
+        self._tools[tool.name] = tool
 
     @property
     def enabled(self) -> dict[str, Tool]:
         """In the manifest's order."""
-        raise NotImplementedError
+        return {name: self.get(name) for name in self._tools if name not in self._off}
+
+    @property
+    def all(self) -> dict[str, Tool]:
+        """On or off. One that is off and cannot be imported is left out, with a warning."""
+        tools = {}
+        for name in self._tools:
+            try:
+                tools[name] = self.get(name)
+            except ConfigError as error:
+                if str(error) not in self.warnings:
+                    self.warnings.append(str(error))
+        return tools
+
+    @property
+    def spare(self) -> dict[str, Entry]:
+        """The built-in tools that the manifest does not list."""
+        built_in = read_manifest(default_manifest()).tools
+        return {entry.name: entry for entry in built_in if entry.name not in self}
+
+    def get(self, name: str) -> Tool:
+        """Any tool that `switch` could turn on. Raises `ConfigError`."""
+        tool = self._tools.get(name) or self.spare.get(name)
+        if tool is None:
+            raise ConfigError(_no_such_tool(name, [*self._tools, *self.spare]))
+        if isinstance(tool, Entry):
+            tool = load_tool(tool)
+            if name in self:
+                self._tools[name] = tool
+        return tool
 
     def switch(self, name: str, *, on: bool) -> None:
         """Also reaches built-in tools that the manifest does not list. Raises `ConfigError`."""
-        raise NotImplementedError
+        self._tools[name] = self.get(name)
+        self._off = self._off - {name} if on else self._off | {name}
+        self.switched[name] = on
 
     def close(self) -> None:
-        raise NotImplementedError
+        self.resources.close()
+
+
+def _no_such_tool(name: str, known: list[str]) -> str:
+    from difflib import get_close_matches
+
+    wanted = name.strip().lower()
+    close = [other for other in known if wanted in other] or get_close_matches(wanted, known, 1)
+    guess = f" Did you mean {' or '.join(close)}?" if close else ""
+    return f"There is no tool named `{name}`.{guess} The tools are: {', '.join(known)}."

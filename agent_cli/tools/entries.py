@@ -1,0 +1,172 @@
+"""The manifest's format. Reading one imports nothing and starts nothing."""
+
+import math
+import os
+import re
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from agent_cli.errors import ConfigError
+from agent_cli.files import read_toml
+
+VERSION = 1
+FILE_NAME = "tools.toml"
+
+_Rule = tuple[Callable[[Any], bool], str]
+_TEXT: _Rule = (lambda value: isinstance(value, str), "text in quotes")
+_FLAG: _Rule = (lambda value: isinstance(value, bool), "true or false, without quotes")
+_TABLE: _Rule = (lambda value: isinstance(value, dict), "a table")
+_SECONDS: _Rule = (
+    lambda value: type(value) in (int, float) and 0 < value < math.inf,
+    "a number of seconds above 0",
+)
+_TEXTS: _Rule = (
+    lambda value: isinstance(value, list) and all(isinstance(item, str) for item in value),
+    "a list of texts in quotes",
+)
+_TEXT_TABLE: _Rule = (
+    lambda value: isinstance(value, dict) and all(isinstance(v, str) for v in value.values()),
+    "a table of texts in quotes",
+)
+_TOP_KEYS: dict[str, _Rule] = {
+    "version": (lambda value: type(value) is int and value > 0, "a whole number"),
+    "tools": _TABLE,
+    "mcp": _TABLE,
+}
+_SHARED_KEYS: dict[str, _Rule] = {
+    "approval": (lambda value: value in ("auto", "ask"), '"auto" or "ask"'),
+    "timeout": _SECONDS,
+    "enabled": _FLAG,
+    "concurrent": _FLAG,
+}
+_TOOL_KEYS = _SHARED_KEYS | {
+    "callable": _TEXT,
+    "description": _TEXT,
+    "parameters": _TABLE,
+    "settings": _TABLE,
+    "read_only": _FLAG,
+    "isolate": _FLAG,
+}
+_SERVER_KEYS = _SHARED_KEYS | {
+    "command": _TEXT,
+    "args": _TEXTS,
+    "env": _TEXT_TABLE,
+    "url": _TEXT,
+    "headers": _TEXT_TABLE,
+    "tools": _TEXTS,
+    "start_timeout": _SECONDS,
+}
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A `[tools.NAME]` or `[mcp.NAME]` table."""
+
+    manifest: Path
+    name: str
+    options: dict[str, Any]
+
+    @property
+    def enabled(self) -> bool:
+        return bool(self.options.get("enabled", True))
+
+    @property
+    def folder(self) -> Path:
+        return self.manifest.parent
+
+
+@dataclass(frozen=True)
+class Manifest:
+    tools: list[Entry]
+    servers: list[Entry]
+
+
+def default_manifest() -> Path:
+    """A wheel holds it inside the package; in a clone it is at the top of the repository."""
+    package = Path(__file__).resolve().parent.parent
+    packaged = package / FILE_NAME
+    return packaged if packaged.exists() else package.parent / FILE_NAME
+
+
+def read_manifest(path: Path) -> Manifest:
+    path = path.absolute()
+    document = read_toml(path)
+    version = document.get("version", VERSION)
+    if isinstance(version, int) and version > VERSION:
+        raise ConfigError(f"{path} is a version {version} manifest. Upgrade agent to use it.")
+    with located(path, "top level"):
+        top = _checked(document, _TOP_KEYS, "Tools go under [tools].")
+    return Manifest(
+        [_tool(path, name, value) for name, value in top.get("tools", {}).items()],
+        [_server(path, name, value) for name, value in top.get("mcp", {}).items()],
+    )
+
+
+@contextmanager
+def located(path: Path, place: str) -> Iterator[None]:
+    """Name the file and the entry in any error."""
+    try:
+        yield
+    except ConfigError as error:
+        raise ConfigError(f"{path}, {place}: {error}") from error
+
+
+def expand_variables(value: Any) -> Any:
+    """Replace each `${VAR}` in the texts of a value."""
+    if isinstance(value, dict):
+        return {key: expand_variables(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [expand_variables(item) for item in value]
+    return re.sub(r"\$\{(\w+)\}", _variable, value) if isinstance(value, str) else value
+
+
+def _variable(match: re.Match[str]) -> str:
+    if match[1] not in os.environ:
+        raise ConfigError(f"the environment variable {match[1]} is not set. Set it.")
+    return os.environ[match[1]]
+
+
+def _tool(path: Path, name: str, value: object) -> Entry:
+    with located(path, f"tool `{name}`"):
+        if not isinstance(value, str | dict):
+            raise ConfigError(f'it names no function. Write {name} = "module:function".')
+        table = {"callable": value} if isinstance(value, str) else value
+        options = _checked(table, _TOOL_KEYS, "A function's own parameters go in `settings`.")
+        if "callable" not in options:
+            raise ConfigError('it has no `callable`. Add callable = "module:function".')
+    return Entry(path, name, options)
+
+
+def _server(path: Path, name: str, value: object) -> Entry:
+    with located(path, f"[mcp.{name}]"):
+        if not isinstance(value, dict):
+            raise ConfigError("it is no table. Put `command` or `url` under [mcp.NAME].")
+        options = _checked(value, _SERVER_KEYS)
+        if ("command" in options) == ("url" in options):
+            raise ConfigError("give either `command` or `url`.")
+        kind, foreign = ("url", {"args", "env"}) if "url" in options else ("command", {"headers"})
+        if unused := sorted(foreign & options.keys()):
+            raise ConfigError(f"`{unused[0]}` does nothing beside `{kind}`. Remove it.")
+    return Entry(path, name, options)
+
+
+def _checked(table: Mapping[str, Any], rules: dict[str, _Rule], hint: str = "") -> dict[str, Any]:
+    """The format's own words may be in any letter case."""
+    options: dict[str, Any] = {}
+    for written, value in table.items():
+        key = written.strip().lower().replace("-", "_")
+        if key not in rules:
+            known = ", ".join(rules)
+            raise ConfigError(f"`{written}` is not a key here. Use one of: {known}. {hint}".strip())
+        if key in options:
+            raise ConfigError(f"`{key}` is given twice. Remove one.")
+        if key in ("approval", "callable", "command", "url") and isinstance(value, str):
+            value = value.strip().lower() if key == "approval" else value.strip()
+        accepts, expected = rules[key]
+        if not accepts(value):
+            raise ConfigError(f"`{written}` must be {expected}.")
+        options[key] = value
+    return options
