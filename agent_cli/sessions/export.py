@@ -1,0 +1,76 @@
+"""A chat as a document."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import asdict
+from datetime import datetime
+from pathlib import Path
+from typing import Literal
+
+from agent_cli.attachments import fenced
+from agent_cli.errors import ConfigError
+from agent_cli.messages import Message
+from agent_cli.sessions.records import Session, message_to_json
+
+Format = Literal["markdown", "json"]
+JSON_VERSION = 1
+
+
+def format_for(path: Path | None) -> Format:
+    return "json" if path and path.suffix.lower() == ".json" else "markdown"
+
+
+def export(session: Session, messages: Sequence[Message], kind: Format) -> str:
+    if kind == "json":
+        data = {"version": JSON_VERSION, **summary(session)}
+        data["messages"] = [message_to_json(message) for message in messages]
+        return json.dumps(data, ensure_ascii=False, indent=2, default=str) + "\n"
+    parts = [f"# {session.title or session.name}"]
+    parts.append(f"Chat {session.name}, {session.setup.model}, {local_time(session.created)}")
+    if session.setup.system:
+        parts += ["## System", session.setup.system]
+    for message in messages:
+        parts += _sections(message)
+    return "\n\n".join(parts) + "\n"
+
+
+def write_new(path: Path, document: str) -> None:
+    """Never replaces a file: the name may be a slip."""
+    try:
+        with path.open("x", encoding="utf-8", errors="replace") as file:
+            file.write(document)
+    except FileExistsError as error:
+        raise ConfigError(f"{path} already exists. Choose another name, or remove it.") from error
+    except OSError as error:
+        raise ConfigError(
+            f"Cannot write {path}: {error.strerror}. Choose another place."
+        ) from error
+
+
+def summary(session: Session) -> dict[str, object]:
+    return {
+        "name": session.name,
+        "title": session.title,
+        "created": _moment(session.created).isoformat(timespec="seconds"),
+        "updated": _moment(session.updated).isoformat(timespec="seconds"),
+        **asdict(session.setup),
+    }
+
+
+def local_time(timestamp: float) -> str:
+    return f"{_moment(timestamp):%Y-%m-%d %H:%M}"
+
+
+def _moment(timestamp: float) -> datetime:
+    return datetime.fromtimestamp(timestamp).astimezone()
+
+
+def _sections(message: Message) -> list[str]:
+    if message.role == "tool":
+        return [f"**[Tool Result]** `{message.tool_name}`", fenced(message.content)]
+    parts = [f"## {message.role.capitalize()}", message.content] if message.content else []
+    parts += ["*(an image was attached)*"] * len(message.images)
+    for call in message.tool_calls:
+        arguments = call.unparsed or json.dumps(call.arguments, ensure_ascii=False, default=str)
+        parts += [f"**[Tool Call]** `{call.name}`", fenced(arguments)]
+    return parts

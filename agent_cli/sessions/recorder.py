@@ -1,0 +1,127 @@
+"""One process's link to a saved chat: resuming it, and saving each message as it happens."""
+
+import os
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any, Self
+
+from agent_cli.errors import ConfigError, StoreError
+from agent_cli.messages import Message
+from agent_cli.sessions.records import Entry, Session, Setup
+from agent_cli.sessions.store import Store, clean_name
+
+_TITLE_LENGTH = 60
+
+
+class Recorder:
+    """A store that fails never stops the chat: the user is warned, and it is tried again later."""
+
+    def __init__(self, store: Store, *, save: bool, warn: Callable[[str], None]) -> None:
+        self.store = store
+        self.saving = save
+        self.setup = Setup()
+        self._warn = warn
+        self._failing = False
+        self.start()
+
+    @classmethod
+    def open(
+        cls, *, name: str | None, latest: bool, save: bool, warn: Callable[[str], None]
+    ) -> Self:
+        """Go on with the named chat, or else the latest if asked. A new name starts a new chat."""
+        if name is not None and not clean_name(name):
+            raise ConfigError("--session needs a name. `agent sessions` lists them.")
+        recorder = cls(Store(), save=save, warn=warn)
+        recorder.start(name)
+        try:
+            if name:
+                session = recorder.store.find(name)
+            else:
+                session = next(iter(recorder.store.recent(1)), None) if latest else None
+            if session:
+                recorder.resume(session)
+            elif latest and not name:
+                warn("There is no saved chat to continue, so this is a new one.")
+        except StoreError as error:
+            recorder._failed(error)
+        return recorder
+
+    @property
+    def history(self) -> list[Message]:
+        return [entry.message for entry in self._entries]
+
+    @property
+    def is_saved(self) -> bool:
+        return self.saving and bool(self._entries) and not self._failing
+
+    @property
+    def session(self) -> Session:
+        first = self._entries[0].message.content if self._entries else ""
+        title = " ".join(first.strip().partition("\n")[0][:_TITLE_LENGTH].split())
+        return Session(self.name, title, self._created, time.time(), self.setup)
+
+    def start(self, name: str | None = None) -> None:
+        """Begin a new chat with the same setup."""
+        self.name = clean_name(name) if name else os.urandom(4).hex()
+        self.resumed = False
+        self._created = time.time()
+        self._entries: list[Entry] = []
+        self._saved = self._inherited = 0
+
+    def resume(self, session: Session) -> None:
+        self._entries = self.store.entries(session.name)
+        self._saved = self._inherited = len(self._entries)
+        self.name, self.setup, self._created = session.name, session.setup, session.created
+        self.resumed = True
+
+    def update(self, **changes: Any) -> None:
+        """Change fields of `setup`."""
+        before, self.setup = self.setup, replace(self.setup, **changes)
+        if self._entries and self.setup != before:
+            self._flush()
+
+    def add(self, message: Message) -> None:
+        if message.role == "tool" and len(self._entries) == self._inherited:
+            # It stands in for a result that another process owes, and may yet save.
+            return
+        last = self._entries[-1] if self._entries else None
+        if last and message.role != "user":
+            entry = Entry(last.turn, last.position + 1, message)
+        else:
+            # The process id tells two writers apart where the clock is coarse.
+            now = time.time_ns() + os.getpid() % 1000
+            entry = Entry(max(now, last.turn + 1) if last else now, 0, message)
+        self._entries.append(entry)
+        self._flush()
+
+    def forget_last_turn(self) -> None:
+        turn = self._entries[-1].turn
+        self._entries = [entry for entry in self._entries if entry.turn != turn]
+        self._saved = min(self._saved, len(self._entries))
+        self._inherited = min(self._inherited, len(self._entries))
+        if self.saving:
+            try:
+                self.store.delete_turn(self.name, turn)
+            except StoreError as error:
+                self._failed(error)
+
+    def close(self) -> None:
+        if self._saved < len(self._entries):
+            self._flush()
+        self.store.close()
+
+    def _flush(self) -> None:
+        if not self.saving:
+            return
+        try:
+            self.store.save(self.session, self._entries[self._saved :])
+        except StoreError as error:
+            self._failed(error)
+        else:
+            self._saved, self._failing = len(self._entries), False
+
+    def _failed(self, error: StoreError) -> None:
+        if not self._failing:
+            self._failing = True
+            self._warn(f"This chat is not being saved. {error}")

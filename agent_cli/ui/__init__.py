@@ -1,0 +1,1 @@
+"""The terminal: traces, questions, Markdown and the chat."""

@@ -1,0 +1,86 @@
+"""Tables that fit the window and lose no text."""
+
+import re
+from collections.abc import Sequence
+from itertools import zip_longest
+
+from agent_cli.ui.markdown import inline
+from agent_cli.ui.markdown.flow import Flow, wrap_spans
+from agent_cli.ui.markdown.spans import Span, to_ansi, width_of
+
+Cell = list[Span]
+_GAP = 2
+_NARROWEST = 12
+_DIVIDER = re.compile(r":?-+:?")
+
+
+def render(lines: list[str], width: int) -> list[str] | None:
+    """None where the lines are no Markdown table after all."""
+    rows = [_split(line) for line in lines]
+    if len(rows) < 2 or not all(_DIVIDER.fullmatch(cell) for cell in rows[1]):
+        return None
+    size = max(map(len, rows))
+    header, dividers, *body = [row + [""] * (size - len(row)) for row in rows]
+    cells = [[inline.parse(cell) for cell in row] for row in [header, *body]]
+    return lay_out(cells, [_alignment(divider) for divider in dividers], width)
+
+
+def lay_out(rows: list[list[Cell]], aligns: Sequence[str], width: int) -> list[str]:
+    """The first row is the header."""
+    header = [[(text, f"{style} bold") for text, style in cell] for cell in rows[0]]
+    natural = [max(map(width_of, column)) for column in zip(*rows, strict=True)]
+    widths = _fit(natural, width - _GAP * (len(natural) - 1))
+    if widths is None:
+        return _as_records(header, rows[1:], width)
+    rule = [[("─" * size, "dim")] for size in widths]
+    return [line for row in [header, rule, *rows[1:]] for line in _row(row, widths, aligns)]
+
+
+def _split(line: str) -> list[str]:
+    inner = re.sub(r"^\||(?<!\\)\|$", "", line.strip())
+    return [cell.strip().replace(r"\|", "|") for cell in re.split(r"(?<!\\)\|", inner)]
+
+
+def _alignment(divider: str) -> str:
+    if divider.endswith(":"):
+        return "centre" if divider.startswith(":") else "right"
+    return "left"
+
+
+def _fit(natural: list[int], room: int) -> list[int] | None:
+    """Narrow the widest columns first. None where they would be too narrow to read."""
+    for cap in range(max(room, _NARROWEST), _NARROWEST - 1, -1):
+        widths = [min(size, cap) for size in natural]
+        if sum(widths) <= room:
+            return widths
+    return None
+
+
+def _row(cells: list[Cell], widths: list[int], aligns: Sequence[str]) -> list[str]:
+    wrapped = [
+        [cell] if width_of(cell) <= size else wrap_spans(cell, size)
+        for cell, size in zip(cells, widths, strict=True)
+    ]
+    lines = []
+    for parts in zip_longest(*wrapped):
+        padded = map(_pad, parts, widths, aligns)
+        lines.append((" " * _GAP).join(padded).rstrip())
+    return lines
+
+
+def _pad(part: Cell | None, width: int, align: str) -> str:
+    gap = width - width_of(part or [])
+    before = {"left": 0, "centre": gap // 2, "right": gap}[align]
+    return " " * before + to_ansi(part or []) + " " * (gap - before)
+
+
+def _as_records(header: list[Cell], rows: list[list[Cell]], width: int) -> list[str]:
+    """For a narrow window: each row becomes a group of `heading: value` lines."""
+    lines = []
+    for row in rows or [[[] for _ in header]]:
+        for heading, cell in zip(header, row, strict=True):
+            flow = Flow(width, hang=[("  ", "")])
+            flow.add([*heading, (": ", ""), *cell])
+            lines += map(to_ansi, flow.finish())
+        lines.append("")
+    return lines[:-1]
