@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable
 from contextvars import ContextVar
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal, TypeVar
 
 Approval = Literal["auto", "ask"]
@@ -34,6 +34,9 @@ class Traits:
     timeout: float | None = None
     review: Callable[..., Review] | None = None
     """Called with the function's own arguments, before approval."""
+
+    def reviewed_by(self, review: Callable[..., Review]) -> "Traits":
+        return replace(self, review=review)
 
     def __call__(self, function: F) -> F:
         function.agent_traits = self  # type: ignore[attr-defined]

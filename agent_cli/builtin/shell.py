@@ -1,0 +1,77 @@
+"""Running a shell command."""
+
+import os
+import subprocess
+import sys
+import threading
+from pathlib import Path
+from typing import IO
+
+from agent_cli.builtin.processes import supervised, wait_or_end
+from agent_cli.builtin.workspace import Workspace
+from agent_cli.config import secret_variables
+from agent_cli.errors import ToolError
+from agent_cli.toolkit import Review, Traits
+
+KEPT_BYTES = 2000
+"""Of the start of the output, and as much of its end."""
+
+_DRAIN_SECONDS = 1.0
+
+
+class _Output:
+    def __init__(self) -> None:
+        self._head = self._tail = b""
+        self._size = 0
+
+    def read(self, pipe: IO[bytes]) -> None:
+        with pipe:
+            while chunk := pipe.read(65536):
+                self._size += len(chunk)
+                room = KEPT_BYTES - len(self._head)
+                self._head += chunk[:room]
+                self._tail = (self._tail + chunk[room:])[-KEPT_BYTES:]
+
+    def __str__(self) -> str:
+        cut = self._size - len(self._head) - len(self._tail)
+        note = f"\n[{cut} bytes of output are not shown.]\n" if cut else ""
+        return (self._head + note.encode() + self._tail).decode(errors="replace").rstrip()
+
+
+def _review(command: str, **_: object) -> Review:
+    return Review(command, "command")
+
+
+@Traits(approval="ask", settings=("root",), timeout=60, review=_review)
+def run_shell(command: str, root: Path | None = None) -> str:
+    """Run a shell command."""
+    windows = sys.platform == "win32"
+    process = subprocess.Popen(
+        command if windows else supervised(["/bin/sh", "-c", command]),
+        shell=windows,
+        bufsize=0,
+        cwd=Workspace(root).root,
+        env=_environment(),
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        start_new_session=True,
+    )
+    output = _Output()
+    # In a thread, since a process that left the group may hold the pipe open for ever.
+    reader = threading.Thread(target=output.read, args=[process.stdout], daemon=True)
+    reader.start()
+    code = wait_or_end(process)
+    reader.join(_DRAIN_SECONDS)
+    if code:
+        raise ToolError(f"The command ended with exit code {code}.\n{output}".rstrip())
+    return str(output) or "The command succeeded, with no output."
+
+
+def _environment() -> dict[str, str]:
+    ours = secret_variables()
+    return {
+        name: value
+        for name, value in os.environ.items()
+        if name not in ours and not name.upper().endswith("API_KEY")
+    }

@@ -1,0 +1,134 @@
+"""Fetching a page whose address the model chose."""
+
+import socket
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+
+import httpx
+
+from agent_cli import __version__
+from agent_cli.backends.http import make_client, proxy_for
+from agent_cli.builtin.addresses import is_listed, is_public
+from agent_cli.errors import ToolError
+from agent_cli.toolkit import Traits, stop_requested
+
+MAX_BYTES = 2_000_000
+MAX_REDIRECTS = 5
+MAX_SECONDS = 20
+_TIMEOUT = 10.0
+_PORTS = {"http": 80, "https": 443}
+_HEADERS = {"User-Agent": f"smallmodel-agent/{__version__}", "Accept-Encoding": "gzip"}
+
+
+@dataclass(frozen=True)
+class _Page:
+    body: bytes
+    kind: str
+    charset: str | None
+    whole: bool
+
+
+@Traits(
+    approval="ask",
+    concurrent=True,
+    read_only=True,
+    settings=("allow_hosts", "allow_private", "max_characters"),
+)
+def fetch_url(
+    url: str,
+    allow_hosts: Sequence[str] = (),
+    allow_private: bool = False,
+    max_characters: int = 4000,
+) -> str:
+    """Read the text of a web page."""
+    try:
+        start = httpx.URL(url.strip() if "://" in url else f"https://{url.strip()}")
+        page = _download(start, allow_hosts, allow_private)
+    except (httpx.HTTPError, httpx.InvalidURL, socket.gaierror, UnicodeError) as error:
+        raise ToolError(f"Cannot fetch {url}: {error}.") from error
+    text = _readable(page)
+    if not text:
+        raise ToolError(f"{url} has no readable text. It may need JavaScript.")
+    if len(text) > max_characters or not page.whole:
+        return f"{text[:max_characters]}\n[The rest of the page is not shown.]"
+    return text
+
+
+def _download(url: httpx.URL, allow_hosts: Sequence[str], allow_private: bool) -> _Page:
+    deadline = time.monotonic() + MAX_SECONDS
+    for _ in range(MAX_REDIRECTS + 1):
+        _check_time(deadline)
+        with _request(url, _permitted(url, allow_hosts, allow_private)) as response:
+            if not response.has_redirect_location:
+                return _page(response, url, deadline)
+            url = url.join(response.headers["location"])
+    raise ToolError(f"The page redirects more than {MAX_REDIRECTS} times.")
+
+
+def _permitted(url: httpx.URL, allow_hosts: Sequence[str], allow_private: bool) -> list[str]:
+    """The addresses of the URL's host, if each of them may be used."""
+    if url.scheme not in _PORTS or not url.host:
+        raise ToolError(f"{url} is not an http or https address.")
+    port = url.port or _PORTS[url.scheme]
+    found = socket.getaddrinfo(url.raw_host.decode(), port, type=socket.SOCK_STREAM)
+    addresses = list(dict.fromkeys(str(entry[4][0]) for entry in found))
+    if allow_private or is_listed(url.host, port, allow_hosts) or all(map(is_public, addresses)):
+        return addresses
+    raise ToolError(
+        f"Refused: {url.netloc.decode()} is a private or loopback address. "
+        "The user can list it under allow_hosts in the manifest."
+    )
+
+
+@contextmanager
+def _request(url: httpx.URL, addresses: list[str]) -> Iterator[httpx.Response]:
+    """Connect to an address that was checked, since a second look-up could give another."""
+    # A proxy looks the name up itself, and may refuse a bare address.
+    targets = [url] if proxy_for(str(url)) else [url.copy_with(host=a) for a in addresses]
+    headers = _HEADERS | {"Host": url.netloc.decode()}
+    extensions = {"sni_hostname": url.raw_host.decode()}
+    with make_client(str(url), timeout=_TIMEOUT) as client, ExitStack() as stack:
+        for target in targets:
+            try:
+                attempt = client.stream("GET", target, headers=headers, extensions=extensions)
+                response = stack.enter_context(attempt)
+                break
+            except (httpx.ConnectError, httpx.ConnectTimeout):
+                if target is targets[-1]:
+                    raise
+        yield response
+
+
+def _page(response: httpx.Response, url: httpx.URL, deadline: float) -> _Page:
+    if not response.is_success:
+        raise ToolError(f"{url} answered HTTP {response.status_code} {response.reason_phrase}.")
+    kind = response.headers.get("content-type", "text/html").partition(";")[0].strip().lower()
+    if not (kind.startswith("text/") or kind.endswith(("json", "xml"))):
+        raise ToolError(f"{url} is {kind}, not text.")
+    # One chunk of stacked or stronger compression could fill the memory.
+    if response.headers.get("content-encoding", "gzip").lower() not in ("gzip", "identity"):
+        raise ToolError(f"{url} is compressed in a way that was not asked for.")
+    body = bytearray()
+    for chunk in response.iter_bytes():
+        _check_time(deadline)
+        body += chunk[: MAX_BYTES + 1 - len(body)]
+        if len(body) > MAX_BYTES:
+            break
+    charset = response.encoding if response.charset_encoding else None
+    return _Page(bytes(body), kind, charset, whole=len(body) <= MAX_BYTES)
+
+
+def _check_time(deadline: float) -> None:
+    if stop_requested() or time.monotonic() > deadline:
+        raise ToolError(f"The page took more than {MAX_SECONDS} s.")
+
+
+def _readable(page: _Page) -> str:
+    if "html" not in page.kind:
+        return page.body.decode(page.charset or "utf-8-sig", errors="replace").strip()
+    import trafilatura
+
+    html = page.body.decode(page.charset, errors="replace") if page.charset else page.body
+    return trafilatura.extract(html, include_comments=False) or trafilatura.html2txt(html)
