@@ -212,7 +212,7 @@ class _Handler(BaseHTTPRequestHandler):
             found = None if script.only_chat else script.probe(self.path, body)
             self.send_raw(found or Raw("404 page not found", 404))
 
-    do_GET = do_HEAD = do_POST
+    do_GET = do_HEAD = do_DELETE = do_POST
 
     def chat(self, script, body, native):
         with script.lock:

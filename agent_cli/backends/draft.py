@@ -1,0 +1,145 @@
+"""A reply while it streams, on either protocol."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from agent_cli.backends import diagnosis, faults
+from agent_cli.backends.faults import Fault
+from agent_cli.backends.streams import TooLargeError
+from agent_cli.events import TextDelta, ThinkingDelta
+from agent_cli.messages import Message, ToolCall, new_call_id
+
+MAX_REPLY_CHARACTERS = 4 * 2**20
+MAX_CALLS = 1000
+# Ollama gives up, with no error, after about 30.
+LOOPING_REPEATS = 25
+
+Delta = TextDelta | ThinkingDelta
+
+
+@dataclass
+class Draft:
+    """A protocol's subclass reads lines into it."""
+
+    content: list[str] = field(default_factory=list)
+    thinking: list[str] = field(default_factory=list)
+    size: int = 0
+    """Grows with every real piece of the reply, and not with keep-alives."""
+    finish: str | None = None
+    """Why the model stopped. Once this is set, the reply is whole."""
+    closed: bool = False
+    """The server has sent its last line."""
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    load_seconds: float | None = None
+    prompt_seconds: float | None = None
+    generation_seconds: float | None = None
+
+    def read(self, line: str) -> Iterator[Delta]:
+        raise NotImplementedError
+
+    def calls(self) -> list[ToolCall]:
+        raise NotImplementedError
+
+    def end(self) -> Iterator[Delta]:
+        """Called after the last line."""
+        return iter(())
+
+    def add_text(self, thinking: str, content: str) -> Iterator[Delta]:
+        self.grow(len(thinking) + len(content))
+        if thinking:
+            self.thinking.append(thinking)
+            yield ThinkingDelta(well_formed(thinking))
+        if content:
+            self.content.append(content)
+            yield TextDelta(well_formed(content))
+
+    def grow(self, characters: int, calls: int = 0) -> None:
+        self.size += characters
+        if self.size > MAX_REPLY_CHARACTERS:
+            raise TooLargeError("its text", MAX_REPLY_CHARACTERS)
+        if calls > MAX_CALLS:
+            raise Fault(faults.TOO_LARGE, f"it has over {MAX_CALLS} tool calls")
+
+    def unfinished(self) -> Fault:
+        last = [piece.strip() for piece in self.content[-LOOPING_REPEATS:]]
+        looping = len(last) == LOOPING_REPEATS and len(set(last)) == 1
+        return Fault(faults.LOOPING if looping else faults.ENDED_EARLY)
+
+    def message(self) -> Message:
+        return Message(
+            "assistant",
+            well_formed("".join(self.content)),
+            well_formed("".join(self.thinking)),
+            tuple(self.calls()),
+        )
+
+
+def parse_chunk(text: str) -> dict[str, Any]:
+    """One JSON object of a stream. An error inside it is raised."""
+    try:
+        chunk = json.loads(text)
+    except (ValueError, RecursionError):
+        if text.startswith("{"):
+            raise Fault(faults.ENDED_EARLY, "a line of it is broken") from None
+        chunk = None
+    if not isinstance(chunk, dict):
+        raise diagnosis.from_stray_text(text)
+    if chunk.get("error") or chunk.get("object") == "error":
+        raise diagnosis.from_words(text)
+    return chunk
+
+
+def make_call(
+    name: str, arguments: str, call_id: str, earlier: list[ToolCall], extra: dict[str, Any]
+) -> ToolCall:
+    """`arguments` is JSON text. The id is replaced where it is missing or already taken."""
+    if not call_id or any(call.id == call_id for call in earlier):
+        call_id = new_call_id()
+    name, arguments = well_formed(name), well_formed(arguments)
+    parsed = parse_object(arguments)
+    if parsed is None:
+        return ToolCall(name, {}, call_id, unparsed=arguments, extra=extra)
+    return ToolCall(name, parsed, call_id, extra=extra)
+
+
+def parse_object(text: str) -> dict[str, Any] | None:
+    try:
+        value = json.loads(text)
+        # NaN and half a surrogate pair parse, but can be neither sent back nor saved.
+        json.dumps(value, ensure_ascii=False, allow_nan=False).encode()
+    except (ValueError, RecursionError):
+        return None
+    return value if isinstance(value, dict) else None
+
+
+def well_formed(text: str) -> str:
+    """Join surrogate pairs that came in two pieces, and replace lone halves."""
+    if text.isascii():
+        return text
+    return text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
+
+
+# Servers leave fields out, set them to null and change their types, so each is read through these.
+
+
+def as_text(value: Any) -> str:
+    return value if isinstance(value, str) else ""
+
+
+def as_object(value: Any) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {}
+
+
+def as_objects(value: Any) -> list[dict[str, Any]]:
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
+
+
+def as_count(value: Any) -> int | None:
+    return value if type(value) is int and 0 <= value < 2**63 else None
+
+
+def as_seconds(value: Any, per_second: float) -> float | None:
+    return value / per_second if type(value) in (int, float) and 0 <= value < 2**63 else None

@@ -1,0 +1,62 @@
+"""Money: what requests cost, what is left, and when to stop."""
+
+import math
+import threading
+from collections.abc import Mapping
+
+from agent_cli.errors import LimitError
+from agent_cli.settings import Server
+
+LOW_BALANCE_USD = 1.0
+
+
+class Ledger:
+    def __init__(self, server: Server) -> None:
+        self._server = server
+        self._lock = threading.Lock()
+        self._warned = False
+        self.spent = 0.0
+        self.balance: float | None = None
+
+    def check(self) -> None:
+        """Raise where a limit forbids another request."""
+        most, least = self._server.max_cost, self._server.min_balance
+        # Rounded, so that a sum of floats cannot fall a hair short of the limit.
+        if most is not None and self._server.prices and round(self.spent, 10) >= most:
+            raise LimitError(
+                f"Stopped at the cost limit: ${self.spent:.4f} spent, and --max-cost is ${most:g}. "
+                "Raise it to go on."
+            )
+        if least is not None and self.balance is not None and self.balance <= least:
+            raise LimitError(
+                f"Stopped at the balance limit: ${self.balance:.2f} left, and --min-balance is "
+                f"${least:g}. Add credit or lower it, then start again."
+            )
+
+    def charge(self, input_tokens: int, output_tokens: int) -> float | None:
+        """Add a request to the total and return its cost, where there are prices."""
+        if (prices := self._server.prices) is None:
+            return None
+        cost = round((input_tokens * prices.input + output_tokens * prices.output) / 1e6, 12)
+        with self._lock:
+            self.spent += cost
+        return cost
+
+    def read_balance(self, headers: Mapping[str, str]) -> float | None:
+        try:
+            balance = float(headers.get("x-balance-usd", "").removeprefix("$"))
+        except ValueError:
+            return None
+        if not math.isfinite(balance):
+            return None
+        self.balance = balance
+        return balance
+
+    def warning(self) -> str | None:
+        """Given once, when the balance is low."""
+        low = (self._server.min_balance or 0) + LOW_BALANCE_USD
+        with self._lock:
+            if self._warned or self.balance is None or self.balance >= low:
+                return None
+            self._warned = True
+        return f"The balance is low: ${self.balance:.2f} left."

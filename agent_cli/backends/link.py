@@ -1,0 +1,175 @@
+"""Requests to one server: limited, logged, and with every failure turned into a `Fault`."""
+
+import json
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass
+from typing import Any
+
+import httpx
+
+from agent_cli.backends import diagnosis, faults
+from agent_cli.backends.faults import Fault
+from agent_cli.backends.http import CONNECT_TIMEOUT, server_client
+from agent_cli.backends.ledger import Ledger
+from agent_cli.backends.limiter import Limiter
+from agent_cli.backends.streams import TimedBody, TooLargeError, split_lines
+from agent_cli.backends.traffic import Secrets, Traffic
+from agent_cli.log import record
+from agent_cli.settings import Server
+
+PROBE_TIMEOUT = 15.0
+CLOSING_TIMEOUT = 1.0
+"""For the end of a response whose reply is complete. Reading it keeps the connection usable."""
+MAX_ERROR_BYTES = 2**16
+
+Json = dict[str, Any]
+
+
+@dataclass
+class Exchange:
+    """An open response."""
+
+    body: TimedBody
+    started: float
+    request_id: str | None
+    balance: float | None
+
+
+class Link:
+    def __init__(self, server: Server, *, verbose: bool, curl: bool, log: bool) -> None:
+        self.server = server
+        self.ledger = Ledger(server)
+        self.secrets = Secrets(server)
+        self._client = server_client(server)
+        self._limiter = Limiter(server.concurrency, server.rpm)
+        self._traffic = Traffic(server, verbose=verbose, curl=curl)
+        self._log = log
+        self._has_answered = False
+
+    def close(self) -> None:
+        self._client.close()
+
+    @contextmanager
+    def open(
+        self, path: str, body: Json | None, timeout: float, *, paid: bool = False
+    ) -> Iterator[Exchange]:
+        """POST `body`, or GET without one. `timeout` is the wait for the first useful byte."""
+        request = self._build(path, body, timeout)
+        entry: Json = {"url": str(request.url), "model": (body or {}).get("model")}
+        with self._limiter.slot():
+            if paid:
+                self.ledger.check()
+            started = time.monotonic()
+            try:
+                with self._as_faults(), self._exchange(request, started, timeout, entry) as opened:
+                    yield opened
+            except Fault as fault:
+                fault.detail = self.secrets.hide(fault.detail)
+                fault.request_id = entry.get("request_id")
+                entry["fault"] = fault.headline(self.server.host)
+                raise
+            finally:
+                if self._log:
+                    record("request", **entry, seconds=round(time.monotonic() - started, 3))
+
+    def lines(self, exchange: Exchange) -> Iterator[str]:
+        for line in split_lines(exchange.body):
+            text = line.decode("utf-8-sig", "replace")
+            self._traffic.received(text)
+            yield self.secrets.hide_in_reply(text)
+
+    def wait_before(self, fault: Fault, retry: int) -> float | None:
+        """Seconds to wait before trying again, or None to give up."""
+        # A server that was never there is not about to come back.
+        if fault.kind is faults.DOWN and not self._has_answered:
+            return None
+        return fault.wait_before(retry, self.server.retries)
+
+    def fetch(self, path: str, body: Json | None = None) -> Json:
+        """One attempt at a JSON object."""
+        with self.open(path, body, PROBE_TIMEOUT) as exchange:
+            text = self.secrets.hide_in_reply(b"".join(exchange.body).decode(errors="replace"))
+            self._traffic.received(text)
+            try:
+                found = json.loads(text)
+            except (ValueError, RecursionError):
+                found = None
+            if isinstance(found, list):
+                return {"data": found}
+            if not isinstance(found, dict):
+                raise diagnosis.from_stray_text(text)
+            return found
+
+    def require(self, path: str) -> Json:
+        """A JSON object, with retries. Raises `ServerError`."""
+        attempt = 0
+        while True:
+            attempt += 1
+            try:
+                return self.fetch(path)
+            except Fault as fault:
+                if (wait := self.wait_before(fault, attempt)) is None:
+                    raise fault.as_error(self.server.host, attempts=attempt) from None
+                time.sleep(wait)
+
+    def probe(self, path: str, body: Json | None = None) -> Json | Fault:
+        """For a route that the server may lack. Raises only where there is no server at all."""
+        try:
+            return self.fetch(path, body)
+        except Fault as fault:
+            if fault.kind.error is faults.DOWN.error and not self._has_answered:
+                raise fault.as_error(self.server.host) from None
+            return fault
+
+    def _build(self, path: str, body: Json | None, timeout: float) -> httpx.Request:
+        limit = httpx.Timeout(timeout, connect=CONNECT_TIMEOUT)
+        if body is None:
+            return self._client.build_request("GET", path, timeout=limit)
+        # Undecodable bytes in an argument or a file name arrive as lone surrogates.
+        content = json.dumps(body, ensure_ascii=False).encode(errors="replace")
+        headers = {"content-type": "application/json"}
+        return self._client.build_request(
+            "POST", path, content=content, headers=headers, timeout=limit
+        )
+
+    @contextmanager
+    def _exchange(
+        self, request: httpx.Request, started: float, timeout: float, entry: Json
+    ) -> Iterator[Exchange]:
+        self._traffic.sent(request)
+        with closing(self._client.send(request, stream=True)) as response:
+            self._has_answered = True
+            self._traffic.answered(response)
+            shown_id = self.secrets.hide(response.headers.get("x-request-id", ""))
+            request_id = diagnosis.one_line(shown_id) or None
+            balance = self.ledger.read_balance(response.headers)
+            entry.update(status=response.status_code, request_id=request_id, balance_usd=balance)
+            patience = timeout - (time.monotonic() - started)
+            shortest = min(timeout, self.server.stall_timeout, CLOSING_TIMEOUT)
+            with TimedBody(response, patience, shortest=shortest) as body:
+                if not response.is_success:
+                    raise diagnosis.from_response(response, self._error_text(body))
+                yield Exchange(body, started, request_id, balance)
+
+    def _error_text(self, body: TimedBody) -> str:
+        body.patience = min(body.patience, PROBE_TIMEOUT)
+        data = bytearray()
+        with suppress(httpx.RequestError):  # The status alone says enough.
+            for chunk in body:
+                data += chunk
+                if len(data) > MAX_ERROR_BYTES:
+                    break
+        text = self.secrets.hide(data.decode(errors="replace"))
+        self._traffic.received(text)
+        return text
+
+    @contextmanager
+    def _as_faults(self) -> Iterator[None]:
+        try:
+            yield
+        except httpx.RequestError as error:
+            raise diagnosis.from_exception(error, self.server.host) from None
+        except TooLargeError as error:
+            raise Fault(faults.TOO_LARGE, str(error)) from None
