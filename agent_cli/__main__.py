@@ -1,0 +1,3 @@
+from agent_cli.cli.main import main
+
+main()

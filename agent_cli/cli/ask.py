@@ -1,0 +1,132 @@
+"""`agent ask`: one turn, for scripts."""
+
+import io
+import sys
+import threading
+from dataclasses import replace
+from typing import Annotated, TextIO
+
+import typer
+
+from agent_cli.chat import Chat
+from agent_cli.cli.failures import describe
+from agent_cli.cli.options import Options, shared
+from agent_cli.cli.output import EXIT_CODES, print_json, reserve_stdout, say
+from agent_cli.cli.startup import open_chat
+from agent_cli.errors import ConfigError
+from agent_cli.turns import Turn
+from agent_cli.ui.text import format_call, strip_controls
+from agent_cli.ui.trace import make_trace
+
+MAX_PIPED_CHARACTERS = 16_000_000
+SECONDS_BEFORE_HINT = 1.0
+
+app = typer.Typer(add_completion=False)
+
+
+@app.command()
+@shared("server", "model", "turn", "tools", "approval", "session")
+def ask(
+    options: Options,
+    words: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[PROMPT]", help="The question. Piped input goes before it."),
+    ] = None,
+    as_json: Annotated[
+        bool, typer.Option("--json", help="Print one JSON object, on failure too.")
+    ] = False,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Print the first round of calls, and run none.")
+    ] = False,
+    no_stdin: Annotated[bool, typer.Option("--no-stdin", help="Ignore piped input.")] = False,
+) -> None:
+    """Ask one question. Only the answer goes to stdout; the trace goes to stderr."""
+    stdout = reserve_stdout()
+    chat = None
+    try:
+        prompt = _prompt(words or [], piped="" if no_stdin else _piped_input())
+        with open_chat(replace(options, no_save=options.no_save or dry_run)) as (chat, _):
+            prompt, images = _attach(prompt, options, chat)
+            streams = not as_json and chat.settings.answer_schema is None and _is_screen(stdout)
+            with make_trace(stream_answer=streams) as trace:
+                trace.follow(chat.send(prompt, images=images, dry_run=dry_run))
+    except BaseException as error:
+        if as_json:
+            print_json(_ended_by(error, chat).to_json(), stdout)
+        raise
+    turn = chat.last_turn
+    assert turn is not None
+    if as_json:
+        print_json(turn.to_json(), stdout)
+    elif not streams:
+        print(_outcome(turn, stdout), file=stdout, flush=True)
+    raise typer.Exit(EXIT_CODES[turn.status])
+
+
+def _prompt(words: list[str], piped: str) -> str:
+    question = "" if words == ["-"] else " ".join(words)
+    prompt = "\n\n".join(part for part in (piped.strip("\n"), question) if part.strip())
+    if not prompt:
+        raise ConfigError('There is no question. Run agent ask "QUESTION", or pipe text in.')
+    return prompt
+
+
+def _piped_input() -> str:
+    if sys.stdin.isatty():
+        return ""
+    hint = threading.Timer(
+        SECONDS_BEFORE_HINT,
+        say,
+        ["Waiting for piped input to end. If your caller never closes stdin, add --no-stdin."],
+    )
+    hint.daemon = True
+    hint.start()
+    assert isinstance(sys.stdin, io.TextIOWrapper)
+    sys.stdin.reconfigure(encoding="utf-8-sig", errors="strict", newline=None)
+    try:
+        text = sys.stdin.read(MAX_PIPED_CHARACTERS + 1)
+    except UnicodeDecodeError as error:
+        raise ConfigError(
+            "The piped input is not UTF-8 text. Convert it first, as in `iconv -f CP932 -t UTF-8`."
+        ) from error
+    finally:
+        hint.cancel()
+    if len(text) > MAX_PIPED_CHARACTERS:
+        raise ConfigError(
+            f"The piped input is over {MAX_PIPED_CHARACTERS:,} characters, more than any --num-ctx "
+            "holds. Send a part of it."
+        )
+    if "\0" in text:
+        raise ConfigError("The piped input holds NUL bytes, so it is binary or UTF-16. Send UTF-8.")
+    return text
+
+
+def _attach(prompt: str, options: Options, chat: Chat) -> tuple[str, tuple[str, ...]]:
+    if not options.files:
+        return prompt, ()
+    from agent_cli.attachments import attach
+
+    capabilities = chat.backend.describe(chat.settings.model).capabilities
+    return attach(
+        prompt, options.files, vision=lambda: capabilities is None or "vision" in capabilities
+    )
+
+
+def _is_screen(stdout: TextIO) -> bool:
+    """Whether the answer and the trace share a terminal, where the answer can stream."""
+    return stdout.isatty() and sys.stderr.isatty()
+
+
+def _ended_by(error: BaseException, chat: Chat | None) -> Turn:
+    turn = (chat and chat.last_turn) or Turn()
+    if not isinstance(error, Exception):
+        return replace(turn, status="interrupted")
+    return replace(turn, status="error", error=turn.error or describe(error))
+
+
+def _outcome(turn: Turn, stdout: TextIO) -> str:
+    if planned := [result.call for result in turn.calls if result.outcome == "planned"]:
+        return "\n".join(map(format_call, planned))
+    # A pipe often ends at a terminal too.
+    is_risky = stdout.isatty() or "\x1b" in turn.answer
+    return strip_controls(turn.answer) if is_risky else turn.answer

@@ -1,0 +1,165 @@
+"""From options to a ready chat: configuration, tools, server, model and session."""
+
+import json
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import fields, replace
+from pathlib import Path
+from typing import Any
+
+from agent_cli.backends.base import Backend
+from agent_cli.backends.connect import connect
+from agent_cli.chat import Chat
+from agent_cli.cli.dialogue import make_dialogue
+from agent_cli.cli.options import Options
+from agent_cli.cli.output import say
+from agent_cli.config import Config, Flags, resolve
+from agent_cli.engine.choice import can_call_tools, default_model, named_model
+from agent_cli.engine.locate import ensure_server
+from agent_cli.errors import ConfigError
+from agent_cli.files import read_text
+from agent_cli.sessions.recorder import Recorder
+from agent_cli.sessions.records import Setup
+from agent_cli.settings import Server
+from agent_cli.tools.lookup import default_manifest, find_manifest
+from agent_cli.tools.manifest import load_manifest
+from agent_cli.tools.runner import Runner
+from agent_cli.tools.toolbox import Toolbox
+from agent_cli.ui.prompts import approve, can_ask, confirm
+
+
+def warn(text: str) -> None:
+    say(text, "warning")
+
+
+@contextmanager
+def open_chat(options: Options) -> Iterator[tuple[Chat, Recorder]]:
+    """The user's own mistakes come to light first, before anything is downloaded."""
+    recorder = Recorder.open(
+        name=options.session, latest=options.resume, save=not options.no_save, warn=warn
+    )
+    with ExitStack() as resources:
+        resources.callback(recorder.close)
+        setup = recorder.setup if recorder.resumed else None
+        config = configure(options, setup)
+        runner = make_runner(open_toolbox(options, setup), options)
+        # The chat may have another toolbox by the time that it ends.
+        resources.callback(lambda: runner.toolbox.close())
+        backend = resources.enter_context(closing(open_backend(options, config.server)))
+        model = choose_model(backend, config.settings.model, options)
+        settings = replace(config.settings, model=model)
+        manifest = runner.toolbox.manifest
+        recorder.update(
+            model=model,
+            system=settings.system,
+            profile=config.profile,
+            manifest=None if manifest in (None, default_manifest()) else str(manifest),
+            no_tools=manifest is None,
+            switches=dict(runner.toolbox.switched),
+        )
+        chat = Chat(backend, runner, settings, history=recorder.history, on_message=recorder.add)
+        yield chat, recorder
+
+
+def configure(options: Options, setup: Setup | None = None, **more_flags: Any) -> Config:
+    """`setup` is that of a resumed chat. `more_flags` are a command's own fields of `Flags`."""
+    same_name = {f.name: getattr(options, f.name, None) for f in fields(Flags)}
+    derived = {"answer_schema": _answer_schema(options), "aids_off": _aids_off(options)}
+    resumed = setup and Flags(model=setup.model or None, system=setup.system, profile=setup.profile)
+    config = resolve(Flags(**same_name | derived | more_flags), resumed=resumed)
+    for warning in config.warnings:
+        warn(warning)
+    return config
+
+
+def open_backend(options: Options, server: Server) -> Backend:
+    """Starts Ollama, or offers to install it, unless the user named a host."""
+    server = ensure_server(server, make_dialogue(yes=options.yes))
+    return connect(server, verbose=options.verbose, curl=options.curl, log=not options.no_save)
+
+
+def choose_model(backend: Backend, wanted: str, options: Options) -> str:
+    if wanted:
+        return named_model(backend, wanted)
+    if model := default_model(backend):
+        name, reason = model.name, ", which can call tools" if can_call_tools(model) else ""
+    else:
+        from agent_cli.engine.download import get_first_model
+
+        name, reason = get_first_model(backend, make_dialogue(yes=options.yes)), ""
+    say(f"Using {name}{reason}. Choose another with --model.")
+    return name
+
+
+def open_toolbox(options: Options, setup: Setup | None = None) -> Toolbox:
+    toolbox = load_toolbox(options, setup)
+    for warning in toolbox.warnings:
+        warn(warning)
+    return toolbox
+
+
+def load_toolbox(options: Options, setup: Setup | None = None) -> Toolbox:
+    """`setup` is that of a resumed chat, and counts unless the options name a manifest."""
+    if options.tools and options.no_tools:
+        raise ConfigError("--tools and --no-tools contradict each other. Give one of them.")
+    if setup is None or options.tools or options.no_tools:
+        setup = Setup(no_tools=options.no_tools)
+    toolbox = Toolbox() if setup.no_tools else load_manifest(_manifest(options, setup))
+    with ExitStack() as on_failure:
+        on_failure.callback(toolbox.close)
+        for name, on in setup.switches.items():
+            if name in toolbox or name in toolbox.spare:
+                toolbox.switch(name, on=on)
+        for name in options.with_tools:
+            toolbox.switch(name, on=True)
+        on_failure.pop_all()
+    return toolbox
+
+
+def make_runner(toolbox: Toolbox, options: Options) -> Runner:
+    for name in options.allow:
+        if name not in toolbox.enabled:
+            warn(f"--allow {name}: no tool of that name is on. `agent tools` lists them.")
+    approver = approve if can_ask() else None
+    return Runner(toolbox, approver=approver, allow=options.allow, allow_all=options.allow_all)
+
+
+def _manifest(options: Options, setup: Setup) -> Path:
+    return find_manifest(
+        options.tools,
+        resumed=Path(setup.manifest) if setup.manifest else None,
+        confirm=confirm if can_ask() else None,
+        warn=warn,
+    )
+
+
+def _answer_schema(options: Options) -> dict[str, Any] | None:
+    if options.schema is None:
+        return {"type": "object"} if options.json_answer else None
+    from jsonschema import Draft202012Validator, SchemaError, validators
+
+    try:
+        schema = json.loads(read_text(options.schema))
+        if not isinstance(schema, dict):
+            raise ConfigError(
+                f'{options.schema} must hold an object, such as {{"type": "object"}}.'
+            )
+        validators.validator_for(schema, Draft202012Validator).check_schema(schema)
+    except json.JSONDecodeError as error:
+        raise ConfigError(f"{options.schema} is not valid JSON: {error}.") from error
+    except SchemaError as error:
+        raise ConfigError(
+            f"{options.schema} is not a valid JSON Schema: at {error.json_path}, {error.message}."
+        ) from error
+    return schema
+
+
+def _aids_off(options: Options) -> frozenset[str] | None:
+    if not options.no_aid:
+        return None
+    from agent_cli.calling.aids import AIDS
+
+    names = frozenset(name.strip().lower() for name in options.no_aid)
+    if unknown := sorted(names - AIDS.keys()):
+        raise ConfigError(f"There is no aid named {unknown[0]}. The aids are: {', '.join(AIDS)}.")
+    return names

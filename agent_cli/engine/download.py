@@ -1,0 +1,38 @@
+"""Getting a model: one that the user named, or a first one."""
+
+from agent_cli.backends.base import Backend
+from agent_cli.engine import library
+from agent_cli.engine.choice import chat_models
+from agent_cli.engine.dialogue import Dialogue, exclusively
+from agent_cli.engine.names import hub_repo
+from agent_cli.errors import ServerError, UnreachableError
+from agent_cli.settings import Server
+
+FIRST_MODEL, FIRST_SIZE = "qwen2.5:1.5b", "1.0 GB"
+SECOND_MODEL, SECOND_SIZE = "hf:HuggingFaceTB/SmolLM2-1.7B-Instruct", "3.4 GB"
+FIRST_PATIENCE = 15.0
+
+
+def download(server: Server, name: str, dialogue: Dialogue, *, patience: float = 60.0) -> str:
+    """Return the name by which the server knows the model."""
+    if repo := hub_repo(name):
+        from agent_cli.engine.importing import import_model
+
+        return import_model(server, repo, dialogue)
+    return library.pull(server, name, dialogue, patience=patience)
+
+
+def get_first_model(backend: Backend, dialogue: Dialogue) -> str:
+    with exclusively("first model", dialogue.say):
+        if pulled_meanwhile := chat_models(backend.models()):
+            return pulled_meanwhile[0].name
+        dialogue.say(f"The Ollama at {backend.server.host} has no chat model yet.")
+        dialogue.require_consent(f"Download {FIRST_MODEL} ({FIRST_SIZE}) from Ollama's library?")
+        try:
+            return download(backend.server, FIRST_MODEL, dialogue, patience=FIRST_PATIENCE)
+        except UnreachableError:
+            raise
+        except ServerError as error:
+            dialogue.say(str(error).splitlines()[0])
+        dialogue.require_consent(f"Download {SECOND_MODEL} ({SECOND_SIZE}) from Hugging Face?")
+        return download(backend.server, SECOND_MODEL, dialogue)

@@ -1,0 +1,84 @@
+"""Installing a private Ollama from conda-forge."""
+
+import os
+import shutil
+from pathlib import Path
+
+from agent_cli.engine.dialogue import Dialogue, engine_dir
+from agent_cli.errors import ServerError
+from agent_cli.units import format_size
+
+PACKAGE = "ollama >=0.24 cpu*"
+USUAL_SIZE = 25_000_000
+OFFICIAL_INSTALLER = "https://ollama.com/download"
+
+
+def private_program() -> Path | None:
+    """None until an install has run to its end."""
+    if not _receipt().exists():
+        return None
+    folders = [_prefix() / "bin", _prefix() / "Library" / "bin"]
+    found = shutil.which("ollama", path=os.pathsep.join(map(str, folders)))
+    return Path(found) if found else None
+
+
+def install(dialogue: Dialogue) -> Path:
+    import asyncio
+
+    dialogue.say(
+        "Ollama, which runs the models, is not installed. If you have a GPU, the official "
+        f"installer gives much faster replies: {OFFICIAL_INSTALLER}"
+    )
+    dialogue.require_consent(
+        f"Download a private CPU build of Ollama from conda-forge "
+        f"(about {format_size(USUAL_SIZE)}, and the package index) into {engine_dir()}?"
+    )
+    # Half of a prefix cannot be trusted. The packages that did arrive are still in the cache.
+    shutil.rmtree(_prefix(), ignore_errors=True)
+    cache = engine_dir() / "packages"
+    asyncio.run(_install(cache, dialogue))
+    _receipt().touch()
+    shutil.rmtree(cache, ignore_errors=True)
+    program = private_program()
+    if program is None:
+        raise _failure("the package holds no `ollama` program")
+    return program
+
+
+async def _install(cache: Path, dialogue: Dialogue) -> None:
+    import rattler
+
+    # Rattler's errors share no base class.
+    try:
+        with dialogue.progress("Reading the package index"):
+            records = await rattler.solve(
+                ["conda-forge"],
+                [PACKAGE],
+                gateway=rattler.Gateway(cache_dir=cache / "index"),
+                virtual_packages=rattler.VirtualPackage.detect(),
+            )
+    except Exception as error:
+        raise _failure(error) from error
+    size = sum(record.size or 0 for record in records)
+    if size > 2 * USUAL_SIZE:
+        dialogue.require_consent(f"On this system it takes {format_size(size)}. Go on?")
+    try:
+        with dialogue.progress(f"Installing Ollama ({format_size(size)})"):
+            await rattler.install(records, _prefix(), cache_dir=cache, show_progress=False)
+    except Exception as error:
+        raise _failure(error) from error
+
+
+def _failure(reason: object) -> ServerError:
+    return ServerError(
+        f"Could not install Ollama from conda-forge: {reason}\n"
+        f"Check the network and run this again, or install it from {OFFICIAL_INSTALLER}"
+    )
+
+
+def _prefix() -> Path:
+    return engine_dir() / "ollama"
+
+
+def _receipt() -> Path:
+    return _prefix() / "installed"

@@ -1,0 +1,44 @@
+"""Finding the peers, or installing them."""
+
+import asyncio
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import rattler
+
+
+def find_peers(folder):
+    programs = {"llm": _llm(folder / "llm"), "aichat": _aichat(folder / "aichat")}
+    programs["agent"] = Path(sys.executable).with_name("agent")
+    print(", ".join(_output(program, "--version").strip() for program in programs.values()))
+    return programs
+
+
+def _llm(venv):
+    for found in (shutil.which("llm"), shutil.which("llm", path=venv / "bin")):
+        if found and "llm-ollama" in _output(found, "plugins"):
+            return found
+    print(f"Installing llm and llm-ollama into {venv}", file=sys.stderr)
+    subprocess.run([sys.executable, "-m", "venv", venv], check=True)
+    subprocess.run([venv / "bin" / "pip", "install", "-q", "llm", "llm-ollama"], check=True)
+    return venv / "bin" / "llm"
+
+
+def _aichat(prefix):
+    if found := shutil.which("aichat") or shutil.which("aichat", path=prefix / "bin"):
+        return found
+    print(f"Installing aichat into {prefix}", file=sys.stderr)
+
+    async def install():
+        machine = rattler.VirtualPackage.detect()
+        records = await rattler.solve(["conda-forge"], ["aichat"], virtual_packages=machine)
+        await rattler.install(records, prefix, show_progress=False)
+
+    asyncio.run(install())
+    return prefix / "bin" / "aichat"
+
+
+def _output(*command):
+    return subprocess.run(command, capture_output=True, text=True, check=True).stdout

@@ -1,0 +1,82 @@
+"""The rows that need a real Ollama."""
+
+import json
+import time
+from itertools import count
+from statistics import median
+
+from agent_cli.backends.http import make_client
+from benchmarks.peers.report import interleave, ratio, table
+
+SERVER_TIMES = ("load_seconds", "prompt_seconds", "generation_seconds")
+PEERS = ("llm", "aichat")
+order_numbers = count(1002)
+
+
+def question():
+    """A new one each time, so that only the prefix can come from the cache."""
+    return f"What is the status of order A{next(order_numbers)}?"
+
+
+def unload(host, model):
+    with make_client(host, timeout=600) as client:
+        body = {"model": model, "messages": [], "keep_alive": 0}
+        client.post(f"{host}/api/chat", json=body).raise_for_status()
+        for _ in range(600):
+            if not client.get(f"{host}/api/ps").json()["models"]:
+                return
+            time.sleep(0.2)
+    raise SystemExit(f"{host} keeps a model loaded. Stop what else is using it.")
+
+
+def cold(bench, args):
+    def seconds_to_call(name):
+        unload(args.host, args.model)
+        bench.called.unlink(missing_ok=True)
+        with bench.open(clients[name].chat) as terminal:
+            terminal.wait_for(clients[name].prompt)
+            # The peers send nothing until they are asked, so a pause would change nothing.
+            terminal.idle(1 if name in PEERS else args.pause)
+            entered = time.time()
+            terminal.enter(question())
+            terminal.wait_until(bench.called.exists)
+            return bench.called.stat().st_mtime - entered
+
+    clients = bench.clients(args.host, args.model)
+    samples = interleave(["agent", *PEERS], seconds_to_call, args.repeats or 3, warm_up=False)
+    table(f"Cold model, asked after {args.pause:g} s: Enter to the first tool call", samples, " s")
+    ratio(samples, "agent", min(PEERS, key=lambda name: median(samples[name])), 0.5)
+
+
+def ask(bench, client, *flags):
+    """The seconds that it took, and the steps that it reported."""
+    usage = bench.run([*client.ask, "--json", *flags, question()])
+    turn = json.loads(usage.output)
+    assert turn["calls"], f"The model called no tool: {turn['answer']}"
+    return usage.seconds, turn["steps"]
+
+
+def warm(bench, args):
+    client = bench.clients(args.host, args.model)["agent"]
+    ask(bench, client)
+    runs = [ask(bench, client) for _ in range(args.repeats or 3)]
+    samples = {
+        "agent": [seconds for seconds, _ in runs],
+        "the server's own time": [
+            sum(step[key] or 0 for step in steps for key in SERVER_TIMES) for _, steps in runs
+        ],
+    }
+    table("Warm model, a one-tool question, end to end", samples, " s")
+    ratio(samples, "agent", "the server's own time", 1.1)
+
+
+def cache(bench, args):
+    def prompt_seconds(session):
+        _, steps = ask(bench, client, "--session", session)
+        return sum(step["prompt_seconds"] or 0 for step in steps)
+
+    client = bench.clients(args.host, args.model)["agent"]
+    chats = [[prompt_seconds(f"chat{n}") for _ in range(10)] for n in range(args.repeats or 1)]
+    samples = {f"turn {turn + 1}": [chat[turn] for chat in chats] for turn in range(10)}
+    table("The server's prompt time, with one tool call a turn", samples, " s")
+    ratio(samples, "turn 10", "turn 2", 1.5)

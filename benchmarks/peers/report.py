@@ -1,0 +1,56 @@
+"""Taking samples in turn, and printing them."""
+
+import os
+import platform
+import re
+from pathlib import Path
+from statistics import median
+
+
+def hardware():
+    name = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    processor = name[1] if name else platform.machine()
+    return (
+        f"{processor}, {len(os.sched_getaffinity(0))} cores, load {os.getloadavg()[0]:.1f}, "
+        f"Python {platform.python_version()}. Figures are medians, with their range."
+    )
+
+
+def interleave(names, measure, repeats, *, warm_up=True):
+    """Each round measures every name once, starting at a different one."""
+    names = list(names)
+    for name in names if warm_up else ():
+        measure(name)
+    samples = {name: [] for name in names}
+    for number in range(repeats):
+        first = number % len(names)
+        for name in names[first:] + names[:first]:
+            samples[name].append(measure(name))
+    return samples
+
+
+def pick(samples, field):
+    return {name: [getattr(usage, field) for usage in usages] for name, usages in samples.items()}
+
+
+def table(title, samples, unit):
+    print(f"\n{title}")
+    for name, values in samples.items():
+        print(f"  {name:<44}{_spread(values, unit)}", flush=True)
+
+
+def ratio(samples, top, bottom, limit):
+    """Of the samples from the same round, which shared the machine's state."""
+    ratios = [a / b for a, b in zip(samples[top], samples[bottom], strict=True)]
+    verdict(f"{top} / {bottom}", ratios, limit, "x")
+
+
+def verdict(label, values, limit, unit):
+    outcome = "met" if median(values) <= limit else "MISSED"
+    print(
+        f"  {label:<44}{_spread(values, unit)}   at most {limit:.3g}{unit}: {outcome}", flush=True
+    )
+
+
+def _spread(values, unit):
+    return f"{median(values):.3g}{unit} ({min(values):.3g} to {max(values):.3g}, n={len(values)})"

@@ -1,0 +1,128 @@
+"""The rows that need no model: what the client itself costs."""
+
+import json
+import re
+import time
+from statistics import median
+
+from benchmarks.peers.report import interleave, pick, ratio, table, verdict
+from tests.scripted import MODEL, Say, ScriptedServer, call
+
+QUESTION = "Where is order A1002?"
+ANSWER = "It has shipped."
+OURS = ("agent", "agent, default tools")
+TURNS = 500
+SECTION = """## Part {n}
+
+The **quick** fox number {n} jumps over the `lazy` dog, and then it runs a long way through the
+forest to find *another* friend who is waiting beside the river.
+
+- the first point of part {n}
+- a second point, with a [link](https://example.com)
+
+```python
+def part_{n}(items):
+    return sum(item.price for item in items)
+```
+
+| name | value |
+|---|---|
+| part | {n} |
+
+"""
+
+
+def one_call(body):
+    if body["messages"][-1]["role"] == "tool":
+        return ANSWER
+    if any(tool["function"]["name"] == "calculate" for tool in body["tools"]):
+        return call("calculate", expression="6 * 7")
+    return call("get_order_status", order_id="A1002")
+
+
+def ask_once(bench, client):
+    usage = bench.run([*client.ask, QUESTION])
+    assert ANSWER in usage.output, usage.output
+    return usage
+
+
+def round_trip(bench, args):
+    with ScriptedServer(responder=one_call, loaded=True, record=False) as server:
+        clients = bench.clients(server.url, MODEL)
+        samples = interleave(clients, lambda n: ask_once(bench, clients[n]), args.repeats or 15)
+    cpu, memory = pick(samples, "cpu"), pick(samples, "megabytes")
+    table("One tool round trip, CPU", cpu, " s")
+    for name in OURS:
+        ratio(cpu, name, "urllib", 4)
+        ratio(cpu, name, "llm", 1 / 3)
+    table("One tool round trip, peak memory", memory, " MB")
+    verdict("agent, the larger", list(map(max, *(memory[name] for name in OURS))), 50, " MB")
+
+
+def start(bench, args):
+    def seconds(name):
+        client = clients[name]
+        if client.chat is None:
+            return ask_once(bench, client).seconds
+        with bench.open(client.chat) as terminal:
+            terminal.wait_for(client.prompt)
+            return time.perf_counter() - terminal.began
+
+    with ScriptedServer(responder=one_call, loaded=True, record=False) as server:
+        clients = bench.clients(server.url, MODEL)
+        samples = interleave(clients, seconds, args.repeats or 10)
+    table("Time to the first prompt (urllib: its whole run)", samples, " s")
+    for name in OURS:
+        ratio(samples, name, "urllib", 5)
+
+
+def markdown(tokens):
+    text = "".join(SECTION.format(n=n) for n in range(tokens // 50))
+    return [*re.findall(r"\s*(?:\w+|[^\w\s]+)", text)[: tokens - 1], "\n\nTHEEND"]
+
+
+def stream(bench, args):
+    def cpu(label):
+        name, tokens = runs[label]
+        server.add(Say(markdown(tokens), tokens=(100, tokens)))
+        usage = bench.run_on_terminal([*clients[name].ask, "Write a long report."])
+        assert "THEEND" in usage.output, usage.output[-600:]
+        return usage.cpu
+
+    runs = {name: (name, 20_000) for name in ("agent", "llm", "aichat")}
+    runs["agent, 2,000 tokens"] = ("agent", 2_000)
+    with ScriptedServer(loaded=True, context_length=65536, record=False) as server:
+        clients = bench.clients(server.url, MODEL)
+        samples = interleave(runs, cpu, args.repeats or 5)
+    table("Streaming 20,000 tokens of Markdown to a terminal, CPU", samples, " s")
+    ratio(samples, "agent", "aichat", 1)
+    ratio(samples, "agent", "agent, 2,000 tokens", 12)
+
+
+def long_answer(body):
+    """Long enough that the window is full by the tenth turn."""
+    text = "Here is one more plain sentence of the answer. " * 40 + "THEEND"
+    return Say(text, piece=40, tokens=(len(json.dumps(body)) // 4, len(text) // 4))
+
+
+def long_chat(bench, args):
+    def turn_costs():
+        with bench.open(client.chat) as terminal:
+            terminal.wait_for(client.prompt)
+            for number in range(TURNS):
+                before = terminal.cpu_seconds()
+                terminal.enter(f"Tell me about topic {number}.")
+                terminal.wait_for(b"THEEND")
+                terminal.wait_for(client.prompt)
+                yield (terminal.cpu_seconds() - before) * 1000
+
+    with ScriptedServer(responder=long_answer, loaded=True, record=False) as server:
+        client = bench.clients(server.url, MODEL)["agent"]
+        chats = [list(turn_costs()) for _ in range(args.repeats or 1)]
+    # A single turn is too short to time well.
+    samples = {
+        "last turns": [median(costs[-9:]) for costs in chats],
+        "turns 6 to 14": [median(costs[5:14]) for costs in chats],
+    }
+    table(f"A {TURNS}-turn chat at a full window, agent's CPU for a turn", samples, " ms")
+    ratio(samples, "last turns", "turns 6 to 14", 2)
