@@ -18,6 +18,9 @@ class Consent:
         self._approver = approver
         self._allow = frozenset(allow)
         self._allow_all = allow_all
+        self.forget()
+
+    def forget(self) -> None:
         # With the concern, so that "always" for ordinary files does not cover a secret one.
         self._always: set[tuple[str, str]] = set()
         self._may_send_local_data = False

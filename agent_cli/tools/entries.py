@@ -3,6 +3,7 @@
 import math
 import os
 import re
+import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -124,9 +125,10 @@ def expand_variables(value: Any) -> Any:
 
 
 def _variable(match: re.Match[str]) -> str:
-    if match[1] not in os.environ:
+    variables = {"AGENT_PYTHON": sys.executable, **os.environ}
+    if match[1] not in variables:
         raise ConfigError(f"the environment variable {match[1]} is not set. Set it.")
-    return os.environ[match[1]]
+    return variables[match[1]]
 
 
 def _tool(path: Path, name: str, value: object) -> Entry:

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from agent_cli.errors import ConfigError
-from agent_cli.tools.entries import read_manifest
+from agent_cli.tools.entries import Manifest, read_manifest
 from agent_cli.tools.importing import forget_user_modules
 from agent_cli.tools.toolbox import Toolbox
 
@@ -14,11 +14,16 @@ def load_manifest(path: Path) -> Toolbox:
     toolbox = Toolbox(manifest=path.absolute())
     for entry in manifest.tools:
         toolbox.add(entry)
+    start_servers(toolbox, manifest)
+    return toolbox
+
+
+def start_servers(toolbox: Toolbox, manifest: Manifest) -> None:
+    """The SDK is slow to import, so only a manifest that names a server pays for it."""
     if servers := [entry for entry in manifest.servers if entry.enabled]:
         from agent_cli.tools.mcp_tools import add_servers
 
         add_servers(toolbox, servers)
-    return toolbox
 
 
 def reload_manifest(old: Toolbox) -> Toolbox:

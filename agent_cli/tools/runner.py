@@ -36,6 +36,10 @@ class Runner:
         self._consent = Consent(approver, allow, allow_all)
         self._hooks = Hooks(on_start, on_result)
 
+    def forget_approvals(self) -> None:
+        """For a new chat. What was allowed ahead of time stays allowed."""
+        self._consent.forget()
+
     def run(
         self, calls: Sequence[ToolCall], results: list[ToolResult], *, remote: bool = False
     ) -> Generator[CallStarted | CallFinished, None, None]:

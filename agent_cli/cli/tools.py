@@ -1,0 +1,174 @@
+"""`agent tools`: list, try and trust tools, with no model."""
+
+import json
+import sys
+from contextlib import closing
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from agent_cli.cli.options import Options, shared
+from agent_cli.cli.output import print_json, say
+from agent_cli.cli.startup import make_runner, open_toolbox, warn
+from agent_cli.cli.tool_arguments import parse_arguments
+from agent_cli.errors import ConfigError, ToolError
+from agent_cli.messages import ToolCall, ToolResult
+from agent_cli.tools import trust as records
+from agent_cli.tools.checks import check_manifest
+from agent_cli.tools.entries import FILE_NAME
+from agent_cli.tools.lookup import find_manifest, what_it_runs
+from agent_cli.tools.starter import MODULE_NAME, write_starter
+from agent_cli.tools.tool import Tool
+from agent_cli.tools.toolbox import Toolbox
+from agent_cli.ui.prompts import can_ask, confirm
+from agent_cli.ui.tables import print_table
+from agent_cli.ui.text import count, one_line, printable, shorten
+
+app = typer.Typer(add_completion=False)
+
+Name = Annotated[str, typer.Argument(metavar="NAME", help="The tool.", show_default=False)]
+ManifestFile = Annotated[Path | None, typer.Argument(help="The manifest.", show_default=False)]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+
+_LISTED_DESCRIPTION = 160
+
+
+@app.callback(invoke_without_command=True)
+@shared("tools")
+def tools(context: typer.Context, options: Options, as_json: AsJson = False) -> None:
+    """List tools, and try them with no model."""
+    if context.invoked_subcommand is None:
+        _print_list(options, as_json)
+
+
+@app.command("list")
+@shared("tools")
+def list_tools(options: Options, as_json: AsJson = False) -> None:
+    """List the tools, as `agent tools` alone does."""
+    _print_list(options, as_json)
+
+
+@app.command()
+@shared("tools")
+def show(options: Options, name: Name, as_json: AsJson = False) -> None:
+    """Show a tool's options, and its schema as the model gets it."""
+    with closing(open_toolbox(options)) as toolbox:
+        facts = _facts(toolbox.get(name), toolbox)
+    if as_json:
+        print_json(facts)
+        return
+    for key, value in facts.items():
+        text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, indent=2)
+        print(printable(f"{key}: {text}"))
+
+
+@app.command(context_settings={"ignore_unknown_options": True})
+@shared("tools", "approval")
+def run(
+    options: Options,
+    name: Name,
+    arguments: Annotated[
+        list[str] | None,
+        typer.Argument(help="NAME=VALUE words, values in order, or one JSON object."),
+    ] = None,
+) -> None:
+    """Run a tool, on or off, with the validation, approval and time-out of a chat."""
+    with closing(open_toolbox(options)) as toolbox:
+        toolbox.switch(name, on=True)
+        tool = toolbox.get(name)
+        call = ToolCall(name, parse_arguments(arguments or [], tool.spec.parameters))
+        if fault := tool.fault_in(call.arguments):
+            raise ConfigError(fault)
+        results: list[ToolResult] = []
+        list(make_runner(toolbox, options).run([call], results))
+    if results[0].error is not None:
+        raise ToolError(results[0].error)
+    print(printable(results[0].text) if sys.stdout.isatty() else results[0].text)
+
+
+@app.command()
+@shared("tools", without=("no_tools", "with_tools"))
+def check(options: Options, file: ManifestFile = None) -> None:
+    """Import every tool and start every server, and report each mistake."""
+    path = find_manifest(
+        file or options.tools, confirm=confirm if can_ask() else None, warn=_refuse
+    )
+    report = check_manifest(path)
+    for advice in report.advice:
+        warn(advice)
+    for mistake in report.mistakes:
+        say(mistake, "error")
+    print(one_line(f"{path}: {count(report.loaded, 'tool')} loaded, "), end="")
+    print(f"{count(len(report.mistakes), 'mistake')}.")
+    if report.mistakes:
+        raise typer.Exit(2)
+
+
+@app.command()
+def init(folder: Annotated[Path, typer.Argument(help="Where to write them.")] = Path()) -> None:
+    """Write a starter tools.toml and the module that it names."""
+    manifest = write_starter(folder)
+    print(one_line(f"Wrote {manifest} and {manifest.with_name(MODULE_NAME)}."))
+    records.record(manifest, records.fingerprint(manifest))
+    print('In that folder, try: agent tools run count_words "one two three"')
+
+
+@app.command()
+@shared("tools", without=("no_tools", "with_tools"))
+def trust(
+    options: Options,
+    file: ManifestFile = None,
+    revoke: Annotated[bool, typer.Option("--revoke", help="Withdraw the trust.")] = False,
+) -> None:
+    """Trust ./tools.toml, or FILE, until it changes."""
+    manifest = (file or options.tools or Path(FILE_NAME)).absolute()
+    if revoke:
+        records.record(manifest, None)
+        print(one_line(f"{manifest} is not trusted now."))
+        return
+    fingerprint, lines = records.fingerprint(manifest), what_it_runs(manifest)
+    records.record(manifest, fingerprint)
+    print(one_line(f"Trusted {manifest}, which runs:"))
+    for line in lines:
+        print(f"  {one_line(line)}")
+
+
+def _refuse(warning: str) -> None:
+    """Checking the default tools in place of a skipped manifest would be a false all-clear."""
+    raise ConfigError(warning)
+
+
+def _print_list(options: Options, as_json: bool) -> None:
+    with closing(open_toolbox(options)) as toolbox:
+        shown = len(toolbox.warnings)
+        listed = [_facts(tool, toolbox) for tool in toolbox.all.values()]
+    for warning in toolbox.warnings[shown:]:
+        warn(warning)
+    if as_json:
+        print_json(listed)
+        return
+    if listed:
+        headers = ["Tool", "State", "Approval", "Description"]
+        print_table(headers, map(_row, listed), title=str(toolbox.manifest or ""))
+    else:
+        print("No tools are listed.")
+    if toolbox.spare:
+        say(f"Built in too, for --with NAME: {', '.join(toolbox.spare)}")
+
+
+def _row(facts: dict[str, Any]) -> list[str]:
+    state = "on" if facts["enabled"] else "off"
+    description = shorten(facts["description"], _LISTED_DESCRIPTION)
+    return [facts["name"], state, facts["approval"], description]
+
+
+def _facts(tool: Tool, toolbox: Toolbox) -> dict[str, Any]:
+    options = ("source", "approval", "timeout", "concurrent", "read_only")
+    return {
+        "name": tool.name,
+        "description": tool.spec.description,
+        "enabled": tool.name in toolbox.enabled,
+        **{option: getattr(tool, option) for option in options},
+        "parameters": tool.spec.parameters,
+    }
