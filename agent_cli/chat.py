@@ -1,11 +1,21 @@
 """A conversation: history, tools and a backend, one turn at a time."""
 
 from collections.abc import Callable, Generator, Sequence
+from dataclasses import replace
 
 from agent_cli.backends.base import Backend
-from agent_cli.events import Event
+from agent_cli.calling import prompts
+from agent_cli.calling.choose import choose_strategy
+from agent_cli.calling.exchange import Exchange
+from agent_cli.calling.menu import Menu
+from agent_cli.context import Context, last_turn_start
+from agent_cli.errors import AgentError, ConfigError, ServerError, ToolsUnsupportedError
+from agent_cli.events import Event, Notice, TurnFinished
+from agent_cli.history import lost_result, mended, results_of, unanswered_calls
+from agent_cli.loop import run_turn
 from agent_cli.messages import Message
 from agent_cli.settings import Settings
+from agent_cli.summary import summarise
 from agent_cli.tools.runner import Runner
 from agent_cli.turns import Turn
 
@@ -29,36 +39,123 @@ class Chat:
         self.backend = backend
         self.runner = runner
         self.settings = settings
-        self.history = list(history)
+        self.history = mended(history)
         self.on_message = on_message
         self.last_turn: Turn | None = None
         """Filled in as the turn goes, so it is there after an error or an interrupt too."""
+        self._context = Context()
+        self._menu = Menu()
+        self._models_without_tools: set[str] = set()
 
     def send(
         self, prompt: str, *, images: Sequence[str] = (), dry_run: bool = False
     ) -> Generator[Event, None, None]:
         """Run one turn. However it ends, closing the generator included, history stays valid."""
-        raise NotImplementedError
+        return self._run(Message("user", prompt, images=tuple(images)), dry_run=dry_run)
 
     def resume(self) -> Generator[Event, None, None]:
-        """Go on with the unfinished turn at the end of `history`, from the results that it holds."""
-        raise NotImplementedError
+        """Go on with the unfinished turn at the end of `history`, from the results in it."""
+        return self._run(None, dry_run=False)
 
     def undo(self) -> list[Message]:
         """Remove the last turn from `history` and return its messages."""
-        raise NotImplementedError
+        start = last_turn_start(self.history)
+        removed = self.history[start:]
+        self._rewind(start)
+        return removed
 
     def reset(self, history: Sequence[Message] = ()) -> None:
-        raise NotImplementedError
+        self._rewind(0)
+        self.history += mended(history)
+        self.last_turn = None
+        self._menu = Menu()
 
     def compact(self) -> Generator[Event, None, None]:
         """Have the model summarise the turns so far, and send that in their place."""
-        raise NotImplementedError
+        self._answer_lost_calls()
+        yield from summarise(self._exchange(Turn()))
 
     def warm_up(self) -> None:
         """Load the model and have it read the prompt prefix, where that is free. It blocks."""
-        raise NotImplementedError
+        exchange = self._exchange(Turn())
+        if not self.backend.is_free(exchange.settings.model):
+            return
+        # A copy, since a turn may start in another thread.
+        history = [*self.history, Message("user", prompts.WARM_UP)]
+        exchange = replace(exchange, history=history, context=self._context.copy())
+        takes_tools = exchange.settings.model not in self._models_without_tools
+        strategy = choose_strategy(exchange, self._menu.copy(), takes_tools=takes_tools)
+        exchange.prefill(strategy.opening)
 
     def context_use(self) -> tuple[int, int] | None:
         """Tokens used and the window, as of the last request. Makes no request."""
-        raise NotImplementedError
+        return self._context.use
+
+    def _run(self, question: Message | None, *, dry_run: bool) -> Generator[Event, None, None]:
+        turn = self.last_turn = Turn(model=self.settings.model)
+        exchange = replace(self._exchange(turn), dry_run=dry_run)
+        length = len(self.history)
+        try:
+            self._answer_lost_calls()
+            length = len(self.history)
+            self._begin(exchange, question)
+            yield from self._finish(exchange)
+        except AgentError as error:
+            turn.status, turn.error = "error", str(error)
+            turn.failed_request_id = error.request_id if isinstance(error, ServerError) else None
+            raise
+        finally:
+            if dry_run:
+                self._rewind(length)
+                turn.calls = [result for result in turn.calls if result.outcome == "planned"]
+        yield TurnFinished(turn)
+
+    def _begin(self, exchange: Exchange, question: Message | None) -> None:
+        choice = self.settings.tool_choice
+        if choice not in ("auto", "none") and not (
+            exchange.tools if choice == "required" else choice in exchange.tools
+        ):
+            names = ", ".join(exchange.tools) or "none"
+            raise ConfigError(f"--tool-choice {choice} needs a tool that is on. On now: {names}.")
+        if question is None:
+            exchange.turn.calls = results_of(self.history[last_turn_start(self.history) :])
+        else:
+            self._recorder(exchange)(question)
+
+    def _finish(self, exchange: Exchange) -> Generator[Event, None, None]:
+        model = self.settings.model
+        while True:
+            takes_tools = model not in self._models_without_tools
+            strategy = choose_strategy(exchange, self._menu, takes_tools=takes_tools)
+            so_far = self.history[last_turn_start(self.history) :]
+            rounds = sum(bool(message.tool_calls) for message in so_far)
+            try:
+                yield from run_turn(
+                    exchange, strategy, self.runner, self._recorder(exchange), rounds
+                )
+                return
+            except ToolsUnsupportedError:
+                if not takes_tools or self.settings.calling != "auto":
+                    raise
+            self._models_without_tools.add(model)
+            yield Notice(f"The server gives {model} no tools, so they go in the prompt.")
+
+    def _exchange(self, turn: Turn) -> Exchange:
+        tools = self.runner.toolbox.enabled
+        return Exchange(self.backend, self.settings, tools, self._context, self.history, turn)
+
+    def _recorder(self, exchange: Exchange) -> Callable[[Message], None]:
+        return self.history.append if exchange.dry_run else self._record
+
+    def _record(self, message: Message) -> None:
+        self.history.append(message)
+        if self.on_message:
+            self.on_message(message)
+
+    def _answer_lost_calls(self) -> None:
+        for call in unanswered_calls(self.history):
+            self._record(Message.from_result(lost_result(call)))
+
+    def _rewind(self, length: int) -> None:
+        del self.history[length:]
+        self._context.rewind(length)

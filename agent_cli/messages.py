@@ -1,5 +1,6 @@
 """A conversation, free of any wire format."""
 
+import json
 import os
 from dataclasses import dataclass, field
 from typing import Any, Literal
@@ -72,3 +73,13 @@ class Message:
             tool_name=result.call.name,
             outcome=result.outcome,
         )
+
+    def to_result(self, call: ToolCall) -> ToolResult:
+        """The reverse of `from_result`, less the timing."""
+        if self.outcome not in (None, "ok"):
+            return ToolResult(call, self.outcome, self.content.removeprefix("Error: "))
+        try:
+            value = json.loads(self.content)
+        except (ValueError, RecursionError):
+            value = self.content
+        return ToolResult(call, "ok", self.content, value)

@@ -1,0 +1,104 @@
+"""The answer stage. A small model's answer is checked against the results before anyone sees it."""
+
+from collections.abc import Generator, Sequence
+from typing import Any
+
+from agent_cli.backends.base import Request
+from agent_cli.calling import prompts
+from agent_cli.calling.figures import unsourced_figures
+from agent_cli.calling.outcomes import admits_failure, is_fruitless, is_reflected
+from agent_cli.calling.schemas import structured_answer
+from agent_cli.calling.stage import Stage
+from agent_cli.calling.strategy import Move
+from agent_cli.calling.transcript import answer_instruction, current_results, no_call_bridge
+from agent_cli.errors import ModelError
+from agent_cli.events import Event, Notice, TextDelta
+from agent_cli.messages import Message, ToolResult
+
+_DRAFT_TOKENS = 250
+
+
+class Answerer:
+    def __init__(self, stage: Stage) -> None:
+        self._stage = stage
+        self._exchange = stage.exchange
+        self._shown = False
+
+    def draft(self) -> Move:
+        """Empty where the model gave nothing usable."""
+        exchange, stage = self._exchange, self._stage
+        if exchange.settings.answer_schema is not None or (exchange.dry_run and stage.family.small):
+            return Message("assistant")
+        results = current_results(exchange.history)
+        held = bool(results) and stage.family.small
+        instruction = answer_instruction(stage.family) if results else ""
+        if held and all(map(is_fruitless, results)):
+            instruction = prompts.ANSWER_FAILURE
+        bridge = [] if results else no_call_bridge(exchange.question, stage.family)
+
+        def build(messages: Sequence[Message], **fields: Any) -> Request:
+            return stage.request(messages, instruction, after=bridge, **fields)
+
+        limit = _DRAFT_TOKENS if held else None
+        reading = yield from exchange.ask(
+            lambda messages: build(messages, limit=limit, stop=stage.family.call_openings),
+            show=not held,
+        )
+        if reading.message.content.strip() and not (held and reading.cut_off):
+            self._shown = not held
+            return Message("assistant", exchange.whole_answer(reading).content)
+        self._shown = False
+        return Message("assistant", (yield from stage.one_field(build, "answer")))
+
+    def deliver(self, draft: Message) -> Move:
+        exchange = self._exchange
+        if exchange.settings.answer_schema is not None:
+            return (yield from structured_answer(exchange))
+        if self._shown or exchange.dry_run:
+            return draft
+        text = draft.content.strip()
+        if results := current_results(exchange.history):
+            text = yield from self._checked(text, results)
+        if not text:
+            raise ModelError(f"{prompts.FAULTS['empty']} {prompts.GAVE_UP}")
+        yield TextDelta(text)
+        return Message("assistant", text)
+
+    def ask_for(self, parameters: Sequence[str]) -> Move:
+        return (yield from self.deliver(Message("assistant", prompts.ask_for_values(parameters))))
+
+    def _checked(self, text: str, results: list[ToolResult]) -> Generator[Event, None, str]:
+        exchange = self._exchange
+        if not text:
+            return prompts.results_as_answer(results)
+        if "faithfulness" not in exchange.aids:
+            return text
+        ignored = [result for result in self._final(results) if not self._is_told(result, text)]
+        invents = unsourced_figures(text, exchange.sources())
+        if (all(map(is_fruitless, results)) and (ignored or invents)) or (ignored and invents):
+            yield Notice("The model's answer goes against the results, so they are shown instead.")
+            return prompts.results_as_answer(results)
+        if ignored:
+            yield Notice("The model's answer leaves out a result, so it is added.")
+            return f"{text}\n\n{prompts.results_as_answer(ignored)}"
+        return text
+
+    def _is_told(self, result: ToolResult, text: str) -> bool:
+        if is_fruitless(result):
+            return admits_failure(text)
+        return is_reflected(result, text, self._exchange.question)
+
+    def _final(self, results: list[ToolResult]) -> list[ToolResult]:
+        """Without those that only fed a later call."""
+        return [
+            result
+            for index, result in enumerate(results)
+            if is_fruitless(result)
+            or not any(
+                _feeds(result, later, self._exchange.question) for later in results[index + 1 :]
+            )
+        ]
+
+
+def _feeds(result: ToolResult, later: ToolResult, question: str) -> bool:
+    return is_reflected(result, " ".join(map(str, later.call.arguments.values())), question)

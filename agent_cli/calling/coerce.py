@@ -1,0 +1,183 @@
+"""Mending a call by its tool's schema, only where the meaning is certain."""
+
+import re
+import unicodedata
+from dataclasses import replace
+from typing import Any
+
+from agent_cli.calling.extract import bare_name
+from agent_cli.calling.literals import UnreadableError, read_whole
+from agent_cli.calling.syntaxes import ARGUMENT_KEYS, Specs
+from agent_cli.messages import ToolCall
+
+Schema = dict[str, Any]
+
+_INTEGER = re.compile(r"[+-]?(?:0|[1-9][0-9]{0,30})(?:\.0+)?")
+_NUMBER = re.compile(r"[+-]?(?:0|[1-9][0-9]{0,30})(?:\.[0-9]+)?(?:[eE][+-]?[0-9]{1,2})?")
+_NULL_WORDS = ("null", "none", "")
+_SCHEMA_KEYS = {"type", "description", "title", "enum", "required", "default"}
+_PYTHON_TYPES: dict[str, tuple[type, ...]] = {
+    "string": (str,),
+    "integer": (int,),
+    "number": (int, float),
+    "boolean": (bool,),
+    "array": (list,),
+    "object": (dict,),
+    "null": (type(None),),
+}
+
+
+def mend_call(call: ToolCall, specs: Specs) -> ToolCall:
+    """Whatever is still wrong afterwards is left for validation to report."""
+    repairs = list(call.repairs)
+    name = _known_name(call.name, specs)
+    if name != call.name:
+        repairs.append(f"name {call.name!r} read as {name}")
+    arguments, unparsed = call.arguments, call.unparsed
+    if unparsed is not None and (decoded := _decode_arguments(unparsed)) is not None:
+        if unparsed.strip():
+            repairs.append("arguments read from malformed JSON")
+        arguments, unparsed = decoded, None
+    if name in specs and unparsed is None:
+        schema = specs[name].parameters
+        arguments = _mend_object(_unwrap(arguments, schema, repairs), schema, "", repairs)
+    return replace(call, name=name, arguments=arguments, unparsed=unparsed, repairs=tuple(repairs))
+
+
+def _fold(name: str) -> str:
+    return re.sub(r"[\s_.\-]", "", unicodedata.normalize("NFKC", name)).casefold()
+
+
+def _only_spelling(word: str, choices: Any) -> str | None:
+    """The one choice that differs from `word` only by case and separators."""
+    matches = [item for item in choices if isinstance(item, str) and _fold(item) == _fold(word)]
+    return matches[0] if len(matches) == 1 else None
+
+
+def _known_name(name: str, specs: Specs) -> str:
+    return name if name in specs else _only_spelling(bare_name(name), specs) or name
+
+
+def _decode_arguments(text: str) -> dict[str, Any] | None:
+    value: Any = text
+    for _ in range(3):
+        if not isinstance(value, str):
+            break
+        try:
+            value = read_whole(value) if value.strip() else None
+        except UnreadableError:
+            return None
+    if isinstance(value, list) and len(value) == 1:
+        value = value[0]
+    return {} if value in (None, []) else value if isinstance(value, dict) else None
+
+
+def _unwrap(arguments: dict[str, Any], schema: Schema, repairs: list[str]) -> dict[str, Any]:
+    properties = schema.get("properties", {})
+    for key in ("properties", *ARGUMENT_KEYS):
+        inner = arguments.get(key)
+        if key in properties or not isinstance(inner, dict):
+            continue
+        others = set(arguments) - {key}
+        if others <= _SCHEMA_KEYS | {"name"} and not others & set(properties):
+            repairs.append(f"arguments taken out of {key!r}")
+            return _unwrap(inner, schema, repairs)
+    return arguments
+
+
+def _mend_object(
+    value: dict[str, Any], schema: Schema, path: str, repairs: list[str]
+) -> dict[str, Any]:
+    properties = schema.get("properties", {})
+    mended: dict[str, Any] = {}
+    for given, item in value.items():
+        key = given if given in properties else _only_spelling(given, properties)
+        if key is None or (key != given and (key in value or key in mended)):
+            mended[given] = item
+            continue
+        if key != given:
+            repairs.append(f"{path}{given} read as {key}")
+        if key not in schema.get("required", ()) and _means_absent(item, properties[key]):
+            repairs.append(f"{path}{key}={item!r} read as not given")
+        else:
+            mended[key] = _mend(item, properties[key], path + key, repairs)
+    return mended
+
+
+def _means_absent(value: Any, schema: Any) -> bool:
+    is_null = value is None or (isinstance(value, str) and value.strip().lower() in _NULL_WORDS)
+    if not is_null:
+        return False
+    options = _options(schema)
+    spelled = any(_only_spelling(value or "null", option.get("enum", ())) for option in options)
+    return not spelled and not any(_fits(value, option) for option in options)
+
+
+def _options(schema: Any) -> list[Schema]:
+    """The alternatives that a schema allows, each with at most one type."""
+    if not isinstance(schema, dict):
+        return [{}]
+    if branches := schema.get("anyOf") or schema.get("oneOf"):
+        return [option for branch in branches for option in _options(branch)]
+    if isinstance(kinds := schema.get("type"), list):
+        return [{**schema, "type": kind} for kind in kinds]
+    return [schema]
+
+
+def _fits(value: Any, option: Schema) -> bool:
+    types = _PYTHON_TYPES.get(option.get("type", ""))
+    return (types is None or type(value) in types) and value in option.get("enum", [value])
+
+
+def _mend(value: Any, schema: Any, path: str, repairs: list[str]) -> Any:
+    options = _options(schema)
+    fitting = [option for option in options if _fits(value, option)]
+    if not fitting:
+        if isinstance(value, dict) and "value" in value and set(value) - {"value"} <= _SCHEMA_KEYS:
+            repairs.append(f"{path} taken out of its schema")
+            return _mend(value["value"], schema, path, repairs)
+        readings = [(_convert(value, option), option) for option in options]
+        readings = [(new, option) for new, option in readings if _fits(new, option)]
+        if not readings or any(new != readings[0][0] for new, _ in readings):
+            return value
+        repairs.append(f"{path}={value!r:.40} read as {readings[0][0]!r:.40}")
+        value, fitting = readings[0][0], [readings[0][1]]
+    if len(fitting) == 1 and isinstance(value, dict):
+        return _mend_object(value, fitting[0], f"{path}.", repairs)
+    if len(fitting) == 1 and isinstance(value, list):
+        return [_mend(item, fitting[0].get("items"), path, repairs) for item in value]
+    return value
+
+
+def _convert(value: Any, option: Schema) -> Any:
+    """The value as the option's type, or unchanged where that would be a guess."""
+    kind = option.get("type")
+    if isinstance(value, str):
+        return _only_spelling(value, option.get("enum", ())) or _convert_text(value, kind)
+    if kind == "integer" and isinstance(value, float) and value.is_integer():
+        return int(value)
+    # A float is not turned into text: 1.10 has already lost its last digit.
+    if kind == "string" and type(value) is int:
+        return str(value)
+    if kind == "array" and value is not None:
+        return [value]
+    return value
+
+
+def _convert_text(value: str, kind: str | None) -> Any:
+    text = unicodedata.normalize("NFKC", value).strip()
+    if kind in ("integer", "number") and _INTEGER.fullmatch(text):
+        return int(text.partition(".")[0])
+    if kind == "number" and _NUMBER.fullmatch(text):
+        return float(text)
+    if kind == "boolean" and text.lower() in ("true", "false"):
+        return text.lower() == "true"
+    if kind in ("array", "object") and text.startswith(("[", "{")):
+        try:
+            return read_whole(value)
+        except UnreadableError:
+            return value
+    # "a, b" could be one item or two.
+    if kind == "array" and text.lower() not in _NULL_WORDS and not re.search("[,、\n]", text):
+        return [value]
+    return value

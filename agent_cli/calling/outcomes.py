@@ -1,0 +1,77 @@
+"""What a turn's results amount to, and whether an answer is true to them."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from agent_cli.calling.figures import figures_in, unsourced_figures
+from agent_cli.calling.words import is_mentioned, stems
+from agent_cli.messages import ToolResult
+
+_NOTHING = re.compile(
+    r"(?:.{0,40}\b(?:not found|no such)\b.{0,40}|no (?:\w+ )?(?:results?|match\w*|rows?|records?)\b.*"
+    r"|\[\]|\{\}|.{0,30}見つかりません.*|該当なし)",
+    re.IGNORECASE,
+)
+_ADMISSION = re.compile(
+    r"\b(?:no|not|none|nothing|cannot|unable|unavailable|unknown|invalid|missing|sorry|apolog\w+"
+    r"|fail\w*|error|problem|wrong|broke\w*|crash\w*|refus\w+|den(?:y|ied)|declin\w+|reject\w*"
+    r"|cancel\w*|timed? ?out|unfortunately|offline|down|without|please|need\w*)\b|n['’]t\b|\?"
+    r"|ません|ない|なかった|失敗|エラー|申し訳|不明|拒否|？",
+    re.IGNORECASE,
+)
+_SHORT_RESULT = 300
+
+
+def is_fruitless(result: ToolResult) -> bool:
+    """It failed, did not run or found nothing."""
+    if result.error is not None:
+        return True
+    if isinstance(result.value, dict) and result.value.get("error"):
+        return True
+    return len(result.text) < 120 and bool(_NOTHING.fullmatch(result.text.strip()))
+
+
+def standing(rounds: Sequence[Sequence[ToolResult]]) -> list[list[ToolResult]]:
+    """The rounds without repeats, and without failures that a later call put right."""
+    kept = []
+    for index, results in enumerate(rounds):
+        later = {r.call.name for more in rounds[index + 1 :] for r in more if not is_fruitless(r)}
+        worked = later | {r.call.name for more in rounds for r in more if r.outcome == "ok"}
+        kept.append(
+            [
+                result
+                for result in results
+                if not is_fruitless(result)
+                or result.call.name not in (worked if result.outcome == "rejected" else later)
+            ]
+        )
+    return [results for results in kept if results]
+
+
+def admits_failure(answer: str) -> bool:
+    return bool(_ADMISSION.search(answer))
+
+
+def is_reflected(result: ToolResult, answer: str, question: str) -> bool:
+    """Whether the answer holds anything that a short result brought to light."""
+    if len(result.text) > _SHORT_RESULT:
+        return True
+    asked = [question, *map(str, result.call.arguments.values())]
+    news = [value for value in _leaves(result.value) if not is_mentioned(value, asked)]
+    text = " ".join(news)
+    figures = figures_in(answer)
+    return (
+        not news
+        or any(is_mentioned(value, [answer]) for value in news)
+        or bool((stems(text) - stems(question)) & stems(answer))
+        or len(unsourced_figures(answer, [text])) < len(figures)
+    )
+
+
+def _leaves(value: Any) -> Iterator[str]:
+    if isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _leaves(item)
+    elif value is not None and not isinstance(value, bool):
+        yield str(value)

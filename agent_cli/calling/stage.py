@@ -1,0 +1,137 @@
+"""The requests of staged calling."""
+
+import json
+import re
+from collections.abc import Generator, Sequence
+from dataclasses import replace
+from typing import Any
+
+from agent_cli.backends.base import Request, ToolSpec
+from agent_cli.calling import prompts
+from agent_cli.calling.exchange import Exchange
+from agent_cli.calling.families import Family
+from agent_cli.calling.gate import OPENING_CHARS
+from agent_cli.calling.menu import Menu, is_long, shortlist
+from agent_cli.calling.reading import Reading
+from agent_cli.calling.schemas import call_list_schema, call_schema
+from agent_cli.calling.transcript import in_family_format
+from agent_cli.calling.words import is_foreign
+from agent_cli.events import Event, Notice
+from agent_cli.messages import Message, ToolCall
+
+_REFUSAL = re.compile(
+    r"\b(?:provided|given|available|these|the|no|any) (?:tools?|functions?)\b"
+    r"|\b(?:query|question|request) (?:cannot|can't|lacks|does not)|\bI (?:can't|cannot|don't have)",
+    re.IGNORECASE,
+)
+# A small model under a grammar may never stop.
+_SHORT_REPLY_TOKENS, _CALLS_TOKENS = 120, 1000
+_TRANSLATED_CHARS = 300
+
+
+class Stage:
+    def __init__(self, exchange: Exchange, family: Family, menu: Menu) -> None:
+        self.exchange = exchange
+        self.family = family
+        self.question = exchange.question
+        """With its English translation, once there is one."""
+        self._menu = menu
+        self._translated = False
+        long = is_long(exchange)
+        self.offered = menu.including([], exchange) if long else list(exchange.specs.values())
+
+    def request(
+        self,
+        messages: Sequence[Message],
+        instruction: str = "",
+        *,
+        after: Sequence[Message] = (),
+        limit: int | None = None,
+        **fields: Any,
+    ) -> Request:
+        template = self.family.prompt
+        system = (
+            template.replace("{tools}", prompts.tools_json(self.offered))
+            if template
+            else prompts.guided_system(self.offered)
+        )
+        transcript = [*in_family_format(messages, self.family, instruction), *after]
+        sampling = self.exchange.settings.sampling
+        sampling = replace(sampling, max_tokens=sampling.max_tokens or limit)
+        return self.exchange.request(transcript, system=system, sampling=sampling, **fields)
+
+    def decide(self, *, show: bool) -> Generator[Event, None, Reading]:
+        """Ask which calls to make, if any. `show`: a reply that is an answer goes to the user."""
+        if self.family.prompt:
+            shows = show and (lambda opening: not _REFUSAL.search(opening))
+            return (yield from self.exchange.ask(self.request, show=shows, expected=True))
+        schema = call_list_schema(self.offered, required=False)
+        instruction = prompts.MORE_CALLS if self.exchange.turn.calls else ""
+        reading = yield from self.exchange.ask(
+            lambda messages: self.request(
+                messages, instruction, schema=schema, limit=_CALLS_TOKENS
+            ),
+            show=False,
+            expected=True,
+        )
+        return replace(reading, message=replace(reading.message, content=""))
+
+    def is_answer(self, reading: Reading) -> bool:
+        message = reading.message
+        plain = message.content and not message.tool_calls and not reading.fault
+        return bool(plain) and not _REFUSAL.search(message.content[:OPENING_CHARS])
+
+    def constrained_calls(
+        self, tools: Sequence[ToolSpec], instruction: str = "", *, single: bool = False
+    ) -> Generator[Event, None, tuple[ToolCall, ...]]:
+        schema = call_schema(tools) if single else call_list_schema(tools, required=True)
+        limit = _SHORT_REPLY_TOKENS if single else _CALLS_TOKENS
+        reading = yield from self.exchange.ask(
+            lambda messages: self.request(messages, instruction, schema=schema, limit=limit),
+            show=False,
+            expected=True,
+        )
+        names = {tool.name for tool in tools}
+        return tuple(call for call in reading.message.tool_calls if call.name in names)
+
+    def translate(self) -> Generator[Event, None, bool]:
+        """Add an English form of the question, once. Whether that happened now."""
+        question = self.exchange.question
+        if self._translated or not is_foreign(question):
+            return False
+        self._translated = True
+        asked = Message("user", prompts.translate(question[:_TRANSLATED_CHARS]))
+        english = yield from self.one_field(
+            lambda messages, **fields: self.request([*messages[:-1], asked], **fields),
+            "english_translation",
+        )
+        if english:
+            self.question = f"{question}\n{english}"
+            yield Notice(f"Read the question as: {english}")
+        return bool(english)
+
+    def one_field(
+        self, build: Any, name: str, schema: dict[str, Any] | None = None
+    ) -> Generator[Event, None, str]:
+        """A short text, from a reply that cannot turn into a call."""
+        field = schema or {"type": "string"}
+        whole = {"type": "object", "properties": {name: field}, "required": [name]}
+        reading = yield from self.exchange.ask(
+            lambda messages: build(messages, schema=whole, limit=_SHORT_REPLY_TOKENS),
+            show=False,
+            calls=False,
+        )
+        try:
+            return str(json.loads(reading.message.content)[name])
+        except (ValueError, TypeError, KeyError):
+            return ""
+
+    def choose_tools(self) -> Generator[Event, None, None]:
+        """From a long menu, by the question's words or, failing that, by asking the model."""
+        exchange = self.exchange
+        if not is_long(exchange):
+            return
+        tools = list(exchange.specs.values())
+        yield from self.translate()
+        wanted = shortlist(self.question, tools)
+        self.offered = self._menu.including(wanted, exchange) or tools

@@ -1,0 +1,108 @@
+"""One turn: ask, run the calls, ask again. It knows no wire format and prints nothing."""
+
+from collections.abc import Callable, Generator, Sequence
+from dataclasses import replace
+
+from agent_cli.calling import prompts
+from agent_cli.calling.exchange import Exchange
+from agent_cli.calling.figures import unsourced_figures
+from agent_cli.calling.screening import Screen
+from agent_cli.calling.strategy import Strategy
+from agent_cli.events import CallFinished, CallStarted, Event, Notice
+from agent_cli.messages import Message, ToolCall, ToolResult
+from agent_cli.tools.runner import Runner
+from agent_cli.turns import Status
+
+_MAX_FRUITLESS_ROUNDS = 3
+
+
+def run_turn(
+    exchange: Exchange,
+    strategy: Strategy,
+    runner: Runner,
+    record: Callable[[Message], None],
+    rounds_done: int = 0,
+) -> Generator[Event, None, None]:
+    """Fills in `exchange.turn`. `record` adds a message to the history."""
+    turn, screen = exchange.turn, Screen(exchange)
+    status: Status = "answered"
+    rounds, fruitless = rounds_done, 0
+    while (message := (yield from strategy.next_move())).tool_calls:
+        if rounds >= exchange.settings.max_steps or fruitless >= _MAX_FRUITLESS_ROUNDS:
+            status = "step_limit"
+            yield Notice(f"Stopped after {rounds} rounds of calls, with more asked for.", "warning")
+            message = yield from strategy.conclude()
+            break
+        rounds += 1
+        faults = screen.faults(message.tool_calls)
+        fruitless = fruitless + 1 if all(faults) else 0
+        if exchange.dry_run and not all(faults):
+            valid = [c for c, fault in zip(message.tool_calls, faults, strict=True) if not fault]
+            yield from _plan(exchange, valid)
+            return
+        record(message)
+        yield from _run_round(exchange, runner, message.tool_calls, faults, record)
+    record(message)
+    turn.answer, turn.status = message.content, "dry_run" if exchange.dry_run else status
+    yield from _flag_figures(exchange)
+
+
+def _run_round(
+    exchange: Exchange,
+    runner: Runner,
+    calls: Sequence[ToolCall],
+    faults: Sequence[str | None],
+    record: Callable[[Message], None],
+) -> Generator[Event, None, None]:
+    """However it ends, each call gets one result, in order."""
+    waiting = list(zip(calls, faults, strict=True))
+    finished: list[ToolResult] = []
+
+    def settle() -> list[ToolResult]:
+        """Record the results that are next in line, and return the rejections among them."""
+        rejections = []
+        while waiting and (waiting[0][1] or finished):
+            call, fault = waiting.pop(0)
+            result = ToolResult(call, "rejected", fault) if fault else finished.pop(0)
+            rejections += [result] if fault else []
+            exchange.turn.calls.append(result)
+            record(replace(Message.from_result(result), tool_call_id=call.id))
+        return rejections
+
+    valid = [call for call, fault in waiting if not fault]
+    backend = exchange.backend
+    remote = not backend.is_local or backend.describe(exchange.settings.model).remote
+    running = runner.run(valid, finished, remote=remote)
+    try:
+        yield from _report(settle())
+        for event in running:
+            rejections = settle()
+            yield event
+            yield from _report(rejections)
+    finally:
+        running.close()
+        unstarted = sum(not fault for _, fault in waiting) - len(finished)
+        for call in valid[len(valid) - unstarted :]:
+            finished.append(ToolResult(call, "interrupted", prompts.NOT_STARTED))
+        settle()
+
+
+def _report(results: Sequence[ToolResult]) -> Generator[Event, None, None]:
+    for result in results:
+        yield CallStarted(result.call)
+        yield CallFinished(result)
+
+
+def _plan(exchange: Exchange, calls: Sequence[ToolCall]) -> Generator[Event, None, None]:
+    exchange.turn.calls = [ToolResult(call, "planned") for call in calls]
+    exchange.turn.status = "dry_run"
+    yield from _report(exchange.turn.calls)
+
+
+def _flag_figures(exchange: Exchange) -> Generator[Event, None, None]:
+    turn = exchange.turn
+    if turn.calls and "figures" in exchange.aids:
+        turn.unsourced_figures = unsourced_figures(turn.answer, exchange.sources())
+    if turn.unsourced_figures:
+        figures = ", ".join(turn.unsourced_figures[:10])
+        yield Notice(f"No result or message holds {figures}. Check before use.", "warning")
