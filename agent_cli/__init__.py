@@ -1,3 +1,73 @@
-"""A local model that calls your Python functions."""
+"""A local model that calls your Python functions.
+
+The names in `__all__` are the public API. The submodules may change in any release.
+"""
+
+import importlib
+from typing import TYPE_CHECKING
 
 __version__ = "0.1.0"
+
+__all__ = [
+    "Agent",
+    "AgentError",
+    "ApprovalRequest",
+    "CallFinished",
+    "CallStarted",
+    "ConfigError",
+    "Decision",
+    "Event",
+    "LimitError",
+    "ModelError",
+    "Notice",
+    "Retrying",
+    "ServerError",
+    "Step",
+    "StepFinished",
+    "StepStarted",
+    "TextDelta",
+    "ThinkingDelta",
+    "ToolCall",
+    "ToolError",
+    "ToolResult",
+    "Turn",
+    "TurnFinished",
+]
+
+if TYPE_CHECKING:
+    from agent_cli.agent import Agent
+    from agent_cli.errors import (
+        AgentError,
+        ConfigError,
+        LimitError,
+        ModelError,
+        ServerError,
+        ToolError,
+    )
+    from agent_cli.events import (
+        CallFinished,
+        CallStarted,
+        Event,
+        Notice,
+        Retrying,
+        StepFinished,
+        StepStarted,
+        TextDelta,
+        ThinkingDelta,
+        TurnFinished,
+    )
+    from agent_cli.messages import ToolCall, ToolResult
+    from agent_cli.tools.approval import ApprovalRequest, Decision
+    from agent_cli.turns import Step, Turn
+else:
+    # On demand, so that the command line, and a tool that wants only `ToolError`, start fast.
+    def __getattr__(name: str) -> object:
+        if name in __all__:
+            for home in ("errors", "messages", "turns", "events", "tools.approval", "agent"):
+                module = importlib.import_module(f"{__name__}.{home}")
+                if hasattr(module, name):
+                    return getattr(module, name)
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return [*__all__, "__version__"]

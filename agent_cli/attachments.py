@@ -21,8 +21,8 @@ def attach(
     """Return the prompt with the text files after it, and the images as `data:` URLs."""
     parts, images = [prompt], []
     for path in dict.fromkeys(paths):
+        check_attachable(path)
         if kind := _IMAGE_TYPES.get(path.suffix.lower()):
-            _check(path, MAX_IMAGE_BYTES)
             if not vision():
                 raise ConfigError(
                     f"{path} is an image, and this model cannot see images. "
@@ -30,9 +30,23 @@ def attach(
                 )
             images.append(_data_url(path, kind))
         else:
-            _check(path, MAX_TEXT_BYTES)
             parts.append(f"File {path}:\n{fenced(read_text(path))}")
     return "\n\n".join(filter(None, parts)), tuple(images)
+
+
+def check_attachable(path: Path) -> None:
+    limit = MAX_IMAGE_BYTES if path.suffix.lower() in _IMAGE_TYPES else MAX_TEXT_BYTES
+    try:
+        size = path.stat().st_size
+    except OSError as error:
+        raise ConfigError(f"Cannot attach {path}: {error.strerror}. Check the path.") from error
+    if not path.is_file():
+        raise ConfigError(f"Cannot attach {path}: it is a folder, pipe or device. Name a file.")
+    if size > limit:
+        raise ConfigError(
+            f"Cannot attach {path}: it has {size:,} bytes, and the limit is {limit:,}. "
+            "Attach a smaller file."
+        )
 
 
 def mentions(prompt: str) -> list[Path]:
@@ -71,20 +85,6 @@ def _leading_file(word: str) -> tuple[Path | None, int]:
         if os.path.isfile(name):  # noqa: PTH113
             return Path(name), end
     return None, 0
-
-
-def _check(path: Path, limit: int) -> None:
-    try:
-        size = path.stat().st_size
-    except OSError as error:
-        raise ConfigError(f"Cannot attach {path}: {error.strerror}. Check the path.") from error
-    if not path.is_file():
-        raise ConfigError(f"Cannot attach {path}: it is a folder, pipe or device. Name a file.")
-    if size > limit:
-        raise ConfigError(
-            f"Cannot attach {path}: it has {size:,} bytes, and the limit is {limit:,}. "
-            "Attach a smaller file."
-        )
 
 
 def _data_url(path: Path, kind: str) -> str:

@@ -85,7 +85,7 @@ class OllamaBackend(StreamingBackend):
         body = {
             "model": request.model,
             "messages": [_encode(message) for message in request.messages],
-            "tools": [tool_entry(tool, flatten=True) for tool in request.tools] or None,
+            "tools": [tool_entry(tool) for tool in request.tools] or None,
             "format": None if request.schema is None else for_grammar(request.schema),
             "think": think,
             "options": without_none(options) or None,

@@ -36,11 +36,10 @@ class OpenAIBackend(StreamingBackend):
 
     def _body(self, request: Request) -> Json:
         sampling = request.sampling
-        flatten = self._openai.software == "ollama"
         body = {
             "model": request.model,
             "messages": [_encode(message) for message in request.messages],
-            "tools": [tool_entry(tool, flatten=flatten) for tool in request.tools] or None,
+            "tools": [tool_entry(tool) for tool in request.tools] or None,
             "tool_choice": "required" if request.require_call and request.tools else None,
             "response_format": None if request.schema is None else _format(request.schema),
             "temperature": sampling.temperature,

@@ -19,12 +19,11 @@ LARGEST_COUNT = 500
 """A grammar spells out each repetition, and a few thousand crash the server."""
 CLASSES = {"d": "0-9", "w": "A-Za-z0-9_", "s": " "}
 IN_A_CLASS = CLASSES | {character: character for character in ".()|{}*+?$/"}
-KEPT_BY_OLLAMA = ("type", "description", "enum", "anyOf", "properties", "required", "items")
 
 
-def tool_entry(tool: ToolSpec, *, flatten: bool) -> Schema:
-    """An item of `tools`. `flatten` is for Ollama, which keeps only a few keywords."""
-    parameters = _rewrite(tool.parameters, _flat_node if flatten else _grammar_node)
+def tool_entry(tool: ToolSpec) -> Schema:
+    """An item of `tools`, which is the same on both protocols."""
+    parameters = _rewrite(tool.parameters, _grammar_node)
     parameters = {**parameters, "type": "object", "properties": parameters.get("properties", {})}
     function = {"name": tool.name, "description": tool.description, "parameters": parameters}
     return {"type": "function", "function": function}
@@ -96,19 +95,6 @@ def _grammar_node(node: Schema) -> Schema:
     if "pattern" in node and (pattern := safe_pattern(str(node.pop("pattern")))):
         node["pattern"] = pattern
     return node
-
-
-def _flat_node(node: Schema) -> Schema:
-    for part in node.pop("allOf", []):
-        properties = part.get("properties", {}) | node.get("properties", {})
-        required = list(dict.fromkeys(part.get("required", []) + node.get("required", [])))
-        joined = {"properties": properties, "required": required}
-        node = part | node | {key: value for key, value in joined.items() if value}
-    if "oneOf" in node:
-        node["anyOf"] = node["oneOf"]
-    if "const" in node:
-        node["enum"] = [node["const"]]
-    return {key: value for key, value in node.items() if key in KEPT_BY_OLLAMA}
 
 
 def _resolves(root: Schema, reference: Any) -> bool:

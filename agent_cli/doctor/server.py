@@ -58,6 +58,7 @@ def check_model(backend: Backend, settings: Settings) -> Iterator[Finding]:
     details = ", ".join(filter(None, [info.parameters, info.quantization]))
     yield Finding("ok", "model", f"{settings.model} ({details})" if details else settings.model)
     yield _check_capability(info.capabilities, settings)
+    is_cold = backend.load_state(settings.model, settings.sampling) == "cold"
     window = backend.window(settings.model, settings.sampling)
     if window is None:
         yield Finding("ok", "context", "The server does not say. If you know, give --num-ctx.")
@@ -65,6 +66,7 @@ def check_model(backend: Backend, settings: Settings) -> Iterator[Finding]:
     size = f"{window:,} tokens" + (
         f" of the model's {info.max_context:,}" if info.max_context else ""
     )
+    size += ", assumed until it is loaded" if is_cold else ""
     if window < SMALL_WINDOW:
         yield Finding("warning", "context", f"{size}: little room for results. Raise --num-ctx.")
     else:

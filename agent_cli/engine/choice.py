@@ -3,12 +3,11 @@
 from collections.abc import Iterable
 
 from agent_cli.backends.base import Backend, ModelInfo
-from agent_cli.engine.names import clean, closest, hub_repo, imported_name, short
+from agent_cli.engine.names import clean, hub_repo, imported_name
 from agent_cli.errors import ConfigError, UnknownModelError
 
 # About an 8B model at four bits: the most that an ordinary laptop runs well.
 COMFORTABLE_SIZE = 6_000_000_000
-NAMES_SHOWN = 8
 
 
 def can_call_tools(model: ModelInfo) -> bool:
@@ -46,24 +45,12 @@ def default_model(backend: Backend) -> ModelInfo | None:
 
 def named_model(backend: Backend, name: str) -> str:
     """The name to send, for a model that the user named. A typo raises, with a suggestion."""
-    typed = clean(name)
-    repo = hub_repo(typed)
-    name = imported_name(repo) if repo else typed
-    try:
+    name = clean(name)
+    repo = hub_repo(name)
+    if repo is None or backend.server.api != "ollama":
         backend.describe(name)
+        return name
+    try:
+        return named_model(backend, imported_name(repo))
     except UnknownModelError as error:
-        raise UnknownModelError(_advice(backend, typed), status=error.status) from error
-    return name
-
-
-def _advice(backend: Backend, name: str) -> str:
-    names = [short(model.name) for model in backend.models()]
-    sentences = [f"The model {name} was not found at {backend.server.host}."]
-    if match := closest(name, names):
-        sentences.append(f"Did you mean {match}?")
-    elif names:
-        more = ", ..." if len(names) > NAMES_SHOWN else ""
-        sentences.append(f"It has: {', '.join(names[:NAMES_SHOWN])}{more}.")
-    if backend.server.api == "ollama":
-        sentences.append(f"To download it, run `agent pull {name}`.")
-    return " ".join(sentences)
+        raise UnknownModelError(f"{name} is not imported yet. Run `agent pull {name}`.") from error

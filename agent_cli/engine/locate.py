@@ -3,6 +3,7 @@
 import shutil
 from dataclasses import replace
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from agent_cli.engine.dialogue import Dialogue, exclusively
 from agent_cli.engine.ports import is_listening
@@ -11,12 +12,12 @@ from agent_cli.settings import Server
 
 def find_server(server: Server) -> Server | None:
     """The named server, the user's running Ollama, or our running engine. It starts nothing."""
-    if server.named or server.api != "ollama" or is_listening(server.host):
+    if server.named or is_listening(server.host):
         return server
     from agent_cli.engine import process
 
     engine = process.running()
-    return replace(server, host=engine.host) if engine and is_listening(engine.host) else None
+    return _moved(server, engine.host) if engine and is_listening(engine.host) else None
 
 
 def ensure_server(server: Server, dialogue: Dialogue) -> Server:
@@ -35,4 +36,9 @@ def ensure_server(server: Server, dialogue: Dialogue) -> Server:
                 engine = process.start(program, private=True)
         process.wait_until_ready(engine)
     dialogue.say(f"Ollama now runs at {engine.host}. `agent engine stop` ends it.")
-    return replace(server, host=engine.host)
+    return _moved(server, engine.host)
+
+
+def _moved(server: Server, host: str) -> Server:
+    """The path stays, for it is /v1 with `--api openai`."""
+    return replace(server, host=host + urlsplit(server.host).path)

@@ -22,8 +22,7 @@ def format_for(path: Path | None) -> Format:
 
 def export(session: Session, messages: Sequence[Message], kind: Format) -> str:
     if kind == "json":
-        data = {"version": JSON_VERSION, **summary(session)}
-        data["messages"] = [message_to_json(message) for message in messages]
+        data = to_json(session, messages)
         return json.dumps(data, ensure_ascii=False, indent=2, default=str) + "\n"
     parts = [f"# {session.title or session.name}"]
     parts.append(f"Chat {session.name}, {session.setup.model}, {local_time(session.created)}")
@@ -45,6 +44,11 @@ def write_new(path: Path, document: str) -> None:
         raise ConfigError(
             f"Cannot write {path}: {error.strerror}. Choose another place."
         ) from error
+
+
+def to_json(session: Session, messages: Sequence[Message]) -> dict[str, object]:
+    listed = [message_to_json(message) for message in messages]
+    return {"version": JSON_VERSION, **summary(session), "messages": listed}
 
 
 def summary(session: Session) -> dict[str, object]:

@@ -22,7 +22,7 @@ class Recorder:
         self.saving = save
         self.setup = Setup()
         self._warn = warn
-        self._failing = False
+        self.failing = False
         self.start()
 
     @classmethod
@@ -53,7 +53,7 @@ class Recorder:
 
     @property
     def is_saved(self) -> bool:
-        return self.saving and bool(self._entries) and not self._failing
+        return self.saving and bool(self._entries) and not self.failing
 
     @property
     def session(self) -> Session:
@@ -119,9 +119,9 @@ class Recorder:
         except StoreError as error:
             self._failed(error)
         else:
-            self._saved, self._failing = len(self._entries), False
+            self._saved, self.failing = len(self._entries), False
 
     def _failed(self, error: StoreError) -> None:
-        if not self._failing:
-            self._failing = True
+        if not self.failing:
+            self.failing = True
             self._warn(f"This chat is not being saved. {error}")

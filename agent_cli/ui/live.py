@@ -8,7 +8,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from typing import TextIO
+from typing import ClassVar, TextIO
 
 from agent_cli.ui.text import columns, one_line, tint
 
@@ -37,10 +37,8 @@ class LiveRow:
     def draw(self, finished: list[str], row: str) -> None:
         """Replace the live row with some finished rows and a new live one, in a single write."""
         first, *rest = [*finished, row]
-        if first.startswith(self._shown):
-            first = first[len(self._shown) :]
-        else:
-            first = f"\r\x1b[K{first}"
+        only_grew = first.startswith(self._shown)
+        first = first.removeprefix(self._shown) if only_grew else f"\r\x1b[K{first}"
         self._shown = row
         self._write("\n".join([first, *rest]))
 
@@ -80,7 +78,7 @@ class Ticker:
 class Spinner:
     """Names an activity and counts its seconds. A short wait shows nothing."""
 
-    active: list["Spinner"] = []  # noqa: RUF012
+    active: ClassVar[list["Spinner"]] = []
 
     def __init__(self, stream: TextIO, activity: str) -> None:
         self.started = time.monotonic()

@@ -207,6 +207,5 @@ def outcome_label(result: ToolResult) -> str:
 
 
 def duration_label(result: ToolResult) -> str:
-    """Empty where there is no run to time."""
-    ran = result.outcome in ("ok", "failed") or result.seconds > 0
-    return text.format_seconds(result.seconds) if ran else ""
+    """Empty for a call that never ran, and for a saved one."""
+    return text.format_seconds(result.seconds) if result.seconds else ""

@@ -81,7 +81,7 @@ def test_json_reports_calls_steps_and_usage(agent, server):
         (["--max-steps", "many", "hi"], 2, "--max-steps"),
         ([], 2, "no question"),
         (["--tools", "gone.toml", "hi"], 2, "gone.toml"),
-        (["-m", "scriptd", "hi"], 1, "Did you mean scripted?"),
+        (["-m", "scriptd", "hi"], 1, "Did you mean scripted"),
     ],
 )
 def test_json_gives_one_object_on_failure(agent, server, args, code, words):

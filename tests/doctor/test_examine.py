@@ -49,6 +49,6 @@ def test_a_missing_description_is_reported(agent, tmp_path):
 def test_each_fault_is_explained(script, level, topic, words):
     with ScriptedServer(**{"responder": "No idea.", **script}) as server:
         findings = list(examine_server(resolve(Flags(host=server.url)), connect))
-    [finding] = [finding for finding in findings if finding.topic == topic]
+    *_, finding = [finding for finding in findings if finding.topic == topic]
     assert finding.level == level if level else finding.level != "ok"
     assert words in finding.text

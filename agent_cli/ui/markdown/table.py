@@ -76,7 +76,7 @@ def _pad(part: Cell | None, width: int, align: str) -> str:
 
 def _as_records(header: list[Cell], rows: list[list[Cell]], width: int) -> list[str]:
     """For a narrow window: each row becomes a group of `heading: value` lines."""
-    lines = []
+    lines: list[str] = []
     for row in rows or [[[] for _ in header]]:
         for heading, cell in zip(header, row, strict=True):
             flow = Flow(width, hang=[("  ", "")])

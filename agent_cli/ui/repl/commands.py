@@ -1,0 +1,104 @@
+"""The table of slash commands. Dispatch, help and completion all read it."""
+
+import difflib
+import os
+import re
+import unicodedata
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+from agent_cli.engine.names import short
+from agent_cli.errors import ConfigError
+from agent_cli.ui.repl import session_commands as session
+from agent_cli.ui.repl import setup_commands as setup
+from agent_cli.ui.repl import turn_commands as turn
+from agent_cli.ui.repl.state import State
+from agent_cli.ui.tables import print_table
+
+Choices = Callable[[State, list[str]], Iterable[str]]
+"""What may come after the words that have been typed behind a command."""
+
+KEYS = (
+    ("Alt-Enter", "Add a line."),
+    ("Ctrl-X Ctrl-E", "Write in $EDITOR."),
+    ("Up, Ctrl-R", "Recall or search what you typed before."),
+    ("Tab", "Complete a command, name or @path."),
+    ("@path", "Attach a text file or an image."),
+    ("Ctrl-C", "Stop the turn. The chat is kept."),
+)
+
+
+def _first(words: Callable[[State], Iterable[str]]) -> Choices:
+    return lambda state, typed: () if typed else words(state)
+
+
+def _one_of(*words: str) -> Choices:
+    return _first(lambda _: words)
+
+
+@dataclass(frozen=True)
+class Command:
+    name: str
+    arguments: str
+    summary: str
+    run: Callable[[State, str], None]
+    choices: Choices = _one_of()  # noqa: RUF009
+    aliases: tuple[str, ...] = ()
+
+
+def _help(state: State, _: str) -> None:
+    rows = [(f"/{each.name} {each.arguments}".strip(), each.summary) for each in COMMANDS]
+    print_table(["Type", "To"], [*rows, *KEYS])
+
+
+def _tool_choices(state: State, typed: list[str]) -> Iterable[str]:
+    toolbox = state.chat.runner.toolbox
+    if typed[:1] == ["on"]:
+        return [name for name in (*toolbox.all, *toolbox.spare) if name not in toolbox.enabled]
+    return toolbox.enabled if typed[:1] == ["off"] else () if typed else ("on", "off", "reload")
+
+
+_models = _first(lambda state: [short(each.name) for each in state.chat.backend.models()])
+_options = _first(lambda state: setup.option_values(state.chat.settings))
+_saved = _first(lambda state: [each.name for each in state.recorder.store.recent(200)])
+_thinking = _one_of("show", "hide", *setup.THINK_LEVELS)
+
+COMMANDS = (
+    Command("help", "", "List commands and keys.", _help, aliases=("?",)),
+    Command("model", "[NAME]", "List models, or switch.", setup.model, _models, ("models",)),
+    Command("tools", "[on|off NAME|reload]", "List or change tools.", setup.tools, _tool_choices),
+    Command("system", "[TEXT|clear]", "Show or set the system prompt.", setup.system),
+    Command("set", "[NAME VALUE]", "Show options, or set one.", setup.set_option, _options),
+    Command("think", "[on|off|show|hide]", "Show or change thinking.", setup.think, _thinking),
+    Command("retry", "", "Ask the last question again.", turn.retry),
+    Command("undo", "", "Remove the last turn.", turn.undo),
+    Command("last", "", "Show the latest tool results whole.", turn.last),
+    Command("copy", "[code]", "Copy the last answer, or its code.", turn.copy, _one_of("code")),
+    Command("export", "[FILE]", "Write this chat to a .md or .json file.", session.export),
+    Command("sessions", "[TEXT]", "List or search saved chats.", session.sessions),
+    Command("resume", "[NAME]", "Go on with a saved chat.", session.resume, _saved),
+    Command("clear", "", "Start a new chat.", session.clear, aliases=("new",)),
+    Command("compact", "", "Have the model summarise the chat.", turn.compact),
+    Command("stats", "", "Show where each step's time went.", turn.stats),
+    Command("raw", "", "Show the last request as sent.", turn.raw),
+    Command("exit", "", "Leave. So does Ctrl-D.", session.leave, aliases=("quit", "bye")),
+)
+BY_NAME = {name: each for each in COMMANDS for name in (each.name, *each.aliases)}
+
+
+def parse(line: str) -> tuple[Command, str] | None:
+    """The command and its argument, or None for a message, such as one that starts with a path."""
+    first, argument = [*line.strip().split(maxsplit=1), "", ""][:2]
+    word = unicodedata.normalize("NFKC", first)
+    if not re.fullmatch(r"/([A-Za-z]*|\?)", word):
+        return None
+    name = word[1:].lower()
+    if command := BY_NAME.get(name if name or argument else "help"):
+        if argument and not command.arguments and command.name != "help":
+            raise ConfigError(f"/{command.name} takes nothing after it.")
+        return command, argument
+    if os.path.exists(word):  # noqa: PTH110 - the pathlib form raises for a long name
+        return None
+    close = difflib.get_close_matches(name, BY_NAME, 1)
+    guess = f"Did you mean /{close[0]}?" if close else f"To send it as a path, write {word}/."
+    raise ConfigError(f"Unknown command {word}. {guess} /help lists the commands.")

@@ -1,0 +1,100 @@
+"""Read a line, act on it, and carry on whatever happens."""
+
+import sys
+import traceback
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+
+from agent_cli import log
+from agent_cli.errors import AgentError, ModelError, ServerError
+from agent_cli.ui.repl import commands
+from agent_cli.ui.repl.session_commands import recall
+from agent_cli.ui.repl.state import State
+from agent_cli.ui.text import can_draw, count, one_line
+from agent_cli.ui.trace import say
+from agent_cli.ui.transcript import PROMPT
+
+
+def run_repl(state: State) -> None:
+    interactive = sys.stdin.isatty()
+    if state.recorder.resumed and interactive:
+        recall(state)
+    if interactive:
+        tools = count(len(state.chat.runner.toolbox.enabled), "tool")
+        say(f"Chat with {state.chat.settings.model} and {tools}. /help lists commands.")
+        state.warmer.start()
+        state.warmer.request()
+    with _reader(state) as read:
+        while state.running:
+            # A second Ctrl-C may arrive while the first is being reported.
+            with suppress(KeyboardInterrupt):
+                _exchange(state, read, interactive)
+    if state.recorder.is_saved:
+        say(f"Saved as {state.recorder.name}. `agent -c` goes on with it.")
+
+
+def handle(state: State, line: str) -> None:
+    """Act on one line, and report any fault. The chat outlives them all."""
+    is_turn = False
+    try:
+        if parsed := commands.parse(line):
+            parsed[0].run(state, parsed[1])
+        else:
+            is_turn = True
+            state.send(line)
+    except KeyboardInterrupt:
+        say("Interrupted. The chat is kept.")
+    except AgentError as error:
+        say(str(error), "error")
+        if is_turn and isinstance(error, ServerError | ModelError):
+            say("The chat is kept. /retry asks again.")
+    except BrokenPipeError:
+        raise
+    except Exception as error:
+        if state.recorder.saving:
+            log.record("crash", traceback=traceback.format_exc())
+        say(
+            f"Unexpected {type(error).__name__}: {error}. This is a bug. The chat is kept.", "error"
+        )
+
+
+def _exchange(state: State, read: Callable[[], str], interactive: bool) -> None:
+    try:
+        line = read()
+    except EOFError:
+        state.running = False
+        return
+    except KeyboardInterrupt:
+        if not interactive:
+            raise SystemExit(130) from None
+        say("Ctrl-D or /exit leaves.")
+        return
+    if line.strip():
+        # Bytes that were not valid in the terminal's encoding cannot be sent or saved.
+        handle(state, line.strip("\r\n").encode(errors="replace").decode())
+        if state.running and interactive:
+            print(flush=True)
+
+
+@contextmanager
+def _reader(state: State) -> Iterator[Callable[[], str]]:
+    screen = next((stream for stream in (sys.stdout, sys.stderr) if can_draw(stream)), None)
+    if screen is None or not sys.stdin.isatty():
+        yield lambda: _read_plain(state)
+        return
+    from agent_cli.ui.repl.line_editor import LineEditor
+
+    editor = LineEditor(state, screen)
+    with editor.attached():
+        yield editor.read
+
+
+def _read_plain(state: State) -> str:
+    """For a pipe, and for a terminal that cannot move its cursor."""
+    if sys.stdin.isatty():
+        status = one_line(" · ".join(state.status()))
+        print(f"[{status}]\n{PROMPT}", end="", file=sys.stderr, flush=True)
+    line = sys.stdin.buffer.readline()
+    if not line:
+        raise EOFError
+    return line.decode(sys.stdin.encoding, "replace").removeprefix("\ufeff")

@@ -1,0 +1,93 @@
+"""Commands about the chat as a whole, and about saved ones."""
+
+import os
+from dataclasses import asdict
+from pathlib import Path
+
+from agent_cli.context import last_turn_start
+from agent_cli.engine.choice import named_model
+from agent_cli.errors import ConfigError, ServerError
+from agent_cli.sessions import export as documents
+from agent_cli.ui.repl.state import State
+from agent_cli.ui.text import count
+from agent_cli.ui.trace import say
+from agent_cli.ui.transcript import print_messages, print_sessions
+
+LISTED = 15
+
+
+def sessions(state: State, text: str) -> None:
+    found = state.recorder.store.recent(LISTED, containing=text)
+    if not found:
+        say(f"No saved chat holds {text}." if text else "There are no saved chats yet.")
+        return
+    print_sessions(found)
+    say("/resume NAME goes on with one.")
+
+
+def resume(state: State, name: str) -> None:
+    recorder, chat = state.recorder, state.chat
+    others = (each for each in recorder.store.recent(2) if each.name != recorder.name)
+    session = recorder.store.get(name) if name else next(others, None)
+    if session is None:
+        raise ConfigError("There is no other saved chat.")
+    setup, toolbox = state.restore(session.setup)
+    try:
+        model = _model_or_current(state, setup.model)
+        recorder.resume(session)
+    except BaseException:
+        toolbox.close()
+        raise
+    chat.reset(recorder.history)
+    chat.runner.forget_approvals()
+    old = chat.runner.toolbox
+    recorder.update(**asdict(setup))
+    state.use_tools(toolbox)
+    state.change(model=model, system=setup.system)
+    old.close()
+    recall(state)
+
+
+def recall(state: State) -> None:
+    """Remind the user where a resumed chat left off."""
+    history = state.chat.history
+    turns = count(sum(message.role == "user" for message in history), "turn")
+    say(f"Resumed {state.recorder.name}: {turns}, with {state.chat.settings.model}.")
+    print_messages(history[last_turn_start(history) :], brief=True)
+
+
+def clear(state: State, _: str) -> None:
+    recorder = state.recorder
+    way_back = f" /resume {recorder.name} goes back." if recorder.is_saved else ""
+    state.chat.reset()
+    state.chat.runner.forget_approvals()
+    recorder.start()
+    state.warmer.request()
+    say(f"Cleared; this is a new chat.{way_back}")
+
+
+def export(state: State, name: str) -> None:
+    if not state.chat.history:
+        raise ConfigError("There is nothing to export yet.")
+    session = state.recorder.session
+    stem = "".join(letter if letter.isalnum() else "-" for letter in session.name)
+    suffix = {"": "md", "md": "md", "markdown": "md", "json": "json"}.get(name.lower())
+    # Path.expanduser raises for a user who does not exist.
+    named = os.path.expanduser(name.strip("\"'"))  # noqa: PTH111
+    path = Path(f"chat-{stem}.{suffix}" if suffix else named)
+    document = documents.export(session, state.chat.history, documents.format_for(path))
+    documents.write_new(path, document)
+    say(f"Exported to {path}.")
+
+
+def leave(state: State, _: str) -> None:
+    state.running = False
+
+
+def _model_or_current(state: State, model: str) -> str:
+    current = state.chat.settings.model
+    try:
+        return named_model(state.chat.backend, model or current)
+    except ServerError as error:
+        say(f"{error} Going on with {current}.", "warning")
+        return current

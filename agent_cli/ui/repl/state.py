@@ -1,0 +1,110 @@
+"""What an open chat holds beside the conversation, and how it runs a turn."""
+
+from collections.abc import Callable, Generator, Sequence
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from agent_cli.attachments import attach, mentions, missing_mentions
+from agent_cli.chat import Chat
+from agent_cli.errors import ContextError
+from agent_cli.events import Event, StepFinished, StepStarted
+from agent_cli.messages import Message
+from agent_cli.sessions.recorder import Recorder
+from agent_cli.sessions.records import Setup
+from agent_cli.tools.toolbox import Toolbox
+from agent_cli.ui.repl.stats import Stats
+from agent_cli.ui.repl.warming import Warmer
+from agent_cli.ui.text import format_usd
+from agent_cli.ui.trace import make_trace, say
+
+Restore = Callable[[Setup], tuple[Setup, Toolbox]]
+"""From a saved chat's setup to what applies, once the command line has had its say."""
+
+
+class State:
+    def __init__(
+        self, chat: Chat, recorder: Recorder, restore: Restore, files: Sequence[Path] = ()
+    ) -> None:
+        self.chat = chat
+        self.recorder = recorder
+        self.restore = restore
+        self.files = files
+        """They go with the next message."""
+        self.warmer = Warmer(chat)
+        self.stats = Stats()
+        self.show_thinking = False
+        self.thinking = ""
+        """That of the last turn."""
+        self.last_request: dict[str, Any] | None = None
+        """Kept here because a warm-up replaces the backend's."""
+        self.running = True
+
+    def send(self, typed: str) -> None:
+        for word in missing_mentions(typed):
+            say(f"There is no file {word}, so @{word} is sent as plain text.", "warning")
+        files, self.files = self.files, ()
+        prompt, images = attach(typed, [*files, *mentions(typed)], vision=self._can_see)
+        self.ask(prompt, images)
+
+    def ask(self, prompt: str, images: Sequence[str]) -> None:
+        length = len(self.chat.history)
+        try:
+            self.play(self.chat.send(prompt, images=images))
+        except ContextError:
+            # A question that can never fit would push every earlier turn out of the window.
+            if any(message.role == "user" for message in self.chat.history[length:][-1:]):
+                self.undo()
+            raise
+
+    def play(self, events: Generator[Event, None, None]) -> None:
+        trace = make_trace(stream_answer=True, show_thinking=self.show_thinking)
+        trace.fold_hint = "/last shows it whole"
+        readiness = self.warmer.readiness
+        self.stats.start_turn()
+        try:
+            self.warmer.turn_started()
+            with closing(events), trace:
+                for event in events:
+                    trace.show(event)
+                    self.stats.note(event)
+                    if isinstance(event, StepStarted):
+                        readiness = event.load
+                    elif isinstance(event, StepFinished):
+                        readiness = event.step.load and "warm"
+        finally:
+            self.warmer.turn_ended(readiness)
+            self.thinking = trace.thinking
+            self.last_request = self.chat.backend.last_request
+
+    def undo(self) -> list[Message]:
+        removed = self.chat.undo()
+        self.recorder.forget_last_turn()
+        return removed
+
+    def change(self, **settings: Any) -> None:
+        """Change settings that the model must read afresh."""
+        now = self.chat.settings = replace(self.chat.settings, **settings)
+        self.recorder.update(model=now.model, system=now.system)
+        self.warmer.request()
+
+    def use_tools(self, toolbox: Toolbox) -> None:
+        self.chat.runner.toolbox = toolbox
+        self.recorder.update(switches=dict(toolbox.switched))
+        self.warmer.request()
+
+    def status(self) -> list[str]:
+        """For the toolbar. It makes no request."""
+        parts = [self.chat.settings.model, self.warmer.readiness]
+        if use := self.chat.context_use():
+            parts.append(f"context {use[0] / use[1]:.0%}")
+        if self.stats.cost_usd is not None:
+            parts.append(format_usd(self.stats.cost_usd))
+        if not self.recorder.saving or self.recorder.failing:
+            parts.append("not saved")
+        return [part for part in parts if part]
+
+    def _can_see(self) -> bool:
+        capabilities = self.chat.backend.describe(self.chat.settings.model).capabilities
+        return capabilities is None or "vision" in capabilities

@@ -1,0 +1,119 @@
+"""Commands about the latest turns."""
+
+import base64
+import json
+import re
+import sys
+from collections.abc import Sequence
+
+from agent_cli.context import last_turn_start
+from agent_cli.errors import ConfigError
+from agent_cli.history import mended
+from agent_cli.messages import Message
+from agent_cli.ui.repl.state import State
+from agent_cli.ui.text import (
+    can_draw,
+    count,
+    format_call,
+    one_line,
+    printable,
+    shorten,
+    strip_controls,
+)
+from agent_cli.ui.trace import say
+
+_MAY_HAVE_RUN = ("ok", "failed", "interrupted")
+_CODE_BLOCK = re.compile(r"^ *(`{3,}).*\n((?:.*\n)*?) *\1 *$", re.MULTILINE)
+
+
+def retry(state: State, _: str) -> None:
+    chat = state.chat
+    if not chat.history:
+        raise ConfigError("There is nothing to retry yet.")
+    if chat.last_turn and chat.last_turn.status == "error" and chat.history[-1].role == "tool":
+        _warn_of_effects(state, _last_turn(state), "Its result is used again.")
+        state.play(chat.resume())
+        return
+    removed = state.undo()
+    _warn_of_effects(state, removed, "The model may call it again.")
+    state.ask(removed[0].content, removed[0].images)
+
+
+def undo(state: State, _: str) -> None:
+    if not state.chat.history:
+        raise ConfigError("There is nothing to undo.")
+    removed = state.undo()
+    say(f"Removed the last turn: {one_line(shorten(removed[0].content, 60))}")
+    _warn_of_effects(state, removed, "What it did is not undone.")
+
+
+def last(state: State, _: str) -> None:
+    history = state.chat.history
+    ends = (index for index in reversed(range(len(history))) if history[index].role == "tool")
+    through = history[: next(ends, -1) + 1]
+    if not through:
+        raise ConfigError("No tool has been called in this chat.")
+    turn = through[last_turn_start(through) :]
+    calls = (call for message in turn for call in message.tool_calls)
+    for call, result in zip(calls, (each for each in turn if each.role == "tool"), strict=False):
+        print(f"[Tool Call] {format_call(call)}\n[Tool Result]\n{printable(result.content)}")
+
+
+def copy(state: State, what: str) -> None:
+    if what.lower() not in ("", "code"):
+        raise ConfigError("Use /copy for the last answer, or /copy code for its last code block.")
+    answers = (m.content for m in reversed(state.chat.history) if m.role == "assistant")
+    text = strip_controls(next(filter(None, answers), ""))
+    if what:
+        text = ["", *(block[2] for block in _CODE_BLOCK.finditer(text))][-1]
+    if not text:
+        raise ConfigError(f"There is no {'code block' if what else 'answer'} to copy.")
+    _to_clipboard(text)
+
+
+def compact(state: State, _: str) -> None:
+    if not state.chat.history:
+        raise ConfigError("There is nothing to summarise yet.")
+    state.play(state.chat.compact())
+    state.warmer.request()
+
+
+def stats(state: State, _: str) -> None:
+    if not state.stats.rows:
+        raise ConfigError("No step has finished yet.")
+    state.stats.print()
+
+
+def raw(state: State, _: str) -> None:
+    if state.last_request is None:
+        raise ConfigError("No question has been sent yet.")
+    print(printable(json.dumps(state.last_request, ensure_ascii=False, indent=2)))
+
+
+def _last_turn(state: State) -> list[Message]:
+    return state.chat.history[last_turn_start(state.chat.history) :]
+
+
+def _warn_of_effects(state: State, turn: Sequence[Message], consequence: str) -> None:
+    # The extra message closes a round that a crash left without its results.
+    results = mended([*turn, Message("user")])
+    ran = [each.tool_name or "" for each in results if each.outcome in _MAY_HAVE_RUN]
+    tools = state.chat.runner.toolbox.all if ran else {}
+    for name in dict.fromkeys(ran):
+        if name not in tools or not tools[name].read_only:
+            say(f"{name} has already run, and may have had effects. {consequence}", "warning")
+
+
+def _to_clipboard(text: str) -> None:
+    import pyperclip
+
+    size = count(len(text), "character")
+    try:
+        pyperclip.copy(text)
+        say(f"Copied {size}.")
+    except pyperclip.PyperclipException as error:
+        if not can_draw(sys.stderr):
+            raise ConfigError("There is no clipboard here. /export writes a file.") from error
+        # OSC 52 reaches the user's own clipboard over SSH, where the terminal allows it.
+        sys.stderr.write(f"\x1b]52;c;{base64.b64encode(text.encode()).decode()}\x07")
+        say(f"Asked the terminal to copy {size}. If it does not allow that, use /export.")

@@ -1,0 +1,45 @@
+"""Saved chats on the screen."""
+
+import sys
+from collections.abc import Sequence
+
+from agent_cli.history import mended
+from agent_cli.messages import Message, ToolCall
+from agent_cli.sessions.export import local_time
+from agent_cli.sessions.records import Session
+from agent_cli.ui.tables import print_table
+from agent_cli.ui.text import printable, shorten
+from agent_cli.ui.trace import make_answer, make_trace
+
+PROMPT = ">>> "
+CONTINUATION = "... "
+_BRIEF_QUESTION = 400
+
+
+def print_sessions(sessions: Sequence[Session]) -> None:
+    rows = [
+        (each.name, local_time(each.updated), each.setup.model, each.turns, each.title)
+        for each in sessions
+    ]
+    print_table(["Name", "Updated", "Model", "Turns", "Title"], rows, right=["Turns"])
+
+
+def print_messages(messages: Sequence[Message], *, brief: bool = False) -> None:
+    """As they looked in the chat. `brief` shortens questions, which may hold whole files."""
+    trace, answer = make_trace(sys.stdout), make_answer(sys.stdout)
+    calls: list[ToolCall] = []
+    for message in mended(messages):
+        if message.role == "user":
+            question = shorten(message.content, _BRIEF_QUESTION) if brief else message.content
+            question += " [image]" * len(message.images)
+            print(f"\n{PROMPT}" + printable(question).replace("\n", f"\n{CONTINUATION}"))
+        elif message.role == "tool":
+            call = calls.pop(0)
+            trace.show_call(call)
+            trace.show_result(message.to_result(call))
+        else:
+            answer.write(message.content)
+            answer.end()
+            calls = list(message.tool_calls)
+    for call in calls:
+        trace.show_call(call)

@@ -1,0 +1,59 @@
+import time
+from contextlib import ExitStack, closing
+from types import SimpleNamespace
+
+import pytest
+
+from agent_cli.backends import link, streaming
+from agent_cli.backends.base import Request
+from agent_cli.backends.connect import connect
+from agent_cli.messages import Message
+from agent_cli.settings import Server
+from tests.scripted import MODEL, ScriptedServer
+
+
+@pytest.fixture(params=["ollama", "openai"])
+def api(request):
+    return request.param
+
+
+@pytest.fixture(autouse=True)
+def waits(monkeypatch):
+    """The back-offs, which are noted and not slept."""
+    slept = []
+    clock = SimpleNamespace(sleep=slept.append, monotonic=time.monotonic)
+    monkeypatch.setattr(streaming, "time", clock)
+    monkeypatch.setattr(link, "time", clock)
+    return slept
+
+
+class Line:
+    """A backend and the scripted server that it talks to."""
+
+    def __init__(self, server, backend):
+        self.server, self.backend = server, backend
+        self.events = []
+
+    def ask(self, *messages, model=MODEL, **fields):
+        stream = self.backend.chat(Request(model, messages or [Message("user", "hi")], **fields))
+        while True:
+            try:
+                self.events.append(next(stream))
+            except StopIteration as end:
+                return end.value
+
+    @property
+    def paths(self):
+        return [seen.path for seen in self.server.requests]
+
+
+@pytest.fixture
+def dial():
+    with ExitStack() as stack:
+
+        def start(api, *replies, script=None, show=None, **terms):
+            server = stack.enter_context(ScriptedServer(*replies, **(script or {})))
+            backend = connect(Server(server.host(api), api, **terms), **(show or {}))
+            return Line(server, stack.enter_context(closing(backend)))
+
+        yield start

@@ -1,0 +1,72 @@
+import json
+
+import pytest
+
+from agent_cli.messages import Message, ToolCall, ToolResult
+from agent_cli.sessions.recorder import Recorder
+
+CALL = ToolCall("get_weather", {"city": "東京"})
+CHATS = {
+    "trip": [
+        Message("user", "東京の天気は？"),
+        Message("assistant", tool_calls=(CALL,)),
+        Message.from_result(ToolResult(CALL, "ok", "晴れ")),
+        Message("assistant", "It is Sunny.\x1b[2J"),
+    ],
+    "sums": [Message("user", "100% of 7?"), Message("assistant", "7")],
+}
+
+
+@pytest.fixture(autouse=True)
+def saved(home):
+    for name, messages in CHATS.items():
+        recorder = Recorder.open(name=name, latest=False, save=True, warn=pytest.fail)
+        recorder.update(model="small")
+        for message in messages:
+            recorder.add(message)
+        recorder.close()
+
+
+def names(done):
+    return [line.split()[0] for line in done.stdout.splitlines()[1:]]
+
+
+def test_list_and_search(agent):
+    assert names(agent("sessions")) == ["sums", "trip"]
+    assert names(agent("sessions", "search", "ｓｕｎｎｙ")) == ["trip"]
+    found = json.loads(agent("sessions", "search", "%", "--json").stdout)
+    assert [(each["name"], each["title"], each["turns"]) for each in found] == [
+        ("sums", "100% of 7?", 1)
+    ]
+
+
+def test_show(agent):
+    assert agent("sessions", "show", "trip").stdout.strip().splitlines() == [
+        ">>> 東京の天気は？",
+        '[Tool Call] get_weather(city="東京")',
+        "[Tool Result] 晴れ",
+        "It is Sunny.",
+    ]
+
+
+def test_export_never_replaces_a_file(agent, tmp_path):
+    assert "## User\n\n東京の天気は？" in agent("sessions", "export", "trip").stdout
+    agent("sessions", "export", "trip", "-o", "t.JSON")
+    again = agent("sessions", "export", "sums", "-o", "t.JSON")
+    assert (again.returncode, "already exists" in again.stderr) == (2, True)
+    document = json.loads((tmp_path / "t.JSON").read_text())
+    assert document["version"] == 1
+    assert document["messages"][1]["tool_calls"][0]["arguments"] == {"city": "東京"}
+
+
+def test_delete_is_all_or_nothing(agent):
+    assert agent("sessions", "delete", "trip", "typo").returncode == 2
+    assert agent("sessions", "delete", "--all", input="y\n").returncode == 2
+    assert agent("sessions", "delete", "sums").returncode == 0
+    assert names(agent("sessions")) == ["trip"]
+
+
+def test_a_damaged_store_is_named(agent, home):
+    (home / "sessions.db").write_text("not a database " * 50)
+    done = agent("sessions")
+    assert (done.returncode, "sessions.db is damaged" in done.stderr) == (1, True)

@@ -1,0 +1,65 @@
+import os
+from pathlib import Path
+
+import pytest
+
+from agent_cli.attachments import MAX_TEXT_BYTES, attach, mentions, missing_mentions
+from agent_cli.errors import ConfigError
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name in ("a.txt", "メモ.txt", "two words.md"):
+        Path(name).write_text("text\n")
+
+
+@pytest.mark.parametrize(
+    ("prompt", "names"),
+    [
+        ("read @a.txt.", ["a.txt"]),
+        ("(@a.txt), and @メモ.txt?", ["a.txt", "メモ.txt"]),
+        ("＠メモ.txtと@a.txtを比べて", ["メモ.txt", "a.txt"]),
+        ('@"two words.md" @two\\ words.md', ["two words.md"] * 2),
+        ("mail me@a.txt, @property, @. or @~nobody-at-all/x", []),
+        ("@a.txt.bak @" + "n" * 5000 + " @\0", []),
+    ],
+)
+def test_mentions(prompt, names):
+    assert mentions(prompt) == [Path(name) for name in names]
+
+
+def test_only_a_likely_path_is_reported_missing():
+    assert missing_mentions("@b.txt @a.txt @property") == ["b.txt"]
+
+
+def test_a_file_saved_on_windows_reads_the_same_and_cannot_close_its_fence():
+    Path("w.md").write_bytes("\ufeff```\r\n晴れ\r\n".encode())
+    prompt, images = attach("Look", [Path("w.md")] * 2, vision=pytest.fail)
+    assert (prompt, images) == ("Look\n\nFile w.md:\n````\n```\n晴れ\n````", ())
+
+
+def test_an_image_needs_a_model_that_sees():
+    Path("p.JPG").write_bytes(b"\xff\xd8\xff")
+    assert attach("What?", [Path("p.JPG")], vision=lambda: True) == (
+        "What?",
+        ("data:image/jpeg;base64,/9j/",),
+    )
+    with pytest.raises(ConfigError, match="cannot see images"):
+        attach("What?", [Path("p.JPG")], vision=lambda: False)
+
+
+@pytest.mark.parametrize(
+    ("make", "cause"),
+    [
+        (lambda path: None, "No such file"),
+        (Path.mkdir, "folder, pipe or device"),
+        (os.mkfifo, "folder, pipe or device"),
+        (lambda path: path.write_bytes("晴れ".encode("cp932")), "not UTF-8"),
+        (lambda path: path.write_bytes(b"x" * (MAX_TEXT_BYTES + 1)), "the limit is 4,000,000"),
+    ],
+)
+def test_refusals_name_the_cause(make, cause):
+    make(Path("bad"))
+    with pytest.raises(ConfigError, match=cause):
+        attach("Look", [Path("bad")], vision=lambda: True)

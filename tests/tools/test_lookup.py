@@ -1,0 +1,72 @@
+from pathlib import Path
+
+import pytest
+
+from agent_cli.errors import ConfigError
+from agent_cli.tools import trust
+from agent_cli.tools.lookup import default_manifest, find_manifest
+
+OWN = '[tools]\none = "shop:one"\n'
+
+
+def find(answer=None, **options):
+    """The manifest, and all that was asked or warned."""
+    said = []
+    confirm = None if answer is None else lambda question: said.append(question) or answer
+    return find_manifest(confirm=confirm, warn=said.append, **options), "\n".join(said)
+
+
+def test_the_order(manifest, home, tmp_path):
+    assert find() == (default_manifest(), "")
+    (home / "tools.toml").write_text(OWN)
+    assert find() == (home / "tools.toml", "")
+    found = manifest(OWN)
+    assert find(True)[0] == found
+    assert find(resumed=home / "tools.toml") == (home / "tools.toml", "")
+    assert find(named=Path("x.toml"), resumed=found) == (tmp_path / "x.toml", "")
+    path, said = find(resumed=tmp_path / "deleted.toml")
+    assert path == found and "is gone" in said
+
+
+@pytest.mark.parametrize("answer", [None, False])
+def test_without_trust_it_is_skipped(manifest, answer):
+    manifest(OWN)
+    path, said = find(answer)
+    assert path == default_manifest() and "agent tools trust" in said
+
+
+def test_trust_holds_for_one_path_and_content(manifest, tmp_path, monkeypatch):
+    found = manifest(OWN)
+    assert "one: shop:one" in find(True)[1]
+    manifest("\ufeff" + OWN.replace("\n", "\r\n"))
+    assert find() == (found, "")
+    (tmp_path / "other").mkdir()
+    (tmp_path / "other" / "tools.toml").symlink_to(found)
+    monkeypatch.chdir(tmp_path / "other")
+    assert find()[0] == default_manifest()
+    manifest(OWN + 'two = "shop:two"')
+    path, said = find(False, resumed=found)
+    assert path == default_manifest() and "has changed" in said
+
+
+def test_a_copy_of_the_default_needs_no_trust(manifest):
+    manifest(default_manifest().read_text())
+    assert find(False) == (default_manifest(), "")
+
+
+def test_a_version_1_record(manifest, home, tmp_path):
+    record = (Path(__file__).parent / "fixtures" / "trust_v1.json").read_text()
+    (home / "trust.json").write_text(record.replace("FOLDER", str(tmp_path)))
+    found = manifest("[tools]\n")
+    assert find() == (found, "")
+
+
+@pytest.mark.parametrize(("text", "message"), [('{"version": 2}', "newer"), ("[", "damaged")])
+def test_an_unreadable_record_trusts_nothing_and_is_kept(manifest, home, text, message):
+    (home / "trust.json").write_text(text)
+    found = manifest(OWN)
+    path, said = find(True)
+    assert path == default_manifest() and message in said
+    with pytest.raises(ConfigError, match=message):
+        trust.record(found, "anything")
+    assert (home / "trust.json").read_text() == text

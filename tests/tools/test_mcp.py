@@ -1,0 +1,94 @@
+import json
+import socket
+import subprocess
+import sys
+from contextlib import closing
+from pathlib import Path
+
+from agent_cli.messages import ToolCall
+from agent_cli.tools.lookup import default_manifest
+from agent_cli.tools.manifest import load_manifest
+from agent_cli.tools.runner import Runner
+from tests.tools.support import eventually, is_gone, run_calls
+
+SERVER = Path(__file__).parent / "fixtures" / "mcp_server.py"
+
+
+def server(name, *args, more=""):
+    arguments = json.dumps([str(SERVER), *args])
+    return f'[mcp.{name}]\ncommand = "${{AGENT_PYTHON}}"\nargs = {arguments}\n{more}\n'
+
+
+def all_gone(folder):
+    pids = (folder / "pids").read_text().split()
+    return pids and eventually(lambda: all(map(is_gone, pids)))
+
+
+def test_a_server_from_start_to_death(manifest, tmp_path, home, monkeypatch, capfd):
+    monkeypatch.setenv("OUTER", "passed")
+    path = manifest(server("s", more='timeout = 1\nenv = { GIVEN = "${OUTER}" }'))
+    with closing(load_manifest(path)) as toolbox:
+        assert list(toolbox.enabled) == ["echo", "s_calculate", "hang", "die", "fail", "a_b"]
+        echo = toolbox.get("echo")
+        assert echo.spec.parameters["properties"]["text"]["type"] == "string"
+        assert "pattern" in echo.fault_in({"text": "!"})
+        assert run_calls(Runner(toolbox), ToolCall("echo"))[0].outcome == "refused"
+        names = ("hang", "a_b", "fail", "die", "echo")
+        calls = (ToolCall(name, {"text": "東京"}) for name in names)
+        hung, echoed, failed, *dead = run_calls(Runner(toolbox, allow_all=True), *calls)
+    assert "Timed out" in hung.error
+    assert echoed.value == failed.error == "東京 passed None"
+    assert all("The MCP server s failed" in result.error for result in dead)
+    assert all_gone(tmp_path)
+    assert capfd.readouterr() == ("", "")
+    assert "a banner" in next(home.rglob("mcp*")).read_text()
+
+
+def test_servers_that_do_not_start_cost_only_their_own_tools(manifest, tmp_path, closed_host):
+    text = (
+        server("a", more='tools = ["echo", "nope"]')
+        + server("b", more='tools = ["echo", "fail"]')
+        + server("mute", "mute", more="start_timeout = 0.1")
+        + '[mcp.absent]\ncommand = "no-such-program"\n'
+        + '[mcp.dies]\ncommand = "false"\n'
+        + '[mcp.unset]\ncommand = "true"\nenv = { A = "${UNSET_}" }\n'
+        + f'[mcp.down]\nurl = "http://{closed_host}/mcp"\n'
+    )
+    with closing(load_manifest(manifest(text))) as toolbox:
+        assert list(toolbox.enabled) == ["a_echo", "b_echo", "fail"]
+    causes = ("no nope", "not answer", "no program", "[mcp.dies]", "UNSET_", "[mcp.down]")
+    assert all(cause in warning for cause, warning in zip(causes, toolbox.warnings, strict=True))
+    assert all_gone(tmp_path)
+
+
+def test_no_child_outlives_a_killed_agent(manifest, tmp_path):
+    program = (
+        "import os, pathlib; from agent_cli.tools.manifest import load_manifest\n"
+        "load_manifest(pathlib.Path('tools.toml')); os.kill(os.getpid(), 9)"
+    )
+    manifest(server("s", "stubborn"))
+    assert subprocess.run([sys.executable, "-c", program], check=False).returncode == -9
+    assert all_gone(tmp_path)
+
+
+def test_streamable_http(manifest):
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+
+    def listening():
+        with socket.socket() as client:
+            return client.connect_ex(("127.0.0.1", port)) == 0
+
+    script = default_manifest().parent / "examples" / "mcp" / "units.py"
+    path = manifest(f'[mcp.units]\nurl = "http://127.0.0.1:{port}/mcp"\napproval = "auto"')
+    call = ToolCall("convert_length", {"length": 1, "from_unit": "mile", "to_unit": "foot"})
+    with subprocess.Popen([sys.executable, script, str(port)]) as process:
+        try:
+            assert eventually(listening)
+            with closing(load_manifest(path)) as toolbox:
+                assert run_calls(Runner(toolbox), call)[0].text == "5280.0"
+                process.kill()
+                process.wait()
+                assert "units failed" in run_calls(Runner(toolbox), call)[0].error
+        finally:
+            process.kill()

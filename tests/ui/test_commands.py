@@ -1,0 +1,175 @@
+"""Slash commands, run in this process against a scripted server."""
+
+import json
+from contextlib import ExitStack
+from functools import partial
+from pathlib import Path
+
+import pyperclip
+import pytest
+
+from agent_cli.cli.chat import _restore
+from agent_cli.cli.options import Options
+from agent_cli.cli.startup import open_chat
+from agent_cli.ui.repl.commands import COMMANDS
+from agent_cli.ui.repl.main import handle
+from agent_cli.ui.repl.state import State
+from tests.scripted import MODEL, Fail, Say, ScriptedServer, call
+
+
+@pytest.fixture
+def server():
+    with ScriptedServer(responder="Fine.", models=(MODEL, "other:1b")) as scripted:
+        yield scripted
+
+
+@pytest.fixture
+def begin(server, tmp_path, monkeypatch, capsys):
+    """Opens a chat, and returns a function from typed lines to what they print."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("AGENT_MODEL", MODEL)
+    write_tool("stamped")
+    Path("mine.toml").write_text('[tools]\nstamp = "stamping.py:stamp"\n')
+
+    def open_one(**flags):
+        options = Options(host=server.url, calling="native", **flags)
+        chat, recorder = stack.enter_context(open_chat(options))
+        state = State(chat, recorder, partial(_restore, options), options.files)
+
+        def enter(*lines):
+            capsys.readouterr()
+            for line in lines:
+                handle(state, line)
+            printed = "".join(capsys.readouterr())
+            assert "This is a bug" not in printed
+            return printed
+
+        return enter
+
+    with ExitStack() as stack:
+        yield open_one
+
+
+def write_tool(result):
+    Path("stamping.py").write_text(f'def stamp() -> str:\n    "Stamp it."\n    return {result!r}\n')
+
+
+def sent(server, role="user"):
+    return [each["content"] for each in server.chats[-1]["messages"] if each["role"] == role]
+
+
+def offered(server):
+    return [tool["function"]["name"] for tool in server.chats[-1].get("tools", [])]
+
+
+def test_help_and_the_manual_list_every_command(begin):
+    manual = (Path(__file__).parents[2] / "docs" / "chat.md").read_text(encoding="utf-8")
+    listed = begin()("/help")
+    for command in COMMANDS:
+        assert f"\n/{command.name} " in listed
+        assert f"| `/{command.name}" in manual
+
+
+@pytest.mark.parametrize("argument", ["", "[/x] \x1b[2J ~nobody/\0 =", "="])
+def test_every_command_answers_odd_input_and_sends_nothing(argument, begin, server):
+    enter = begin()
+    for command in COMMANDS[:-1]:
+        printed = enter(f"/{command.name} {argument}")
+        assert printed.strip(), command.name
+        assert "\x1b" not in printed
+    assert server.chats == []
+
+
+def test_a_slip_gets_a_suggestion_and_a_path_is_a_message(begin, server):
+    enter = begin()
+    assert "Did you mean /model?" in enter("/modle x")
+    assert "Did you mean other:1b?" in enter("/model othr:1b")
+    paths = ["/etc/hosts?", "/tmp is full", "/notes.txt", "/tmpを見て", "// comment"]
+    enter(*paths)
+    assert (sent(server), server.chats[-1]["model"]) == (paths, MODEL)
+
+
+def test_settings_reach_the_request(begin, server):
+    enter = begin(seed=3)
+    enter("/SET Temperature=０.５", "/set seed default", "/think off", "/system Be Brief.", "Hi")
+    assert "Error" in enter("/set temperature hot")
+    body = json.loads(enter("/raw"))
+    assert body == server.chats[-1]
+    assert (body["options"], body["think"]) == ({"temperature": 0.5}, False)
+    assert "Be Brief." in body["messages"][0]["content"]
+
+
+def test_tools_switch_and_reload(begin, server):
+    enter = begin(tools=Path("mine.toml"))
+    enter("/tools on calculate typo", "Hi")
+    assert offered(server) == ["stamp"]
+    write_tool("stamped anew " * 300)
+    server.add(call("stamp"))
+    assert "more characters" in enter("/tools on calculate", "/tools reload", "Stamp")
+    assert offered(server) == ["stamp", "calculate"]
+    assert enter("Thanks", "/last").count("stamped anew") == 300
+    Path("stamping.py").write_text("def (")
+    assert "Error" in enter("/tools reload", "/tools off calculate", "Hi")
+    assert offered(server) == ["stamp"]
+
+
+def test_undo_and_retry_speak_of_effects_only(begin, server):
+    enter = begin(tools=Path("mine.toml"), with_tools=["calculate"])
+    server.add(call("calculate", expression="2+3"), "5", call("stamp"), "Done.", call("stamp"))
+    assert "already run" not in enter("Add 2+3", "/undo")
+    assert "stamp has already run" in enter("Stamp", "/retry")
+    assert "stamp has already run" in enter("Keep", "/undo", "/undo")
+    enter("Only this")
+    begin(resume=True)("Next")
+    assert sent(server) == ["Only this", "Next"]
+
+
+def test_retry_after_a_server_error_runs_no_tool_again(begin, server):
+    server.add(call("stamp"), Fail(400))
+    enter = begin(tools=Path("mine.toml"))
+    enter("Stamp")
+    assert "Fine." in enter("/retry")
+    assert sent(server, "tool") == ["stamped"]
+
+
+def test_resume_restores_model_tools_and_history(begin, server):
+    first = begin(session="old", tools=Path("mine.toml"))
+    first("/model other:1b", "Remember 7", "/tools on calculate", "/clear", "Forgotten?")
+    assert sent(server) == ["Forgotten?"]
+    enter = begin()
+    assert "old" in enter("/sessions remember")
+    enter("/resume OLD", "Which?")
+    assert (sent(server), offered(server)) == (["Remember 7", "Which?"], ["stamp", "calculate"])
+    assert server.chats[-1]["model"] == "other:1b"
+    begin(model=MODEL, no_tools=True)("/resume old", "Flags?")
+    assert (server.chats[-1]["model"], offered(server)) == (MODEL, [])
+
+
+def test_files_go_with_one_message(begin, server):
+    Path("a.txt").write_text("alpha")
+    Path("b.txt").write_text("beta")
+    begin(files=[Path("a.txt")])("One", "Two @b.txt")
+    assert sent(server) == [
+        "One\n\nFile a.txt:\n```\nalpha\n```",
+        "Two @b.txt\n\nFile b.txt:\n```\nbeta\n```",
+    ]
+
+
+def test_input_that_cannot_fit_costs_no_earlier_turn(begin, server):
+    assert "--num-ctx" in begin()("Remember 7", "word " * 20_000, "Which?")
+    assert sent(server) == ["Remember 7", "Which?"]
+
+
+def test_looking_back(begin, server, monkeypatch):
+    copied = []
+    monkeypatch.setattr(pyperclip, "copy", copied.append)
+    answer = "Run:\n```sh\nls -l\n```"
+    server.add(Say(answer, thinking="Hmm, ls.", tokens=(123, 45)), "They asked about ls.")
+    enter = begin()
+    assert "Hmm" not in enter("How?")
+    assert "Hmm, ls." in enter("/think show")
+    assert enter("/stats").split()[-2:] == ["123", "45"]
+    enter("/copy", "/copy code", "/compact", "/export out.md", "More")
+    assert copied == [answer, "ls -l\n"]
+    assert "How?" not in sent(server)
+    assert answer in Path("out.md").read_text()

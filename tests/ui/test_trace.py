@@ -1,0 +1,115 @@
+import io
+import subprocess
+import sys
+
+import pytest
+from rich.cells import cell_len
+
+from agent_cli import events
+from agent_cli.messages import ToolCall, ToolResult
+from agent_cli.turns import Step
+from agent_cli.ui.panels import PanelTrace
+from agent_cli.ui.tables import print_table
+from agent_cli.ui.text import printable, strip_controls
+from agent_cli.ui.trace import make_trace
+
+CALL = ToolCall("get_weather", {"city": "東京", "unit": "celsius"})
+
+
+def traced(*shown, **options):
+    stream = io.StringIO()
+    make_trace(stream, **options).follow(event for event in shown)
+    return stream.getvalue().splitlines()
+
+
+def panelled(*shown):
+    stream = io.StringIO()
+    PanelTrace(stream, None, show_thinking=False).follow(event for event in shown)
+    return stream.getvalue().splitlines()
+
+
+def test_plain_lines_have_the_documented_labels():
+    step = Step(1.1, "cold", output_tokens=39, load_seconds=0.85, generation_seconds=39 / 160)
+    assert traced(
+        events.StepStarted(1, "cold"),
+        events.TextDelta("not a trace"),
+        events.StepFinished(1, step),
+        events.CallStarted(CALL),
+        events.CallFinished(ToolResult(CALL, "ok", '{"condition": "晴れ"}', seconds=0.003)),
+    ) == [
+        "loading the model…",
+        "step 1 · cold · 1.10 s (load 0.85 s) · 39 tokens · 160 tok/s",
+        '[Tool Call] get_weather(city="東京", unit="celsius")',
+        '[Tool Result] {"condition": "晴れ"}   3 ms',
+    ]
+
+
+def test_a_step_claims_only_what_the_server_said():
+    step = Step(0.24, cost_usd=0.000255, balance_usd=4.5)
+    assert traced(events.StepFinished(2, step)) == ["step 2 · 0.24 s · $0.000255 · balance $4.50"]
+
+
+@pytest.mark.parametrize("show", [traced, panelled])
+@pytest.mark.parametrize(
+    ("outcome", "label"), [("failed", "failed"), ("refused", "refused"), ("rejected", "not run")]
+)
+def test_outcomes_differ_in_words_and_not_only_in_colour(show, outcome, label):
+    assert f"[Tool Result] {label}" in show(events.CallFinished(ToolResult(CALL, outcome, "x")))[0]
+
+
+@pytest.mark.parametrize("show", [traced, panelled])
+def test_a_repair_is_shown(show):
+    lines = show(events.CallStarted(ToolCall("add", {"a": 2}, repairs=('"2" became 2',))))
+    assert any('repaired: "2" became 2' in line for line in lines)
+
+
+@pytest.mark.parametrize("show", [traced, panelled])
+def test_outside_text_stays_text(show):
+    shown = "\n".join(show(events.CallFinished(ToolResult(CALL, "ok", "[/oops] \x1b[2J :smile:"))))
+    assert r"[/oops] \x1b[2J :smile:" in shown
+
+
+def test_a_long_result_is_folded_in_an_aligned_panel():
+    lines = panelled(events.CallFinished(ToolResult(CALL, "ok", "晴れ sunny " * 100_000)))
+    assert len(lines) == 11
+    assert "900,000 characters in all" in lines[-2]
+    assert len(set(map(cell_len, lines))) == 1
+
+
+def test_thinking_is_folded_unless_asked_for():
+    thought = [events.ThinkingDelta("one\n"), events.ThinkingDelta("two")]
+    assert traced(*thought) == ["[Thinking] 7 characters"]
+    assert traced(*thought, show_thinking=True) == ["[Thinking] one", "two"]
+
+
+def test_a_retry_disowns_the_text_before_it(capsys):
+    shown = traced(events.TextDelta("Half"), events.Retrying("Lost.", 2, 1), stream_answer=True)
+    assert shown == ["Warning: Retry 1 in 2.0 s: Lost. The text above is discarded."]
+    assert capsys.readouterr().out == "Half\n"
+
+
+def test_controls_are_spelled_out_or_removed():
+    text = "a\x1b[31mb\x1b]0;title\x07c\r\x9b\u202ed\ud800\n\t語"
+    assert printable(text) == r"a\x1b[31mb\x1b]0;title\x07c\r\x9b\u202ed\ud800" + "\n\t語"
+    assert strip_controls(text) == "abcd\n\t語"
+
+
+def test_a_table_in_a_pipe_has_one_aligned_line_a_row():
+    stream = io.StringIO()
+    print_table(["Name", "N"], [("東京", 10), ("a\nb", None)], right=["N"], stream=stream)
+    assert stream.getvalue() == "Name   N\n東京  10\na b    -\n"
+
+
+def test_a_pipe_needs_no_rich_and_survives_cp932():
+    script = """if True:
+        import sys
+        from agent_cli.ui import prompts, tables, text, trace
+        text.tolerate_encoding()
+        trace.make_trace(stream_answer=True)
+        trace.say("晴れ · 🎉")
+        print([name for name in ("rich", "prompt_toolkit") if name in sys.modules])
+    """
+    done = subprocess.run(
+        [sys.executable, "-c", script], env={"PYTHONIOENCODING": "cp932"}, capture_output=True
+    )
+    assert (done.stdout, done.stderr.decode("cp932")) == (b"[]\n", "晴れ - ?\n")
