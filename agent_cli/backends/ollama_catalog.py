@@ -12,7 +12,7 @@ from agent_cli.backends.base import ModelInfo, Request
 from agent_cli.backends.draft import as_count, as_object, as_objects, as_text
 from agent_cli.backends.faults import Fault
 from agent_cli.backends.link import Json, Link
-from agent_cli.backends.streaming import model_hint
+from agent_cli.backends.names import model_hint, name_key
 from agent_cli.config import is_loopback
 from agent_cli.errors import UnknownModelError
 from agent_cli.settings import Sampling
@@ -85,7 +85,7 @@ class OllamaCatalog:
                 return "warm"
             if not self._may_ask or (running := self._ask_running()) is None:
                 return None
-            entry = running.get(_key(model))
+            entry = running.get(name_key(model))
             window = as_count(entry.get("context_length")) if entry else None
             asked = sampling.num_ctx or known.own_window
             if entry is None or (window and asked and window != self._capped(model, asked)):
@@ -105,7 +105,7 @@ class OllamaCatalog:
 
     def loaded_window(self, model: str) -> int | None:
         """Ask for the real window of a model that has just served us."""
-        entry = (self._ask_running() or {}).get(_key(model), {})
+        entry = (self._ask_running() or {}).get(name_key(model), {})
         window = self._known(model).window = as_count(entry.get("context_length"))
         return window
 
@@ -120,7 +120,7 @@ class OllamaCatalog:
             return "cold" if load_seconds >= LIKELY_COLD_SECONDS else "warm"
         if request.load == "cold":
             # Models that share weights share a runner, which is listed under one name only.
-            shared = bool(self._running) and _key(request.model) not in (self._running or {})
+            shared = bool(self._running) and name_key(request.model) not in (self._running or {})
             return "warm" if shared and load_seconds < SURELY_WARM_SECONDS else "cold"
         if load_seconds < max(LIKELY_COLD_SECONDS, 4 * quickest):
             return "warm"
@@ -138,7 +138,7 @@ class OllamaCatalog:
         return as_text(found.get("version")) or None
 
     def _known(self, model: str, sampling: Sampling | None = None) -> _Known:
-        known = self._models.setdefault(_key(model), _Known())
+        known = self._models.setdefault(name_key(model), _Known())
         if sampling and sampling.num_ctx != known.num_ctx:
             known.num_ctx, known.window = sampling.num_ctx, None
             known.replied_at = _Known.replied_at
@@ -153,7 +153,7 @@ class OllamaCatalog:
         # Under a rate limit each further probe would take the place of a real request.
         self._may_ask = not lacks_route and self._link.server.rpm is None
         entries = as_objects(as_object(found).get("models"))
-        self._running = {_key(_name(entry)): entry for entry in entries if not _expired(entry)}
+        self._running = {name_key(_name(entry)): entry for entry in entries if not _expired(entry)}
         return None if isinstance(found, Fault) else self._running
 
     def _listed(self, entry: Json, running: dict[str, Json] | None) -> ModelInfo:
@@ -167,7 +167,7 @@ class OllamaCatalog:
             size=as_count(entry.get("size")),
             parameters=listed.parameters or info.parameters,
             quantization=listed.quantization or info.quantization,
-            loaded=None if running is None else _key(listed.name) in running,
+            loaded=None if running is None else name_key(listed.name) in running,
             remote=listed.remote or info.remote,
         )
 
@@ -198,10 +198,6 @@ def _model_info(name: str, shown: Json) -> ModelInfo:
 
 def _name(entry: Json) -> str:
     return as_text(entry.get("name") or entry.get("model"))
-
-
-def _key(model: str) -> str:
-    return model.lower().removesuffix(":latest")
 
 
 def _expired(entry: Json) -> bool:

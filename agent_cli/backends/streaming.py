@@ -14,6 +14,7 @@ from agent_cli.backends.base import ModelInfo, Reply, Request, StreamEvent
 from agent_cli.backends.draft import Delta, Draft
 from agent_cli.backends.faults import Fault
 from agent_cli.backends.link import CLOSING_TIMEOUT, Exchange, Json, Link
+from agent_cli.backends.names import model_hint
 from agent_cli.config import is_loopback
 from agent_cli.errors import ServerError
 from agent_cli.events import Notice, Retrying
@@ -189,17 +190,6 @@ class StreamingBackend(ABC):
         elif fault.kind is faults.UNKNOWN_MODEL:
             hint = model_hint(request.model, self._catalog.names(), self.server.api == "ollama")
         return fault.as_error(self.server.host, attempts=attempts, hint=hint)
-
-
-def model_hint(model: str, names: list[str], can_pull: bool) -> str:
-    import difflib
-
-    short = {name.lower().removesuffix(":latest"): name for name in names}
-    wanted = model.lower().removesuffix(":latest")
-    nearest = difflib.get_close_matches(wanted, short, n=1)
-    nearest = nearest or [name for name in short if name.startswith(wanted)]
-    hints = [f"Did you mean {short[nearest[0]]}?"] if nearest else []
-    return " ".join([*hints, f"`agent pull {model}` downloads it."] if can_pull else hints)
 
 
 def without_none(fields: Json) -> Json:
