@@ -63,10 +63,12 @@ def open_chat(options: Options) -> Iterator[tuple[Chat, Recorder]]:
 
 def configure(options: Options, setup: Setup | None = None, **more_flags: Any) -> Config:
     """`setup` is that of a resumed chat. `more_flags` are a command's own fields of `Flags`."""
-    same_name = {f.name: getattr(options, f.name, None) for f in fields(Flags)}
-    derived = {"answer_schema": _answer_schema(options), "aids_off": _aids_off(options)}
-    resumed = setup and Flags(model=setup.model or None, system=setup.system, profile=setup.profile)
-    config = resolve(Flags(**same_name | derived | more_flags), resumed=resumed)
+    given: dict[str, Any] = {f.name: getattr(options, f.name, None) for f in fields(Flags)}
+    given.update(answer_schema=_answer_schema(options), aids_off=_aids_off(options), **more_flags)
+    resumed = None
+    if setup:
+        resumed = Flags(model=setup.model or None, system=setup.system, profile=setup.profile)
+    config = resolve(Flags(**given), resumed=resumed)
     for warning in config.warnings:
         warn(warning)
     return config
