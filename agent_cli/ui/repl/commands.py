@@ -7,7 +7,7 @@ import unicodedata
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
-from agent_cli.engine.names import short
+from agent_cli.backends.names import short_name
 from agent_cli.errors import ConfigError
 from agent_cli.ui.repl import session_commands as session
 from agent_cli.ui.repl import setup_commands as setup
@@ -58,7 +58,7 @@ def _tool_choices(state: State, typed: list[str]) -> Iterable[str]:
     return toolbox.enabled if typed[:1] == ["off"] else () if typed else ("on", "off", "reload")
 
 
-_models = _first(lambda state: [short(each.name) for each in state.chat.backend.models()])
+_models = _first(lambda state: [short_name(each.name) for each in state.chat.backend.models()])
 _options = _first(lambda state: setup.option_values(state.chat.settings))
 _saved = _first(lambda state: [each.name for each in state.recorder.store.recent(200)])
 _thinking = _one_of("show", "hide", *setup.THINK_LEVELS)

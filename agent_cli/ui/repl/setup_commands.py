@@ -4,9 +4,9 @@ import unicodedata
 from dataclasses import asdict, replace
 from typing import Any
 
+from agent_cli.backends.names import short_name
 from agent_cli.config import parse_option
 from agent_cli.engine.choice import named_model
-from agent_cli.engine.names import short
 from agent_cli.errors import ConfigError
 from agent_cli.settings import Settings
 from agent_cli.tools.lookup import still_trusted
@@ -33,7 +33,7 @@ def model(state: State, name: str) -> None:
     say(f"Using {chat.settings.model}. /model NAME switches to another.")
     rows = [
         (
-            short(each.name),
+            short_name(each.name),
             each.parameters,
             each.capabilities and _yes_no("tools" in each.capabilities),
             None if each.loaded is None else _yes_no(each.loaded),
