@@ -10,7 +10,7 @@ from agent_cli.ui.markdown.flow import Flow
 from agent_cli.ui.markdown.spans import Span, to_ansi, width_of
 from agent_cli.ui.text import count
 
-_UNDECIDED = re.compile(r"[ #>*+_`~\d.)-]{0,200}| *(?:```|~~~|\|).*")
+_UNDECIDED = re.compile(r"[\s#>*+_`~\d.)-]{0,200}|\s*(?:```|~~~|\|).*")
 _FENCE = re.compile(r"( *)(`{3,}|~{3,}) *([^`\s]*)[^`]*")
 _RULE = re.compile(r" *([-*_])(?: *\1){2,} *")
 _PREFIX = re.compile(

@@ -60,7 +60,7 @@ def _tool_choices(state: State, typed: list[str]) -> Iterable[str]:
 
 _models = _first(lambda state: [short_name(each.name) for each in state.chat.backend.models()])
 _options = _first(lambda state: setup.option_values(state.chat.settings))
-_saved = _first(lambda state: [each.name for each in state.recorder.store.recent(200)])
+_saved = _first(session.saved_names)
 _thinking = _one_of("show", "hide", *setup.THINK_LEVELS)
 
 COMMANDS = (

@@ -1,6 +1,7 @@
 """Commands about the chat as a whole, and about saved ones."""
 
 import os
+from contextlib import closing
 from dataclasses import asdict
 from pathlib import Path
 
@@ -8,12 +9,14 @@ from agent_cli.context import last_turn_start
 from agent_cli.engine.choice import named_model
 from agent_cli.errors import ConfigError, ServerError
 from agent_cli.sessions import export as documents
+from agent_cli.sessions.store import Store
 from agent_cli.ui.repl.state import State
 from agent_cli.ui.text import count
 from agent_cli.ui.trace import say
 from agent_cli.ui.transcript import print_messages, print_sessions
 
 LISTED = 15
+COMPLETED = 200
 
 
 def sessions(state: State, text: str) -> None:
@@ -23,6 +26,12 @@ def sessions(state: State, text: str) -> None:
         return
     print_sessions(found)
     say("/resume NAME goes on with one.")
+
+
+def saved_names(state: State) -> list[str]:
+    """Completion runs in a thread of its own, which may not use the chat's connection."""
+    with closing(Store(state.recorder.store.path)) as store:
+        return [each.name for each in store.recent(COMPLETED)]
 
 
 def resume(state: State, name: str) -> None:
