@@ -21,7 +21,7 @@ def attach(
     """Return the prompt with the text files after it, and the images as `data:` URLs."""
     parts, images = [prompt], []
     for path in dict.fromkeys(paths):
-        check_attachable(path)
+        _check_attachable(path)
         if kind := _IMAGE_TYPES.get(path.suffix.lower()):
             if not vision():
                 raise ConfigError(
@@ -30,23 +30,8 @@ def attach(
                 )
             images.append(_data_url(path, kind))
         else:
-            parts.append(f"File {path}:\n{fenced(read_text(path))}")
+            parts.append(f"File {path}:\n{fenced(read_text(path).rstrip())}")
     return "\n\n".join(filter(None, parts)), tuple(images)
-
-
-def check_attachable(path: Path) -> None:
-    limit = MAX_IMAGE_BYTES if path.suffix.lower() in _IMAGE_TYPES else MAX_TEXT_BYTES
-    try:
-        size = path.stat().st_size
-    except OSError as error:
-        raise ConfigError(f"Cannot attach {path}: {error.strerror}. Check the path.") from error
-    if not path.is_file():
-        raise ConfigError(f"Cannot attach {path}: it is a folder, pipe or device. Name a file.")
-    if size > limit:
-        raise ConfigError(
-            f"Cannot attach {path}: it has {size:,} bytes, and the limit is {limit:,}. "
-            "Attach a smaller file."
-        )
 
 
 def mentions(prompt: str) -> list[Path]:
@@ -64,6 +49,21 @@ def fenced(text: str) -> str:
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`{3,}", text))])
     body = text.removesuffix("\n")
     return f"{fence}\n{body}\n{fence}"
+
+
+def _check_attachable(path: Path) -> None:
+    limit = MAX_IMAGE_BYTES if path.suffix.lower() in _IMAGE_TYPES else MAX_TEXT_BYTES
+    try:
+        size = path.stat().st_size
+    except OSError as error:
+        raise ConfigError(f"Cannot attach {path}: {error.strerror}. Check the path.") from error
+    if not path.is_file():
+        raise ConfigError(f"Cannot attach {path}: it is a folder, pipe or device. Name a file.")
+    if size > limit:
+        raise ConfigError(
+            f"Cannot attach {path}: it has {size:,} bytes, and the limit is {limit:,}. "
+            "Attach a smaller file."
+        )
 
 
 def _mentioned(prompt: str) -> list[tuple[str, Path | None]]:

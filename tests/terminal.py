@@ -7,7 +7,7 @@ import time
 import pexpect
 import pyte
 
-PATIENCE = 30
+PATIENCE = 20
 
 
 class Screen(pyte.Screen):

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from functools import partial
 
-from agent_cli.attachments import check_attachable
+from agent_cli.attachments import attach
 from agent_cli.cli.options import Options
 from agent_cli.cli.startup import open_chat, open_toolbox
 from agent_cli.sessions.records import Setup
@@ -13,8 +13,8 @@ from agent_cli.ui.repl.state import State
 
 
 def run(options: Options) -> None:
-    for path in options.files:
-        check_attachable(path)
+    # A file that cannot be read is reported now, not after the user has written a message.
+    attach("", options.files, vision=lambda: True)
     with open_chat(options) as (chat, recorder):
         run_repl(State(chat, recorder, partial(_restore, options), options.files))
 

@@ -49,7 +49,7 @@ class PanelTrace(Trace):
         body = Text("\n".join(rows[:_FOLDED_ROWS]))
         if len(rows) > _FOLDED_ROWS or content[width * (_FOLDED_ROWS + 1) :].strip():
             body.append(f"\n… {count(len(content), 'character')} in all", "dim")
-            body.append(f"; {self.fold_hint}" if self.fold_hint else "", "dim")
+            body.append("; /last shows it whole" if self.has_commands else "", "dim")
         return body
 
     def _panel(self, title: list[str], body: Text, colour: str) -> None:

@@ -10,7 +10,7 @@ from typing import Any
 from agent_cli.toolkit import Review
 from agent_cli.tools.approval import ApprovalRequest, Decision
 from agent_cli.ui import keyboard, live
-from agent_cli.ui.text import can_draw, format_call, printable, strip_controls, tint
+from agent_cli.ui.text import can_draw, fitted, format_call, printable, strip_controls, tint
 from agent_cli.ui.trace import say
 
 _YES = ("y", "yes", "はい")
@@ -111,7 +111,7 @@ def _ask(question: str) -> str | None:
     """None at the end of input."""
     with keyboard.opened() as keys, keyboard.line_mode(keys, on=True):
         keyboard.discard_typed(keys)
-        print(printable(question), end=" ", file=sys.stderr, flush=True)
+        print(fitted(printable(question), sys.stderr), end=" ", file=sys.stderr, flush=True)
         typed = b""
         try:
             typed = os.read(keys, 65536)

@@ -1,11 +1,10 @@
 """Tables: fitted to the window on a terminal, and one line a row elsewhere."""
 
 import sys
-import unicodedata
 from collections.abc import Collection, Iterable, Sequence
 from typing import TextIO
 
-from agent_cli.ui.text import can_draw, one_line
+from agent_cli.ui.text import can_draw, cells, columns, fitted, one_line
 
 
 def print_table(
@@ -18,35 +17,31 @@ def print_table(
 ) -> None:
     """`right` names the columns to align right. A cell that is None shows as a dash."""
     stream = stream or sys.stdout
-    cells = [[_cell(value) for value in row] for row in [headers, *rows]]
+    texts = [[_cell(value) for value in row] for row in [headers, *rows]]
     flush_right = [header in right for header in headers]
     if can_draw(stream):
         from agent_cli.ui.markdown.table import lay_out
-        from agent_cli.ui.text import columns
 
-        spans = [[[(cell, "")] for cell in row] for row in cells]
+        spans = [[[(cell, "")] for cell in row] for row in texts]
         aligns = ["right" if flush else "left" for flush in flush_right]
         lines = lay_out(spans, aligns, columns(stream) - 1)
     else:
-        lines = _plain_lines(cells, flush_right)
-    print(*([one_line(title)] if title else []), *lines, sep="\n", file=stream, flush=True)
+        lines = _plain_lines(texts, flush_right)
+    heading = [fitted(one_line(title), stream)] if title else []
+    print(*heading, *lines, sep="\n", file=stream, flush=True)
 
 
 def _cell(value: object) -> str:
     return "-" if value is None else one_line(" ".join(str(value).splitlines()))
 
 
-def _plain_lines(cells: list[list[str]], flush_right: list[bool]) -> list[str]:
-    widths = [max(map(_width, column)) for column in zip(*cells, strict=True)]
+def _plain_lines(texts: list[list[str]], flush_right: list[bool]) -> list[str]:
+    widths = [max(map(cells, column)) for column in zip(*texts, strict=True)]
     lines = []
-    for row in cells:
+    for row in texts:
         padded = []
         for cell, width, flush in zip(row, widths, flush_right, strict=True):
-            gap = " " * (width - _width(cell))
+            gap = " " * (width - cells(cell))
             padded.append(gap + cell if flush else cell + gap)
         lines.append("  ".join(padded).rstrip())
     return lines
-
-
-def _width(cell: str) -> int:
-    return sum(2 if unicodedata.east_asian_width(letter) in "WF" else 1 for letter in cell)

@@ -5,6 +5,7 @@ import json
 import os
 import re
 import sys
+import unicodedata
 from typing import TextIO
 
 from agent_cli.messages import ToolCall
@@ -15,6 +16,7 @@ _HIDDEN = re.compile(f"[{_CONTROLS}{_INVISIBLE}]")
 _SEQUENCE = re.compile(
     rf"\x1b\[[0-?]*[ -/]*[@-~]|\x1b[\]PX^_][^\x07\x1b\n]*(?:\x07|\x1b\\)|[{_CONTROLS}]"
 )
+_WORD = re.compile(r" *(?:`[^`]{1,200}`|[^ ])+")
 _ASCII_FOR = {"·": "-", "…": "...", "•": "*", "─": "-", "│": "|", "—": "-", "–": "-"}
 _COLOURS = {"info": "2", "warning": "33", "error": "31", "added": "32", "removed": "31"}
 
@@ -80,6 +82,26 @@ def columns(stream: TextIO) -> int:
         return os.get_terminal_size(stream.fileno()).columns or 80
     except (OSError, ValueError):
         return 80
+
+
+def cells(text: str) -> int:
+    """Its width on a screen, near enough for a short command that cannot afford Rich."""
+    return sum(2 if unicodedata.east_asian_width(letter) in "WF" else 1 for letter in text)
+
+
+def fitted(message: str, stream: TextIO) -> str:
+    """Wrapped between words on a terminal. A path or a `command` stays whole, to be copied."""
+    if not can_draw(stream):
+        return message
+    width, rows = columns(stream) - 1, []
+    for line in message.split("\n"):
+        rows.append("")
+        for word in _WORD.findall(line):
+            if rows[-1] and cells(rows[-1] + word) > width:
+                rows.append(word.lstrip())
+            else:
+                rows[-1] += word
+    return "\n".join(rows)
 
 
 def tint(text: str, kind: str, stream: TextIO) -> str:

@@ -1,7 +1,7 @@
 """Showing a turn as it happens. `Trace` writes plain lines; `panels` draws on a terminal."""
 
 import sys
-from collections.abc import Generator
+from collections.abc import Generator, Sequence
 from contextlib import closing
 from typing import Literal, Protocol, Self, TextIO
 
@@ -50,8 +50,8 @@ class Trace:
         self.stream = stream
         self.thinking = ""
         """All that the model thought, for showing later."""
-        self.fold_hint = ""
-        """How the user can see the whole of a folded result."""
+        self.has_commands = False
+        """Whether the user has slash commands with which to see what is folded."""
         self._answer = answer
         self._thoughts = PlainAnswer(stream, "info") if show_thinking else None
         self._thought: list[str] = []
@@ -88,6 +88,12 @@ class Trace:
         body = text.one_line(text.shorten(result.text, _RESULT_LIMIT))
         label = ": ".join(filter(None, [outcome_label(result), body]))
         self._print(f"[Tool Result] {label}   {duration_label(result)}".rstrip())
+
+    def show_interrupted(self, results: Sequence[ToolResult]) -> None:
+        """Close the calls that Ctrl-C left open on the screen, since no event will."""
+        cut_off = [result for result in results if result.outcome == "interrupted"]
+        for result in cut_off[: len(self._running)]:
+            self.show_result(result)
 
     def wait(self, activity: str | None) -> None:
         """Say what is taking the time, or None when nothing is."""
@@ -150,7 +156,8 @@ class Trace:
             if self._thoughts:
                 self._thoughts.end()
             else:
-                say(f"[Thinking] {text.count(len(thought), 'character')}", stream=self.stream)
+                hint = "; /think shows it" if self.has_commands else ""
+                say(f"[Thinking] {text.count(len(thought), 'character')}{hint}", stream=self.stream)
 
     def _print(self, line: str) -> None:
         print(line, file=self.stream, flush=True)
@@ -181,7 +188,8 @@ def say(message: str, level: Level = "info", stream: TextIO | None = None) -> No
     """Print one message, by default to stderr. Its level shows even with no colour."""
     stream = stream or sys.stderr
     label = "" if level == "info" else f"{level.capitalize()}: "
-    print(text.tint(label + text.printable(message), level, stream), file=stream, flush=True)
+    shown = text.fitted(label + text.printable(message), stream)
+    print(text.tint(shown, level, stream), file=stream, flush=True)
 
 
 def step_line(number: int, step: Step) -> str:

@@ -25,8 +25,9 @@ def print_sessions(sessions: Sequence[Session]) -> None:
 
 
 def print_messages(messages: Sequence[Message], *, brief: bool = False) -> None:
-    """As they looked in the chat. `brief` shortens questions, which may hold whole files."""
+    """As they looked in the chat. `brief`, for an open chat, shortens long questions."""
     trace, answer = make_trace(sys.stdout), make_answer(sys.stdout)
+    trace.has_commands = brief
     calls: list[ToolCall] = []
     for message in mended(messages):
         if message.role == "user":

@@ -148,7 +148,8 @@ def test_resume_restores_model_tools_and_history(begin, server):
 def test_files_go_with_one_message(begin, server):
     Path("a.txt").write_text("alpha")
     Path("b.txt").write_text("beta")
-    begin(files=[Path("a.txt")])("One", "Two @b.txt")
+    Path("c.bin").write_bytes(b"\xff")
+    assert "not UTF-8" in begin(files=[Path("a.txt")])("Refused @c.bin", "One", "Two @b.txt")
     assert sent(server) == [
         "One\n\nFile a.txt:\n```\nalpha\n```",
         "Two @b.txt\n\nFile b.txt:\n```\nbeta\n```",

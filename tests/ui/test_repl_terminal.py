@@ -6,7 +6,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from tests.scripted import MODEL, Fail, Say, ScriptedServer, call
+from tests.scripted import MODEL, Fail, Raw, Say, ScriptedServer, call
 from tests.terminal import Terminal
 
 TOOLS = """
@@ -134,6 +134,7 @@ def test_ctrl_c_and_a_server_error_keep_the_chat(start, server, tmp_path):
         terminal.wait(lambda stops=number: terminal.text.count("Interrupted.") == stops)
         terminal.wait_for_prompt()
     never.set()
+    assert terminal.text.count("[Tool Result] interrupted") == 1
     terminal.type("draft\x03")
     terminal.wait("Ctrl-D or /exit")
     server.add(Fail(400, "bad [/oops]"))
@@ -186,6 +187,26 @@ def test_the_model_is_warmed_whenever_its_prompt_changes(start, server):
     terminal.wait("other:1b · warm · context ")
 
 
+def test_ctrl_c_while_a_cold_model_loads_keeps_the_chat(start, server):
+    loaded = threading.Event()
+    server.routes["/api/chat"] = lambda _: loaded.wait(60) and Raw("", 503)
+    terminal = start("--verbose", columns=40)
+    terminal.wait(f"{MODEL} · loading")
+    terminal.type("Early\r")
+    terminal.wait("loading the model…")
+    terminal.type("\x03")
+    terminal.wait("Interrupted.")
+    server.routes.clear()
+    terminal.wait_for_prompt()
+    terminal.type("draft")
+    terminal.wait(">>> draft")
+    loaded.set()
+    terminal.wait(lambda: "\n< 503" in terminal.text.rpartition(">>> draft")[0])
+    terminal.type("\r")
+    terminal.wait("step 1")
+    assert questions(server) == ["Early", "draft"]
+
+
 @pytest.mark.parametrize(
     ("env", "banned"), [({"TERM": "dumb"}, rb"\x1b"), ({"NO_COLOR": "1"}, rb"\[[\d;]*[349]\d[;m]")]
 )
@@ -194,6 +215,7 @@ def test_plain_terminals(env, banned, start, server, home):
     terminal = start("--allow", "pay", "--no-save", env=env, columns=40)
     shown = terminal.enter("Pay 5")
     assert all(part in shown for part in ("[Tool Call]", "paid 5", "Paid `5`."))
+    assert "TERM" in env or "tools.\n/help lists" in terminal.text, "wrapped between words"
     assert not re.search(banned, terminal.raw)
     terminal.type("\x04")
     assert (terminal.exit_code(), list(home.iterdir())) == (0, [])

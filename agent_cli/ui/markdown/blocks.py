@@ -11,10 +11,10 @@ from agent_cli.ui.markdown.spans import Span, to_ansi, width_of
 from agent_cli.ui.text import count
 
 _UNDECIDED = re.compile(r"[\s#>*+_`~\d.)-]{0,200}|\s*(?:```|~~~|\|).*")
-_FENCE = re.compile(r"( *)(`{3,}|~{3,}) *([^`\s]*)[^`]*")
+_FENCE = re.compile(r"([ \t]*)(`{3,}|~{3,}) *([^`\s]*)[^`]*")
 _RULE = re.compile(r" *([-*_])(?: *\1){2,} *")
 _PREFIX = re.compile(
-    r"(?P<quote>(?: {0,3}> ?){0,8})(?P<indent> *)"
+    r"(?P<quote>(?: {0,3}> ?){0,8})(?P<indent>[ \t]*)"
     r"(?:(?P<heading>#{1,6}) +|(?P<bullet>[-*+]) +|(?P<number>\d{1,9}[.)]) +)?"
 )
 _RULE_CELLS = 32
@@ -125,7 +125,7 @@ class Renderer:
         self._end_table()
         prefix = _PREFIX.match(self._line)
         assert prefix
-        margin = [("│ " * prefix["quote"].count(">"), "dim"), (prefix["indent"], "")]
+        margin = [("│ " * prefix["quote"].count(">"), "dim"), (prefix["indent"].expandtabs(4), "")]
         if width_of(margin) > self.width // 2:
             margin = [(" " * (self.width // 2), "")]
         marker = "• " if prefix["bullet"] else f"{prefix['number']} " if prefix["number"] else ""

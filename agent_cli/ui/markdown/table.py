@@ -11,6 +11,7 @@ from agent_cli.ui.markdown.spans import Span, to_ansi, width_of
 Cell = list[Span]
 _GAP = 2
 _NARROWEST = 12
+_BETWEEN_PAIRS = (" · ", "dim")
 _DIVIDER = re.compile(r":?-+:?")
 
 
@@ -75,12 +76,19 @@ def _pad(part: Cell | None, width: int, align: str) -> str:
 
 
 def _as_records(header: list[Cell], rows: list[list[Cell]], width: int) -> list[str]:
-    """For a narrow window: each row becomes a group of `heading: value` lines."""
+    """For a narrow window: each row becomes a group of `heading: value` pairs."""
     lines: list[str] = []
     for row in rows or [[[] for _ in header]]:
+        packed: list[Cell] = []
         for heading, cell in zip(header, row, strict=True):
+            pair = [*heading, (": ", ""), *cell]
+            if packed and width_of([*packed[-1], _BETWEEN_PAIRS, *pair]) <= width:
+                packed[-1] += [_BETWEEN_PAIRS, *pair]
+            else:
+                packed.append(pair)
+        for pairs in packed:
             flow = Flow(width, hang=[("  ", "")])
-            flow.add([*heading, (": ", ""), *cell])
+            flow.add(pairs)
             lines += map(to_ansi, flow.finish())
         lines.append("")
     return lines[:-1]

@@ -1,7 +1,8 @@
 """The prompt on a full terminal: editing, history, completion and the toolbar."""
 
+import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import TextIO
 
 from prompt_toolkit import PromptSession
@@ -10,6 +11,7 @@ from prompt_toolkit.formatted_text import StyleAndTextTuples
 from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 from prompt_toolkit.layout import ConditionalContainer, FormattedTextControl, HSplit, Window
 from prompt_toolkit.output import ColorDepth
+from prompt_toolkit.patch_stdout import patch_stdout
 from prompt_toolkit.styles import Style
 
 from agent_cli.ui import keyboard
@@ -62,7 +64,9 @@ class LineEditor:
 
     def read(self) -> str:
         try:
-            return self._session.prompt()
+            # A warm-up under --verbose, or a tool that outlived its turn, may write meanwhile.
+            with patch_stdout() if sys.stdout.isatty() and sys.stderr.isatty() else nullcontext():
+                return self._session.prompt()
         finally:
             # So that a paste during the turn is one message too.
             self._output.enable_bracketed_paste()

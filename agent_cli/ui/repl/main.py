@@ -4,6 +4,7 @@ import sys
 import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from typing import TextIO
 
 from agent_cli import log
 from agent_cli.errors import AgentError, ModelError, ServerError
@@ -22,6 +23,8 @@ def run_repl(state: State) -> None:
     if interactive:
         tools = count(len(state.chat.runner.toolbox.enabled), "tool")
         say(f"Chat with {state.chat.settings.model} and {tools}. /help lists commands.")
+        if state.files:
+            say(f"Attached to your first message: {', '.join(map(str, state.files))}.")
         state.warmer.start()
         state.warmer.request()
     with _reader(state) as read:
@@ -43,6 +46,7 @@ def handle(state: State, line: str) -> None:
             is_turn = True
             state.send(line)
     except KeyboardInterrupt:
+        _end_plain_line()
         say("Interrupted. The chat is kept.")
     except AgentError as error:
         say(str(error), "error")
@@ -62,11 +66,13 @@ def _exchange(state: State, read: Callable[[], str], interactive: bool) -> None:
     try:
         line = read()
     except EOFError:
+        _end_plain_line()
         state.running = False
         return
     except KeyboardInterrupt:
         if not interactive:
             raise SystemExit(130) from None
+        _end_plain_line()
         say("Ctrl-D or /exit leaves.")
         return
     if line.strip():
@@ -76,9 +82,19 @@ def _exchange(state: State, read: Callable[[], str], interactive: bool) -> None:
             print(flush=True)
 
 
+def _end_plain_line() -> None:
+    """With no line editor, Ctrl-C and Ctrl-D leave the cursor in the middle of a line."""
+    if sys.stdin.isatty() and _screen() is None:
+        print(file=sys.stderr)
+
+
+def _screen() -> TextIO | None:
+    return next((stream for stream in (sys.stdout, sys.stderr) if can_draw(stream)), None)
+
+
 @contextmanager
 def _reader(state: State) -> Iterator[Callable[[], str]]:
-    screen = next((stream for stream in (sys.stdout, sys.stderr) if can_draw(stream)), None)
+    screen = _screen()
     if screen is None or not sys.stdin.isatty():
         yield lambda: _read_plain(state)
         return

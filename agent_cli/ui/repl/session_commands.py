@@ -71,6 +71,7 @@ def clear(state: State, _: str) -> None:
     state.chat.reset()
     state.chat.runner.forget_approvals()
     recorder.start()
+    state.files = ()
     state.warmer.request()
     say(f"Cleared; this is a new chat.{way_back}")
 

@@ -44,8 +44,8 @@ class State:
     def send(self, typed: str) -> None:
         for word in missing_mentions(typed):
             say(f"There is no file {word}, so @{word} is sent as plain text.", "warning")
-        files, self.files = self.files, ()
-        prompt, images = attach(typed, [*files, *mentions(typed)], vision=self._can_see)
+        prompt, images = attach(typed, [*self.files, *mentions(typed)], vision=self._can_see)
+        self.files = ()
         self.ask(prompt, images)
 
     def ask(self, prompt: str, images: Sequence[str]) -> None:
@@ -60,7 +60,7 @@ class State:
 
     def play(self, events: Generator[Event, None, None]) -> None:
         trace = make_trace(stream_answer=True, show_thinking=self.show_thinking)
-        trace.fold_hint = "/last shows it whole"
+        trace.has_commands = True
         readiness = self.warmer.readiness
         self.stats.start_turn()
         try:
@@ -73,6 +73,9 @@ class State:
                         readiness = event.load
                     elif isinstance(event, StepFinished):
                         readiness = event.step.load and "warm"
+        except KeyboardInterrupt:
+            trace.show_interrupted(self.chat.last_turn.calls if self.chat.last_turn else [])
+            raise
         finally:
             self.warmer.turn_ended(readiness)
             self.thinking = trace.thinking
