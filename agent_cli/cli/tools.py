@@ -1,7 +1,6 @@
 """`agent tools`: list, try and trust tools, with no model."""
 
 import json
-import sys
 from contextlib import closing
 from pathlib import Path
 from typing import Annotated, Any
@@ -9,7 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from agent_cli.cli.options import Options, shared
-from agent_cli.cli.output import print_json, say
+from agent_cli.cli.output import print_json, reserve_stdout, say
 from agent_cli.cli.startup import make_runner, open_toolbox, warn
 from agent_cli.cli.tool_arguments import parse_arguments
 from agent_cli.errors import ConfigError, ToolError
@@ -53,14 +52,15 @@ def list_tools(options: Options, as_json: AsJson = False) -> None:
 @shared("tools")
 def show(options: Options, name: Name, as_json: AsJson = False) -> None:
     """Show a tool's options, and its schema as the model gets it."""
+    stdout = reserve_stdout()
     with closing(open_toolbox(options)) as toolbox:
         facts = _facts(toolbox.get(name), toolbox)
     if as_json:
-        print_json(facts)
+        print_json(facts, stdout)
         return
     for key, value in facts.items():
         text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, indent=2)
-        print(printable(f"{key}: {text}"))
+        print(printable(f"{key}: {text}"), file=stdout)
 
 
 @app.command(context_settings={"ignore_unknown_options": True})
@@ -74,6 +74,7 @@ def run(
     ] = None,
 ) -> None:
     """Run a tool, on or off, with the validation, approval and time-out of a chat."""
+    stdout = reserve_stdout()
     with closing(open_toolbox(options)) as toolbox:
         toolbox.switch(name, on=True)
         tool = toolbox.get(name)
@@ -84,13 +85,14 @@ def run(
         list(make_runner(toolbox, options).run([call], results))
     if results[0].error is not None:
         raise ToolError(results[0].error)
-    print(printable(results[0].text) if sys.stdout.isatty() else results[0].text)
+    print(printable(results[0].text) if stdout.isatty() else results[0].text, file=stdout)
 
 
 @app.command()
 @shared("tools", without=("no_tools", "with_tools"))
 def check(options: Options, file: ManifestFile = None) -> None:
     """Import every tool and start every server, and report each mistake."""
+    stdout = reserve_stdout()
     path = find_manifest(
         file or options.tools, confirm=confirm if can_ask() else None, warn=_refuse
     )
@@ -99,8 +101,8 @@ def check(options: Options, file: ManifestFile = None) -> None:
         warn(advice)
     for mistake in report.mistakes:
         say(mistake, "error")
-    print(one_line(f"{path}: {count(report.loaded, 'tool')} loaded, "), end="")
-    print(f"{count(len(report.mistakes), 'mistake')}.")
+    totals = f"{count(report.loaded, 'tool')} loaded, {count(len(report.mistakes), 'mistake')}"
+    print(one_line(f"{path}: {totals}."), file=stdout)
     if report.mistakes:
         raise typer.Exit(2)
 
@@ -140,19 +142,20 @@ def _refuse(warning: str) -> None:
 
 
 def _print_list(options: Options, as_json: bool) -> None:
+    stdout = reserve_stdout()
     with closing(open_toolbox(options)) as toolbox:
         shown = len(toolbox.warnings)
         listed = [_facts(tool, toolbox) for tool in toolbox.all.values()]
     for warning in toolbox.warnings[shown:]:
         warn(warning)
     if as_json:
-        print_json(listed)
+        print_json(listed, stdout)
         return
     if listed:
         headers = ["Tool", "State", "Approval", "Description"]
-        print_table(headers, map(_row, listed), title=str(toolbox.manifest or ""))
+        print_table(headers, map(_row, listed), title=str(toolbox.manifest or ""), stream=stdout)
     else:
-        print("No tools are listed.")
+        print("No tools are listed.", file=stdout)
     if toolbox.spare:
         say(f"Built in too, for --with NAME: {', '.join(toolbox.spare)}")
 
