@@ -11,6 +11,7 @@ import httpx
 from agent_cli import __version__
 from agent_cli.backends.http import make_client, proxy_for
 from agent_cli.builtin.addresses import is_listed, is_public
+from agent_cli.builtin.pages import readable_text
 from agent_cli.errors import ToolError
 from agent_cli.toolkit import Traits, stop_requested
 
@@ -25,8 +26,7 @@ _HEADERS = {"User-Agent": f"smallmodel-agent/{__version__}", "Accept-Encoding": 
 @dataclass(frozen=True)
 class _Page:
     body: bytes
-    kind: str
-    charset: str | None
+    content_type: str
     whole: bool
 
 
@@ -48,7 +48,7 @@ def fetch_url(
         page = _download(start, allow_hosts, allow_private)
     except (httpx.HTTPError, httpx.InvalidURL, socket.gaierror, UnicodeError) as error:
         raise ToolError(f"Cannot fetch {url}: {error}.") from error
-    text = _readable(page)
+    text = readable_text(page.body, page.content_type)
     if not text:
         raise ToolError(f"{url} has no readable text. It may need JavaScript.")
     if len(text) > max_characters or not page.whole:
@@ -104,7 +104,8 @@ def _request(url: httpx.URL, addresses: list[str]) -> Iterator[httpx.Response]:
 def _page(response: httpx.Response, url: httpx.URL, deadline: float) -> _Page:
     if not response.is_success:
         raise ToolError(f"{url} answered HTTP {response.status_code} {response.reason_phrase}.")
-    kind = response.headers.get("content-type", "text/html").partition(";")[0].strip().lower()
+    content_type = response.headers.get("content-type", "text/html")
+    kind = content_type.partition(";")[0].strip().lower()
     if not (kind.startswith("text/") or kind.endswith(("json", "xml"))):
         raise ToolError(f"{url} is {kind}, not text.")
     # One chunk of stacked or stronger compression could fill the memory.
@@ -116,19 +117,9 @@ def _page(response: httpx.Response, url: httpx.URL, deadline: float) -> _Page:
         body += chunk[: MAX_BYTES + 1 - len(body)]
         if len(body) > MAX_BYTES:
             break
-    charset = response.encoding if response.charset_encoding else None
-    return _Page(bytes(body), kind, charset, whole=len(body) <= MAX_BYTES)
+    return _Page(bytes(body), content_type, whole=len(body) <= MAX_BYTES)
 
 
 def _check_time(deadline: float) -> None:
     if stop_requested() or time.monotonic() > deadline:
         raise ToolError(f"The page took more than {MAX_SECONDS} s.")
-
-
-def _readable(page: _Page) -> str:
-    if "html" not in page.kind:
-        return page.body.decode(page.charset or "utf-8-sig", errors="replace").strip()
-    import trafilatura
-
-    html = page.body.decode(page.charset, errors="replace") if page.charset else page.body
-    return trafilatura.extract(html, include_comments=False) or trafilatura.html2txt(html)

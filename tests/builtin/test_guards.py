@@ -149,14 +149,19 @@ def fetch(site, *paths):
 
 
 def test_a_page_becomes_text():
-    page = "<html><script>hidden()</script><body><p>営業時間は九時からです。</p></body></html>"
+    text = "㈱髙橋の営業時間は①九時からです。"
+    page = f"<html><script>hidden()</script><body><p>{text}</p></body></html>"
+    declared = page.replace("<html>", '<html><meta charset="Shift_JIS">')
     pages = {
         "/": (302, {"Location": "/page"}, b""),
         "/page": (200, {"Content-Type": "text/html; charset=shift_jis"}, page.encode("cp932")),
         "/zipped": (200, HTML | {"Content-Encoding": "gzip"}, gzip.compress(page.encode())),
+        "/declared": (200, HTML, declared.encode("cp932")),
+        "/fragment": (200, HTML, f"<p>{text}</p>".encode()),
+        "/plain": (200, {"Content-Type": "text/plain"}, text.encode("utf-8-sig")),
     }
     with Site(pages) as site:
-        assert fetch(site, "/", "/zipped") == ["営業時間は九時からです。"] * 2
+        assert fetch(site, *pages) == [text] * len(pages)
 
 
 def test_loopback_is_refused_on_every_hop():
