@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from agent_cli.builtin.atomic import write_atomically
-from agent_cli.builtin.workspace import Workspace
+from agent_cli.builtin.workspace import NotUtf8Error, Workspace
 from agent_cli.errors import ToolError
 from agent_cli.toolkit import Review, Traits
 
 MAX_BYTES = 1_000_000
 _BOM = "\ufeff"
-_LINE_END = r"\r?\n"
+_LINE_END = r"(?:\r\n|\r(?!\n)|\n)"
 
 _WRITES = Traits(approval="ask", settings=("root",))
 
@@ -64,10 +64,8 @@ class _Target:
         write_atomically(self.file, after.encode())
 
     def _with_own_line_ends(self, text: str) -> str:
-        if "\n" not in self.text:
-            return text
-        mostly_crlf = 2 * self.text.count("\r\n") > self.text.count("\n")
-        return re.sub(_LINE_END, "\r\n" if mostly_crlf else "\n", text)
+        own = re.findall(_LINE_END, self.text)
+        return re.sub(_LINE_END, max(dict.fromkeys(own), key=own.count), text) if own else text
 
 
 def _current_text(file: Path) -> str:
@@ -79,7 +77,7 @@ def _current_text(file: Path) -> str:
     try:
         return file.read_bytes().decode()
     except UnicodeDecodeError:
-        raise ToolError(f"{file.name} is not UTF-8, so a change would damage it.") from None
+        raise NotUtf8Error(file.name) from None
 
 
 def _review_write(path: str, content: str, root: Path | None = None) -> Review:

@@ -1,11 +1,12 @@
 """Reading, listing and searching the files of the working folder."""
 
+import re
 import unicodedata
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
-from agent_cli.builtin.workspace import Workspace
+from agent_cli.builtin.workspace import NotUtf8Error, Workspace
 from agent_cli.errors import ToolError
 from agent_cli.toolkit import Review, Traits, stop_requested
 
@@ -15,6 +16,8 @@ MAX_MATCHES = 20
 _MAX_LINE = 1_000_000
 _MATCH_WIDTH = 160
 _MAX_BYTES_TO_COUNT = 20_000_000
+_MAX_SKIPPED = 5
+_UNDECODED = re.compile("[\udc80-\udcff]")
 
 _READS = Traits(concurrent=True, read_only=True, reads_local_data=True, settings=("root",))
 
@@ -32,23 +35,25 @@ def read_file(
     """Read a text file."""
     file = Workspace(root).text_file(path)
     first = max(start_line or 1, 1)
-    if (start_line or 0) < 0 or (end_line is not None and end_line < first):
+    # Models write 0 or -1 for "to the end".
+    last = None if end_line in (0, -1) else end_line
+    if (start_line or 0) < 0 or (last is not None and last < first):
         raise ToolError("Lines count from 1, and end_line cannot be before start_line.")
     shown: list[str] = []
     notes = []
     room = MAX_CHARACTERS
-    for number, line in enumerate(islice(_lines(file), first - 1, end_line), first):
+    for number, line in enumerate(islice(_lines(file), first - 1, last), first):
         if len(line) > room and shown:
             notes.append(f"[Cut after line {number - 1}{_total(file)}. Go on with start_line.]")
             break
+        if _UNDECODED.search(line):
+            raise NotUtf8Error(f"Line {number} of {path}")
         if len(line) > room:
             notes.append(f"[Line {number} is cut at {room} characters.]")
         shown.append(line[:room])
         room -= len(line) + 1
     if not shown and first > 1:
         raise ToolError(f"{path} has no line {first}{_total(file)}.")
-    if any("\ufffd" in line for line in shown):
-        notes.append("[Some characters are lost, as the file is not UTF-8. Save it as UTF-8.]")
     return "\n".join(shown + notes) or f"{path} is empty."
 
 
@@ -75,25 +80,38 @@ def search_files(text: str, path: str = "", root: Path | None = None) -> str:
         raise ToolError(f"{path} may hold secrets, so it is not searched.")
     else:
         names = iter([workspace.name_of(workspace.text_file(path))])
-    matches = (match for name in names for match in _matches(workspace, name, _folded(text)))
+    wanted, undecoded = _folded(text), set[str]()
+    matches = (match for name in names for match in _matches(workspace, name, wanted, undecoded))
     found = list(islice(matches, MAX_MATCHES + 1))
     if len(found) > MAX_MATCHES:
         found[-1] = "[More matches are not shown.]"
-    return "\n".join(found) or f'Not found: no file holds "{text}".'
+    found = found or [f'Not found: no file holds "{text}".']
+    if undecoded:
+        listed = ", ".join(sorted(undecoded)[:_MAX_SKIPPED])
+        more = " and others" if len(undecoded) > _MAX_SKIPPED else ""
+        found.append(f"[Text that is not UTF-8 was not searched, in {listed}{more}.]")
+    return "\n".join(found)
 
 
-def _matches(workspace: Workspace, name: str, wanted: str) -> Iterator[str]:
-    """Plain text and no regular expression, which could hang beyond any time-out."""
+def _matches(workspace: Workspace, name: str, wanted: str, undecoded: set[str]) -> Iterator[str]:
+    """Plain text and no regular expression, which could hang beyond any time-out.
+
+    `undecoded` gains the name if some of the file is in another encoding.
+    """
     try:
-        file = workspace.text_file(name)
         if workspace.holds_secrets(name):
             return
+        file = workspace.text_file(name)
         if wanted in _folded(file.name):
             yield name
         for number, line in enumerate(_lines(file), 1):
-            if (at := _folded(line).find(wanted)) >= 0:
+            if not line.isascii() and _UNDECODED.search(line):
+                undecoded.add(name)
+            elif (at := _folded(line).find(wanted)) >= 0:
                 start = max(0, min(at - _MATCH_WIDTH // 2, len(line) - _MATCH_WIDTH))
                 yield f"{name}:{number}: {line[start : start + _MATCH_WIDTH].strip()}"
+    except NotUtf8Error:
+        undecoded.add(name)
     except (ToolError, OSError):
         return  # Binary, unreadable or linked out of the folder.
 
@@ -111,7 +129,7 @@ def _folder(workspace: Workspace, path: str) -> Path:
 
 def _lines(file: Path) -> Iterator[str]:
     """Memory stays small however long the file or a line of it is."""
-    with file.open(encoding="utf-8-sig", errors="replace") as stream:
+    with file.open(encoding="utf-8-sig", errors="surrogateescape") as stream:
         while not stop_requested() and (line := stream.readline(_MAX_LINE)):
             yield line.removesuffix("\n")
             while line and not line.endswith("\n"):

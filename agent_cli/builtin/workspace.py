@@ -1,5 +1,6 @@
 """The folder that file tools may touch, and which of its files are text or secret."""
 
+import codecs
 import os
 import stat
 from collections.abc import Iterator
@@ -20,6 +21,16 @@ _SECRET_FOLDERS = {".ssh", ".aws", ".azure", ".gnupg", ".kube", ".docker", ".git
 _SAMPLE_ENDINGS = (".example", ".sample", ".template", ".pub")
 _GENERATED_FOLDERS = {"node_modules", "__pycache__", "venv"}
 _HEAD_BYTES = 8192
+
+
+class NotUtf8Error(ToolError):
+    """Text in another encoding. Read as UTF-8 it is gibberish, which a model would explain away."""
+
+    def __init__(self, place: str) -> None:
+        super().__init__(
+            f"{place} is not UTF-8 text. It may be Shift_JIS or UTF-16; "
+            "the user must save it as UTF-8."
+        )
 
 
 class Workspace:
@@ -49,8 +60,11 @@ class Workspace:
             raise ToolError(f"{path} is a folder, not a file.")
         if not stat.S_ISREG(file.stat().st_mode):
             raise ToolError(f"{path} is a device, pipe or socket, not a file.")
-        if b"\0" in _head(file):
-            raise ToolError(f"{path} is binary or UTF-16, not UTF-8 text.")
+        head = _head(file)
+        if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+            raise NotUtf8Error(path)
+        if b"\0" in head:
+            raise ToolError(f"{path} is binary, not UTF-8 text.")
         return file
 
     def holds_secrets(self, path: str) -> bool:

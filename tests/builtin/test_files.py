@@ -14,11 +14,12 @@ def folder(tmp_path, monkeypatch):
     return tmp_path
 
 
-@pytest.mark.parametrize("text", ["一\ntwo\nthree\n", "\ufeff一\r\ntwo\r\nthree"])
+@pytest.mark.parametrize("text", ["一\ntwo\nthree\n", "\ufeff一\r\ntwo\r\nthree", "一\rtwo\rthree"])
 def test_reading(folder, text):
     (folder / "a.txt").write_bytes(text.encode())
     assert read_file("a.txt") == read_file(str(folder / "a.txt")) == "一\ntwo\nthree"
     assert read_file("a.txt", 2, 2) == "two"
+    assert read_file("a.txt", 0, 0) == read_file("a.txt", 1, -1) == read_file("a.txt")
     with pytest.raises(ToolError, match="no line 9 of 3"):
         read_file("a.txt", 9)
     with pytest.raises(ToolError, match=r"Did you mean a\.txt"):
@@ -30,8 +31,23 @@ def test_reading_says_what_it_left_out(folder):
     assert read_file("log").endswith("[Cut after line 400 of 1000. Go on with start_line.]")
     (folder / "wide").write_text("x" * 2_000_000 + "\nnext")
     assert "[Line 1 is cut at 4000" in read_file("wide") and read_file("wide", 2) == "next"
-    (folder / "old").write_bytes("東京".encode("cp932"))
-    assert "not UTF-8" in read_file("old")
+
+
+@pytest.mark.parametrize("encoding", ["cp932", "euc_jp", "utf-16"])
+def test_another_encoding_is_named_and_never_misread(folder, encoding):
+    content = "city\n東京\n".encode(encoding)
+    (folder / "old").write_bytes(content)
+    for attempt in (read_file, lambda path: edit_file(path, "city", "town")):
+        with pytest.raises(ToolError, match="old is not UTF-8"):
+            attempt("old")
+    assert search_files("東京").endswith("not UTF-8 was not searched, in old.]")
+    assert (folder / "old").read_bytes() == content
+
+
+def test_a_stray_byte_costs_only_its_line(folder):
+    (folder / "log").write_bytes(b"\xff\n" + "error \ufffd\n".encode())
+    assert read_file("log", 2) == "error \ufffd"
+    assert search_files("error").startswith("log:2: error")
 
 
 def test_only_text_files_are_read(folder):
@@ -69,17 +85,18 @@ def test_listing_and_searching(folder):
     assert search_files("again", "many").endswith("many:20: again\n[More matches are not shown.]")
 
 
-def test_changes_keep_the_mode_the_line_ends_and_the_bom(folder):
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_changes_keep_the_mode_the_line_ends_and_the_bom(folder, end):
     file = folder / "a.txt"
-    file.write_bytes("\ufeffone\r\ntwo\r\n".encode())
+    file.write_bytes(f"\ufeffone{end}two{end}".encode())
     file.chmod(0o750)
     arguments = {"path": "a.txt", "old_text": "one\ntwo", "new_text": "one\n\\1二"}
     preview = Tool.from_function(edit_file).review(arguments).preview
     assert preview == "--- a.txt\n+++ a.txt\n@@ -1,2 +1,2 @@\n one\n-two\n+\\1二"
     edit_file(**arguments)
-    assert file.read_bytes() == "\ufeffone\r\n\\1二\r\n".encode()
+    assert file.read_bytes() == f"\ufeffone{end}\\1二{end}".encode()
     write_file("a.txt", "new\n")
-    assert file.read_bytes() == "\ufeffnew\r\n".encode()
+    assert file.read_bytes() == f"\ufeffnew{end}".encode()
     assert file.stat().st_mode & 0o777 == 0o750 and list(folder.iterdir()) == [file]
 
 
