@@ -21,7 +21,7 @@ from mcp.client.streamable_http import streamable_http_client
 from agent_cli.backends.http import proxy_for
 from agent_cli.builtin.processes import supervised
 from agent_cli.errors import ConfigError, ToolError
-from agent_cli.log import open_log
+from agent_cli.log import log_path, open_log
 from agent_cli.toolkit import POLL_SECONDS, stop_requested
 from agent_cli.tools.entries import Entry, expand_variables
 
@@ -30,6 +30,7 @@ T = TypeVar("T")
 START_TIMEOUT = 30.0
 _CLOSE_SECONDS = 6.0
 _MAX_PAGES = 100
+_LOG = "mcp.log"
 
 # With no handler, the SDK's tracebacks would land on the user's prompt.
 for _logger in ("mcp", "client"):
@@ -113,8 +114,8 @@ class Connection:
     async def _stdio(self, options: dict[str, Any], stack: AsyncExitStack) -> Any:
         program = _find_program(options["command"], self.entry.folder, options.get("env", {}))
         command, *args = supervised([program, *options.get("args", [])])
-        log = stack.enter_context(open_log("mcp"))
-        self._log_hint = f" Its own messages are in {log.name}."
+        log = stack.enter_context(open_log(_LOG))
+        self._log_hint = f" Its own messages are in {log_path(_LOG)}."
         server = StdioServerParameters(
             command=command, args=args, env=options.get("env"), cwd=self.entry.folder
         )
@@ -122,6 +123,8 @@ class Connection:
 
     async def _http(self, options: dict[str, Any], stack: AsyncExitStack) -> Any:
         url = options["url"]
+        if not url.lower().startswith(("http://", "https://")):
+            raise ConfigError("its `url` must start with http:// or https://.")
         # Each call has our own time-out, so reading needs none.
         client = httpx2.AsyncClient(
             headers={name: value.strip() for name, value in options.get("headers", {}).items()},

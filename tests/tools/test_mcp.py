@@ -41,7 +41,8 @@ def test_a_server_from_start_to_death(manifest, tmp_path, home, monkeypatch, cap
     assert all("The MCP server s failed" in result.error for result in dead)
     assert all_gone(tmp_path)
     assert capfd.readouterr() == ("", "")
-    assert "a banner" in next(home.rglob("mcp*")).read_text()
+    log = home / "logs" / "mcp.log"
+    assert "a banner" in log.read_text() and str(log) in dead[0].error
 
 
 def test_servers_that_do_not_start_cost_only_their_own_tools(manifest, tmp_path, closed_host):
@@ -53,10 +54,12 @@ def test_servers_that_do_not_start_cost_only_their_own_tools(manifest, tmp_path,
         + '[mcp.dies]\ncommand = "false"\n'
         + '[mcp.unset]\ncommand = "true"\nenv = { A = "${UNSET_}" }\n'
         + f'[mcp.down]\nurl = "http://{closed_host}/mcp"\n'
+        + f'[mcp.bare]\nurl = "{closed_host}/mcp"\n'
     )
     with closing(load_manifest(manifest(text))) as toolbox:
         assert list(toolbox.enabled) == ["a_echo", "b_echo", "fail"]
     causes = ("no nope", "not answer", "no program", "[mcp.dies]", "UNSET_", "[mcp.down]")
+    causes += ("must start with http",)
     assert all(cause in warning for cause, warning in zip(causes, toolbox.warnings, strict=True))
     assert all_gone(tmp_path)
 
