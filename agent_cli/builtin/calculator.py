@@ -36,9 +36,14 @@ def calculate(expression: str) -> Number:
         raise ToolError(f"The expression has no value: {error}.") from None
     if isinstance(result, int):
         return result
-    # Past 15 digits a float holds only noise, as in 0.1 + 0.2.
-    result = float(f"{result:.15g}")
-    return int(result) if result.is_integer() and abs(result) < 1e15 else result
+    if not _is_exact_integer(result):
+        # Past 15 digits a float holds only noise, as in 0.1 + 0.2.
+        result = float(f"{result:.15g}")
+    return int(result) if _is_exact_integer(result) else result
+
+
+def _is_exact_integer(number: float) -> bool:
+    return number.is_integer() and abs(number) < 2**53
 
 
 def _value(node: ast.expr) -> Number:

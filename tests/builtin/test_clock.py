@@ -8,8 +8,10 @@ from agent_cli.errors import ToolError
 
 @pytest.mark.parametrize(
     ("name", "hours"),
-    [("Asia/Tokyo", 9), (" tokyo", 9), ("ＪＳＴ", 9), ("UTC+5:30", 5.5), ("GMT-3", -3)]
-    + [("utc", 0), ("New York", -4), ("EST", -4), ("東京", 9), ("London, UK", 1)],  # noqa: RUF005
+    [
+        *[("Asia/Tokyo", 9), (" tokyo", 9), ("ＪＳＴ", 9), ("UTC+5:30", 5.5), ("GMT-3", -3)],
+        *[("utc", 0), ("New York", -4), ("EST", -4), ("東京", 9), ("London, UK", 1)],
+    ],
 )
 def test_zones(name, hours):
     assert find_zone(name).utcoffset(datetime(2024, 7, 1)).total_seconds() == hours * 3600
