@@ -4,6 +4,8 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
+from agent_cli import ToolError
+
 HERE = Path(__file__).parent
 
 
@@ -13,7 +15,7 @@ def get_order_status(order_id: str, database: Path) -> dict[str, object]:
         connection.row_factory = sqlite3.Row
         order = connection.execute("SELECT * FROM orders WHERE id = ?", [order_id]).fetchone()
     if order is None:
-        raise LookupError(f"there is no order {order_id}")
+        raise ToolError(f"There is no order {order_id}.")
     return dict(order)
 
 
@@ -25,7 +27,7 @@ def cancel_order(order_id: str, database: Path) -> str:
             [order_id],
         ).rowcount
     if not cancelled:
-        raise ValueError(f"the order is already {get_order_status(order_id, database)['status']}")
+        raise ToolError(f"The order is already {get_order_status(order_id, database)['status']}.")
     return f"Cancelled order {order_id}."
 
 
