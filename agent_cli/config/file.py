@@ -58,7 +58,7 @@ def read_config() -> ConfigFile:
 
 
 def _parse(document: dict[str, Any]) -> ConfigFile:
-    table = _options_table(document, "the file")
+    table = _options_table(_with_profiles_joined(document), "the file")
     version = table.pop("version", VERSION)
     if type(version) is int and version > VERSION:
         raise ConfigError(f"it has version {version}, which needs a newer release. Upgrade agent.")
@@ -69,9 +69,21 @@ def _parse(document: dict[str, Any]) -> ConfigFile:
     default = checked(NAME, table.pop("profile", ""), "profile")
     profiles = {
         name: _layer(_options_table(body, f"profiles.{name}"), f"profiles.{name}.")
-        for name, body in _folded(table.pop("profiles", {}), "profiles").items()
+        for name, body in table.pop("profiles").items()
     }
     return ConfigFile(_layer(table, ""), profiles, default or None)
+
+
+def _with_profiles_joined(document: dict[str, Any]) -> dict[str, Any]:
+    """To TOML, `[profiles.a]` and `[Profiles.b]` are in two tables."""
+    tables = {key: value for key, value in document.items() if fold(key) == "profiles"}
+    profiles: dict[str, Any] = {}
+    for table in tables.values():
+        more = _folded(table, "profiles")
+        if twice := profiles.keys() & more.keys():
+            raise ConfigError(f"profiles has {min(twice)!r} twice, in two spellings. Keep one.")
+        profiles |= more
+    return {key: document[key] for key in document if key not in tables} | {"profiles": profiles}
 
 
 def _folded(table: Any, label: str, *, dash: str = "-") -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """Precedence: flags, `--profile`, a resumed chat, the environment, then the config file."""
 
 import os
+from collections.abc import Iterator
 from dataclasses import dataclass, fields
 from typing import Any
 from urllib.parse import urlsplit
@@ -78,11 +79,21 @@ def resolve(flags: Flags, *, resumed: Flags | None = None) -> Config:
             f"prices = {{ input = 0.15, output = 0.50 }} to the profile in {config_path()}."
         )
     server = _server(values, host, stored + chosen)
-    if server.api_key and server.host.startswith("http://") and not is_loopback(server.host):
-        warnings.append(f"The key goes to {server.host} unencrypted. Use https:// or a tunnel.")
+    warnings += _warnings(server, flags)
     sampling = Sampling(**_fields_of(Sampling, values))
     settings = Settings(sampling=sampling, **_fields_of(Settings, values))
     return Config(server, settings, profile, tuple(warnings), frozenset(values))
+
+
+def _warnings(server: Server, flags: Flags) -> Iterator[str]:
+    is_remote = not is_loopback(server.host)
+    has_key = server.api_key or "authorization" in server.headers
+    if is_remote and has_key and server.host.startswith("http://"):
+        yield f"The key goes to {server.host} unencrypted. Use https:// or a tunnel."
+    if is_remote and server.max_cost is not None and server.prices is None:
+        yield f"max_cost cannot hold, as {config_path()} has no prices for {server.host}."
+    if server.api == "openai" and flags.keep_alive is not None:
+        yield "--keep-alive has no effect over the OpenAI protocol."
 
 
 def _flag_layer(flags: Flags) -> Layer:

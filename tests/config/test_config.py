@@ -165,6 +165,19 @@ def test_a_key_over_plain_http_is_warned_of(env):
     assert resolve(Flags()).warnings == ()
 
 
+def test_an_option_that_cannot_hold_is_warned_of(write):
+    assert "no effect" in resolve(Flags(api="openai", keep_alive="5m")).warnings[0]
+    write("max_cost = 5")
+    assert "has no prices" in resolve(Flags(host="https://models.invalid/v1")).warnings[0]
+    assert resolve(Flags()).warnings == ()
+
+
+def test_one_profile_in_two_spellings_is_refused(write):
+    write('[profiles.a]\nmodel = "x"\n[Profiles.A]\nmodel = "y"')
+    with pytest.raises(ConfigError, match="'a' twice"):
+        resolve(Flags())
+
+
 @pytest.mark.parametrize(
     ("text", "words"),
     [
