@@ -195,7 +195,9 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         script = self.server.script
-        data = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        length = int(self.headers.get("Content-Length", 0))
+        if len(data := self.rfile.read(length)) < length:
+            raise ConnectionAbortedError
         body = json.loads(data) if data.startswith(b"{") else None
         if script.record:
             headers = {name.lower(): value for name, value in self.headers.items()}

@@ -144,6 +144,8 @@ class Fault(Exception):
         self.detail = detail
         self.status = status
         self.request_id: str | None = None
+        self.earlier_ids: list[str] = []
+        """Of the attempts before this one."""
         self.retry_after: float | None = None
         self.window: int | None = None
         self.body = ""
@@ -170,7 +172,8 @@ class Fault(Exception):
         if self._asks_too_long():
             notes.append(f"It asks for a wait of {self.retry_after:.0f} s, which is too long.")
         if attempts > 1:
-            notes.append(f"Tried {attempts} times.")
+            earlier = f", before as {', '.join(self.earlier_ids)}" if self.earlier_ids else ""
+            notes.append(f"Tried {attempts} times{earlier}.")
         message = " ".join(filter(None, [*notes, hint, self.kind.advice]))
         error = self.kind.error(message, status=self.status, request_id=self.request_id)
         if isinstance(error, errors.ContextOverflowError):

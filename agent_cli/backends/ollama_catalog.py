@@ -4,7 +4,7 @@ import re
 import threading
 import time
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 
 from agent_cli.backends import faults
@@ -18,6 +18,7 @@ from agent_cli.errors import UnknownModelError
 from agent_cli.settings import Sampling
 from agent_cli.turns import Load
 
+OWN_PARAMETER = re.compile(r"(?m)^(num_ctx|temperature|top_p) +([0-9]{1,9}(?:\.[0-9]+)?) *$")
 SMALLEST_DEFAULT_WINDOW = 4096
 STILL_LOADED_SECONDS = 2.0
 """For this long after our own reply, there is no need to ask."""
@@ -34,6 +35,8 @@ class _Known:
     info: ModelInfo | None = None
     own_window: int | None = None
     """The Modelfile's `num_ctx`."""
+    own_sampling: dict[str, float] = field(default_factory=dict)
+    """The Modelfile's `temperature` and `top_p`."""
     window: int | None = None
     """As last seen loaded with our options."""
     num_ctx: int | None = None
@@ -70,9 +73,14 @@ class OllamaCatalog:
                     raise found.as_error(self._link.server.host, hint=hint)
                 shown = as_object(found)
                 known.info = _model_info(model, shown)
-                own = re.search(r"(?m)^num_ctx\s+([0-9]{1,9})", as_text(shown.get("parameters")))
-                known.own_window = int(own[1]) if own else None
+                own = dict(OWN_PARAMETER.findall(as_text(shown.get("parameters"))))
+                known.own_window = int(float(own.pop("num_ctx", 0))) or None
+                known.own_sampling = {name: float(value) for name, value in own.items()}
             return replace(known.info, name=model)
+
+    def own_sampling(self, model: str) -> dict[str, float]:
+        """Empty until the model has been described."""
+        return self._known(model).own_sampling
 
     def load_state(self, model: str, sampling: Sampling) -> Load | None:
         with self._lock:
@@ -81,13 +89,13 @@ class OllamaCatalog:
             known = self._known(model, sampling)
             just_replied = time.monotonic() - known.replied_at < STILL_LOADED_SECONDS
             just_replied &= sampling.keep_alive not in (0, "0s", "0m")
-            if just_replied and (known.window or not self._may_ask):
+            asked = sampling.num_ctx or known.own_window
+            if just_replied and (known.window or asked or not self._may_ask):
                 return "warm"
             if not self._may_ask or (running := self._ask_running()) is None:
                 return None
             entry = running.get(name_key(model))
             window = as_count(entry.get("context_length")) if entry else None
-            asked = sampling.num_ctx or known.own_window
             if entry is None or (window and asked and window != self._capped(model, asked)):
                 return "warm" if just_replied else "cold"
             known.window = window
@@ -125,7 +133,8 @@ class OllamaCatalog:
         if load_seconds < max(LIKELY_COLD_SECONDS, 4 * quickest):
             return "warm"
         # Another client may have loaded it with another window, which our request replaced.
-        reloaded = self._may_ask and known.window != self.loaded_window(request.model)
+        expected = self.window(request.model, request.sampling)
+        reloaded = self._may_ask and expected != self.loaded_window(request.model)
         return "cold" if reloaded or load_seconds >= SURELY_COLD_SECONDS else "warm"
 
     def is_free(self, model: str) -> bool:

@@ -51,7 +51,7 @@ class OpenAIBackend(StreamingBackend):
             "stream": True,
             "stream_options": {"include_usage": True},
         }
-        return without_none(body)
+        return self._openai.own_sampling(request.model) | without_none(body)
 
     def _thinking(self, request: Request) -> Json:
         think, software = request.sampling.think, self._openai.software

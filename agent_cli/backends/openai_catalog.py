@@ -79,6 +79,10 @@ class OpenAICatalog:
             window = _window(self._entry(model))
         return min(filter(None, [window, sampling.num_ctx]), default=None)
 
+    def own_sampling(self, model: str) -> dict[str, float]:
+        """Ollama's `/v1` replaces a Modelfile's values with 1.0, unless the request has them."""
+        return self._ollama.own_sampling(model)
+
     def settle_load(self, request: Request, load_seconds: float | None) -> Load | None:
         if self.software == "ollama":
             self._ollama.settle_load(replace(request, sampling=Sampling()), None)

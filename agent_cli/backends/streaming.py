@@ -110,6 +110,7 @@ class StreamingBackend(ABC):
                     continue
                 retry += 1
                 if (wait := self._link.wait_before(fault, retry)) is None:
+                    fault.earlier_ids = [each for each in failed_ids if each != fault.request_id]
                     raise self._final_error(fault, request, retry) from None
                 yield Retrying(fault.headline(self.server.host), wait, retry)
                 time.sleep(wait)

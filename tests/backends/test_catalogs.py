@@ -117,3 +117,20 @@ def test_a_cloud_model_is_not_free(dial):
     routes = {"/api/show": Raw({"remote_host": "https://cloud.invalid"})}
     assert dial("ollama").backend.is_free(MODEL)
     assert not dial("ollama", script={"routes": routes}).backend.is_free(MODEL)
+
+
+def test_a_window_that_we_set_is_not_asked_about_again(dial):
+    line = dial("ollama", "a", "b")
+    assert [step_load(line, Sampling(num_ctx=2048)) for _ in range(2)] == ["cold", "warm"]
+    assert line.paths == ["/api/show", "/api/ps", "/api/chat", "/api/chat"]
+
+
+def test_a_modelfiles_sampling_holds_behind_v1(dial):
+    routes = {
+        "/v1/models": Raw({"data": [{"id": MODEL, "owned_by": "library"}]}),
+        "/api/show": Raw({"parameters": 'stop   "top_p 1"\ntemperature   0.6\ntop_p   0.95'}),
+    }
+    line = dial("openai", "a", "b", script={"routes": routes})
+    step_load(line), step_load(line, Sampling(temperature=0))
+    sent = [(body["temperature"], body["top_p"]) for body in line.server.chats]
+    assert sent == [(0.6, 0.95), (0, 0.95)]

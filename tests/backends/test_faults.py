@@ -39,7 +39,10 @@ def test_what_may_pass_is_retried(dial, api, fault, waits):
 
 def test_back_off_grows_and_ends(dial, api, waits):
     line = dial(api, script={"responder": Say("half", end="eof")}, retries=9)
-    with pytest.raises(errors.IncompleteReplyError, match=r"ended early.*Tried 10 times"):
+    with pytest.raises(
+        errors.IncompleteReplyError,
+        match=r"ended early.*Tried 10 times, before as req-1, .*req-9\..*request req-10",
+    ):
         line.ask()
     assert waits[0] <= 0.5 and waits[:6] == sorted(waits[:6]) and 20 < max(waits) <= 30
 
