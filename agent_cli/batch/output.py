@@ -9,7 +9,7 @@ from typing import Any, TextIO
 
 from agent_cli.batch.backlog import Backlog
 from agent_cli.batch.journal import Journal
-from agent_cli.batch.rows import key_of, reading
+from agent_cli.batch.rows import STDIN, key_of, reading
 from agent_cli.errors import ConfigError
 
 FINISHED = ("answered", "step_limit")
@@ -19,7 +19,7 @@ LINE_START = b'{"id": '
 def check_output(output: Path, source: Path) -> None:
     if output.exists() and not output.is_file():
         raise ConfigError(f"{output} is not an ordinary file. Leave out -o to write to stdout.")
-    if output.exists() and output.samefile(source):
+    if output.exists() and source != STDIN and output.samefile(source):
         raise ConfigError(f"-o names the input, {source}. Give another file.")
 
 

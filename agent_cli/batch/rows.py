@@ -11,6 +11,7 @@ from typing import Any
 from agent_cli.config.values import fold
 from agent_cli.errors import ConfigError
 
+STDIN = Path("-")
 MAX_LINE_CHARACTERS = 16_000_000
 JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
 TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xls")
@@ -46,7 +47,8 @@ def reading(path: Path) -> Iterator[None]:
 
 def numbered_lines(path: Path) -> Iterator[tuple[int, str]]:
     """The lines that are not blank, without holding the file in memory."""
-    with reading(path), path.open(encoding="utf-8-sig") as file:
+    source = 0 if path == STDIN else path
+    with reading(path), open(source, encoding="utf-8-sig", closefd=path != STDIN) as file:
         for number, line in enumerate(iter(lambda: file.readline(MAX_LINE_CHARACTERS), ""), 1):
             if len(line) == MAX_LINE_CHARACTERS:
                 raise ConfigError(

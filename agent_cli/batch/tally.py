@@ -10,6 +10,7 @@ from agent_cli.turns import Status, Step, Turn
 
 HOPELESS_STREAK = 5
 """Rows in a row that fail for a reason which is not their own, such as a bad key."""
+SHARED_STATUSES = (401, 402, 403, 404, 429)
 
 
 @dataclass(frozen=True)
@@ -78,7 +79,7 @@ class Tally:
         self.rows[report.turn.status] += 1
         error = report.error
         hopeless = isinstance(error, errors.UnreachableError | errors.UnknownModelError) or (
-            isinstance(error, errors.ServerError) and error.status in (401, 402, 404)
+            isinstance(error, errors.ServerError) and error.status in SHARED_STATUSES
         )
         self._streak = self._streak + 1 if hopeless else 0
         if self._streak >= HOPELESS_STREAK and not self.stopped_by:

@@ -89,6 +89,12 @@ def test_rows_go_to_stdout_with_a_summary(desk, home):
     assert done.returncode == 0 and desk.server.most_open_chats <= 2
 
 
+def test_prompts_may_be_piped(desk):
+    desk.out.touch()
+    done = desk.agent("batch", "-", *desk.args[2:], input="\ufeff東京\r\n")
+    assert (done.returncode, desk.results[0]["prompt"]) == (0, "東京")
+
+
 def test_a_failed_row_stops_nothing_and_later_reuses_its_result(desk):
     desk.prompts("a", "b")
     desk.server.add(shipper, Fail(500, "broken"))
@@ -161,9 +167,10 @@ def test_a_cost_limit_stops_the_run_and_loses_nothing(desk, home):
     assert desk.run().returncode == 0 and desk.ran == ["a", "b", "c"]
 
 
-def test_a_bad_key_does_not_burn_through_the_file(desk):
+@pytest.mark.parametrize("fault", [Fail(401), Fail(429, "You exceeded your current quota")])
+def test_a_bad_key_or_no_credit_does_not_burn_through_the_file(desk, fault):
     desk.prompts(*(f"item{n}" for n in range(200)))
-    desk.server.responder = Fail(401)
+    desk.server.responder = fault
     done = desk.run()
     assert done.returncode == 1 and "Stopped after 5 rows" in done.stderr
     assert len(desk.server.chats) < 100
