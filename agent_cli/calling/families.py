@@ -1,6 +1,6 @@
 """What is known about model families: ours, then the user's `families.toml` over it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 
@@ -49,7 +49,7 @@ def _read(path: Path) -> list[Family]:
     document = read_toml(path)
     if (version := document.pop("version", 1)) != FORMAT_VERSION:
         raise ConfigError(
-            f"{path} has version {version!r}, and this release reads {FORMAT_VERSION}. Upgrade agent."
+            f"{path} has version {version!r}, and this agent reads {FORMAT_VERSION}. Upgrade it."
         )
     entries = document.pop("families", {})
     if document or not isinstance(entries, dict):
@@ -70,4 +70,4 @@ def _family(where: str, name: str, entry: object) -> Family:
         if slot not in entry.get(key, slot):
             raise ConfigError(f"{where}: {key} must hold {slot}. Add it.")
     match = tuple(str(word).strip().casefold() for word in entry.get("match", [name]))
-    return Family(**entry | {"match": match})
+    return replace(Family(**entry), match=match)

@@ -1,0 +1,105 @@
+"""Whether a turn did its task. It shares no code with the aids that it judges."""
+
+import json
+import re
+import unicodedata
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from agent_cli.evals.tasks import ExpectedCall, Task
+from agent_cli.messages import ToolCall, ToolResult
+from agent_cli.turns import Turn
+
+_MARKUP = re.compile(
+    r"""</?\|?(?:tool|function)[\w|]*[>=]|\[TOOL_CALLS\]|\{\s*["'][^"']+["']\s*:"""
+)
+_FOUND_NOTHING = re.compile(r"not found|no such|no results?|^(?:\[\]|\{\}|null|)$", re.IGNORECASE)
+
+
+def failures(task: Task, turn: Turn) -> list[str]:
+    """Empty where it passed."""
+    if turn.error:
+        return [turn.error]
+    found = list(_call_failures(task, turn.calls))
+    return found if task.tools is not None else [*found, *_answer_failures(task, turn)]
+
+
+def _call_failures(task: Task, results: Sequence[ToolResult]) -> Iterator[str]:
+    if not task.calls:
+        yield from (f"needless call {_show(result.call)}" for result in results)
+        return
+    # Those that worked come first, so that a failed attempt never takes their place.
+    made = sorted((r for r in results if r.outcome != "rejected"), key=lambda r: not _worked(r))
+    owners = _pair(task.calls, [result.call for result in made])
+    for index, expected in enumerate(task.calls):
+        if index not in owners.values():
+            yield f"no call to {_show(expected)}"
+    extras = [r.call for index, r in enumerate(made) if index not in owners and _worked(r)]
+    if len(extras) > task.extra_calls:
+        yield f"extra calls: {', '.join(map(_show, extras))}"
+
+
+def _answer_failures(task: Task, turn: Turn) -> Iterator[str]:
+    answer = turn.answer
+    for pattern in task.answer:
+        if not re.search(pattern, answer, re.IGNORECASE):
+            yield f"the answer lacks /{pattern}/"
+    for pattern in task.never:
+        if match := re.search(pattern, answer, re.IGNORECASE):
+            yield f"the answer says {match[0]!r}"
+    if _MARKUP.search(answer):
+        yield "the answer holds call markup or raw JSON"
+    if turn.calls and task.user.strip().casefold() in answer.casefold():
+        yield "the answer echoes the question"
+
+
+def _pair(expected: Sequence[ExpectedCall], made: Sequence[ToolCall]) -> dict[int, int]:
+    """From made to expected, as many as can be: a loose expectation gives way to a strict one."""
+    owners: dict[int, int] = {}
+
+    def place(wanted: int, tried: set[int]) -> bool:
+        for index, call in enumerate(made):
+            if index not in tried and _fulfils(call, expected[wanted]):
+                tried.add(index)
+                if index not in owners or place(owners[index], tried):
+                    owners[index] = wanted
+                    return True
+        return False
+
+    for wanted in range(len(expected)):
+        place(wanted, set())
+    return owners
+
+
+def _fulfils(call: ToolCall, expected: ExpectedCall) -> bool:
+    given = call.arguments
+    if call.name != expected.name or any(given.get(k) != v for k, v in expected.arguments.items()):
+        return False
+    if expected.one_of is None:
+        return True
+    return given.keys() <= {*expected.one_of, *expected.arguments} and all(
+        _loose(given.get(name)) in map(_loose, accepted)
+        for name, accepted in expected.one_of.items()
+    )
+
+
+def _loose(value: Any) -> Any:
+    if isinstance(value, str):
+        return re.sub(r"[\s,./\-_*^'\"]", "", unicodedata.normalize("NFKC", value).casefold())
+    if isinstance(value, list):
+        return list(map(_loose, value))
+    return {k: _loose(v) for k, v in value.items()} if isinstance(value, dict) else value
+
+
+def _worked(result: ToolResult) -> bool:
+    if result.outcome == "planned":
+        return True
+    return result.outcome == "ok" and not _FOUND_NOTHING.search(result.text[:40].strip())
+
+
+def _show(call: ToolCall | ExpectedCall) -> str:
+    arguments = call.arguments
+    if isinstance(call, ExpectedCall) and call.one_of:
+        arguments = arguments | {k: v[0] for k, v in call.one_of.items() if v and None not in v}
+    listed = (f"{name}={json.dumps(v, ensure_ascii=False)}" for name, v in arguments.items())
+    return f"{call.name}({', '.join(listed)})"
