@@ -10,7 +10,7 @@ from agent_cli.calling.outcomes import admits_failure, is_fruitless, is_reflecte
 from agent_cli.calling.schemas import structured_answer
 from agent_cli.calling.stage import Stage
 from agent_cli.calling.strategy import Move
-from agent_cli.calling.transcript import answer_instruction, current_results, no_call_bridge
+from agent_cli.calling.transcript import answer_instruction, current_results
 from agent_cli.errors import ModelError
 from agent_cli.events import Event, Notice, TextDelta
 from agent_cli.messages import Message, ToolResult
@@ -34,10 +34,9 @@ class Answerer:
         instruction = answer_instruction(stage.family) if results else ""
         if held and all(map(is_fruitless, results)):
             instruction = prompts.ANSWER_FAILURE
-        bridge = [] if results else no_call_bridge(exchange.question, stage.family)
 
         def build(messages: Sequence[Message], **fields: Any) -> Request:
-            return stage.request(messages, instruction, after=bridge, **fields)
+            return stage.request(messages, instruction, chat=not results, **fields)
 
         limit = _DRAFT_TOKENS if held else None
         reading = yield from exchange.ask(

@@ -23,6 +23,16 @@ SUMMARISE = (
 )
 MORE_CALLS = "List any further calls that my question needs, or none."
 
+# With tools in its prompt, a small model refuses to chat until it has agreed to.
+TOOLS_OFF = (
+    Message("user", "For my next message, do not use the tools. Just chat with me."),
+    Message("assistant", "Sure! I'm happy to chat and answer from my own knowledge."),
+)
+TOOLS_ON = (
+    Message("user", "From now on, use the tools again."),
+    Message("assistant", "Sure! I will reply with a <tool_call> when a function fits."),
+)
+
 FAULTS = {
     "cut_off": "The model's call was cut off, so it did not run.",
     "unreadable": "The model's call could not be read, so it did not run.",
@@ -85,12 +95,6 @@ def answer_misfit(fault: str) -> str:
 
 def summary_messages(summary: str) -> list[Message]:
     return [Message("user", "Remind me what we have said so far."), Message("assistant", summary)]
-
-
-def answer_directly(question: str) -> str:
-    # A long question is not worth reading twice.
-    tail = f": {question}" if len(question) < 200 else "."
-    return f"Good. Now forget the tools and reply to me as a friendly assistant{tail}"
 
 
 def ask_for_values(names: Sequence[str]) -> str:

@@ -45,7 +45,7 @@ class Stage:
         messages: Sequence[Message],
         instruction: str = "",
         *,
-        after: Sequence[Message] = (),
+        chat: bool = False,
         limit: int | None = None,
         **fields: Any,
     ) -> Request:
@@ -55,7 +55,7 @@ class Stage:
             if template
             else prompts.guided_system(self.offered)
         )
-        transcript = [*in_family_format(messages, self.family, instruction), *after]
+        transcript = in_family_format(messages, self.family, instruction, chat=chat)
         sampling = self.exchange.settings.sampling
         sampling = replace(sampling, max_tokens=sampling.max_tokens or limit)
         return self.exchange.request(transcript, system=system, sampling=sampling, **fields)

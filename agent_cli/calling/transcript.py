@@ -21,21 +21,25 @@ def without_calls(messages: Sequence[Message], instruction: str = "") -> list[Me
 
 
 def in_family_format(
-    messages: Sequence[Message], family: Family, instruction: str = ""
+    messages: Sequence[Message], family: Family, instruction: str = "", *, chat: bool = False
 ) -> list[Message]:
-    """Past turns read as they did when they were answered, so the server's cache still holds."""
+    """Past turns read as they did when they were answered, so the server's cache still holds.
+
+    `chat`: the last question is to be answered without tools.
+    """
     plain: list[Message] = []
+    chatting = False
     for question, rounds, answer in _turns(messages):
-        plain.append(question)
         kept = standing(rounds)
+        if (not kept and (chat or bool(answer))) != chatting:
+            chatting = not chatting
+            plain += prompts.TOOLS_OFF if chatting else prompts.TOOLS_ON
+        plain.append(question)
         for results in kept:
             lines = "\n".join(map(prompts.result_line, results))
             plain += [calls_message([r.call for r in results], family), Message("user", lines)]
         if answer and kept:
             plain = _with_instruction(plain, answer_instruction(family))
-        elif answer:
-            # Shown a question with a direct answer, a small model stops calling tools.
-            plain += no_call_bridge(question.content, family)
         plain += answer
     return _with_instruction(plain, instruction)
 
@@ -50,10 +54,6 @@ def calls_message(calls: Sequence[ToolCall], family: Family) -> Message:
     listed = [{"name": call.name, family.arguments_key: call.arguments} for call in calls]
     text = json.dumps(listed, ensure_ascii=False)
     return Message("assistant", family.call_format.replace("{calls}", text))
-
-
-def no_call_bridge(question: str, family: Family) -> list[Message]:
-    return [calls_message([], family), Message("user", prompts.answer_directly(question))]
 
 
 def answer_instruction(family: Family) -> str:

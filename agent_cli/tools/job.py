@@ -14,7 +14,7 @@ from agent_cli.tools.results import describe_error, describe_value
 from agent_cli.tools.streams import diverted
 from agent_cli.tools.tool import Tool
 
-_THREAD_NAME = "tool call"
+_running: set["Job"] = set()
 _CLEAN_UP_SECONDS = 0.3
 
 
@@ -26,7 +26,7 @@ class Hooks:
 
 def any_running() -> bool:
     """Whether a call that was given up on is still going."""
-    return any(thread.name == _THREAD_NAME for thread in threading.enumerate())
+    return bool(_running)
 
 
 def evaluate(tool: Tool, arguments: dict[str, Any]) -> tuple[Outcome, str, Any]:
@@ -54,12 +54,14 @@ class Job:
         """`preface` goes before the result's text."""
         self._tool, self._call, self._hooks, self._preface = tool, call, hooks, preface
         self._stop = threading.Event()
+        # Not `Thread.join`: Ctrl-C inside it marks a running thread as ended on Python 3.11.
+        self._ended = threading.Event()
         self._lock = threading.Lock()
         self._entered: float | None = None
         self._result: ToolResult | None = None
         self._hook_error: Exception | None = None
         self._thread = threading.Thread(
-            target=contextvars.copy_context().run, args=[self._work], name=_THREAD_NAME, daemon=True
+            target=contextvars.copy_context().run, args=[self._work], daemon=True
         )
 
     def start(self) -> None:
@@ -67,8 +69,7 @@ class Job:
 
     def wait(self) -> ToolResult:
         """The time-out counts from when the function is entered, not from joining its queue."""
-        while self._thread.is_alive() and not self._stop.is_set():
-            self._thread.join(POLL_SECONDS)
+        while not self._stop.is_set() and not self._ended.wait(POLL_SECONDS):
             if self._result is None and self._elapsed() > self._tool.timeout:
                 effects = "" if self._tool.read_only else " It may still take effect."
                 self._settle("failed", f"Timed out after {self._tool.timeout:g} s.{effects}")
@@ -93,13 +94,14 @@ class Job:
     def halt(self) -> None:
         """Ask the function to stop, and give it a moment to end its child processes."""
         self._stop.set()
-        if self._thread.is_alive():
-            self._thread.join(_CLEAN_UP_SECONDS)
+        if self._thread.ident is not None:
+            self._ended.wait(_CLEAN_UP_SECONDS)
 
     def _elapsed(self) -> float:
         return 0.0 if self._entered is None else time.perf_counter() - self._entered
 
     def _work(self) -> None:
+        _running.add(self)
         stop_signal.set(self._stop)
         try:
             with self._turn() as admitted:
@@ -117,6 +119,9 @@ class Job:
                 self._settle(outcome, text, value)
         except Exception as error:
             self._hook_error = error
+        finally:
+            _running.discard(self)
+            self._ended.set()
 
     @contextmanager
     def _turn(self) -> Iterator[bool]:

@@ -20,6 +20,7 @@ def load_manifest(path: Path) -> Toolbox:
 
 def start_servers(toolbox: Toolbox, manifest: Manifest) -> None:
     """The SDK is slow to import, so only a manifest that names a server pays for it."""
+    toolbox.servers_off = [entry.name for entry in manifest.servers if not entry.enabled]
     if servers := [entry for entry in manifest.servers if entry.enabled]:
         from agent_cli.tools.mcp_tools import add_servers
 

@@ -19,6 +19,8 @@ class Toolbox:
         """What the user has turned on or off since the manifest was read."""
         self.resources = ExitStack()
         """What `close` closes."""
+        self.servers_off: list[str] = []
+        """The MCP servers that the manifest lists and does not start."""
         self._tools: dict[str, Tool | Entry] = {}
         self._off: set[str] = set()
         for tool in tools:
@@ -63,6 +65,11 @@ class Toolbox:
     def get(self, name: str) -> Tool:
         """Any tool that `switch` could turn on. Raises `ConfigError`."""
         tool = self._tools.get(name) or self.spare.get(name)
+        if tool is None and name in self.servers_off:
+            raise ConfigError(
+                f"`{name}` is an MCP server that is off. "
+                f"Set enabled = true under [mcp.{name}] in {self.manifest}."
+            )
         if tool is None:
             raise ConfigError(_no_such_tool(name, [*self._tools, *self.spare]))
         if isinstance(tool, Entry):

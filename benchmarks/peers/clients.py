@@ -29,6 +29,7 @@ class Usage:
     cpu: float
     megabytes: float
     output: str
+    failed: bool = False
 
 
 class Bench:
@@ -48,15 +49,17 @@ class Bench:
             "TERM": "xterm-256color",
         }
 
-    def clients(self, host, model):
+    def clients(self, host, model, manifest=None, functions=TOOL):
+        """`manifest` and `functions` give agent and llm other tools than the usual one."""
         self.env["OLLAMA_HOST"] = host
-        manifest = self.folder / "order.toml"
-        manifest.write_text(f'[tools]\nget_order_status = "{TOOL}:get_order_status"\n')
+        if manifest is None:
+            manifest = self.folder / "order.toml"
+            manifest.write_text(f'[tools]\nget_order_status = "{TOOL}:get_order_status"\n')
         self._configure_aichat(host, model)
         agent, llm, aichat = (self.programs[name] for name in ("agent", "llm", "aichat"))
         plain = ["-m", model, "--temperature", "0"]
         ours = [*plain, "--tools", manifest]
-        llms = ["-m", f"ollama/{model}", "--functions", TOOL, "-o", "temperature", "0"]
+        llms = ["-m", f"ollama/{model}", "--functions", functions, "-o", "temperature", "0"]
         return {
             "agent": Client([agent, "ask", *ours], [agent, *ours]),
             "agent, default tools": Client([agent, "ask", *plain], [agent, *plain]),
@@ -65,7 +68,7 @@ class Bench:
             "urllib": Client([sys.executable, HERE / "urllib_loop.py", host, model]),
         }
 
-    def run(self, command):
+    def run(self, command, *, check=True):
         """With no terminal."""
         done = subprocess.run(
             self._metered(command),
@@ -75,9 +78,9 @@ class Bench:
             env=self.env,
             cwd=self.folder,
         )
-        if done.returncode:
+        if check and done.returncode:
             sys.exit(f"{command[0]} failed:\n{done.stdout}{done.stderr}")
-        return self._usage(done.stdout)
+        return self._usage(done.stdout, failed=done.returncode != 0)
 
     def run_on_terminal(self, command):
         with self.open(self._metered(command)) as terminal:
@@ -89,8 +92,8 @@ class Bench:
     def _metered(self, command):
         return [sys.executable, "-IS", HERE / "meter.py", self.folder / "usage", *command]
 
-    def _usage(self, output):
-        return Usage(*map(float, (self.folder / "usage").read_text().split()), output)
+    def _usage(self, output, failed=False):
+        return Usage(*map(float, (self.folder / "usage").read_text().split()), output, failed)
 
     def _configure_aichat(self, host, model):
         functions = self.folder / "aichat" / "functions"

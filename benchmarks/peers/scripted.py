@@ -6,7 +6,7 @@ import time
 from statistics import median
 
 from benchmarks.peers.report import interleave, pick, ratio, table, verdict
-from tests.scripted import MODEL, Say, ScriptedServer, call
+from tests.scripted import MODEL, Raw, Say, ScriptedServer, call
 
 QUESTION = "Where is order A1002?"
 ANSWER = "It has shipped."
@@ -32,6 +32,12 @@ def part_{n}(items):
 """
 
 
+def serve(**script):
+    # llm needs a digest for each model.
+    tags = Raw({"models": [{"name": MODEL, "model": MODEL, "digest": "0" * 64, "size": 10**9}]})
+    return ScriptedServer(loaded=True, record=False, routes={"/api/tags": tags}, **script)
+
+
 def one_call(body):
     if body["messages"][-1]["role"] == "tool":
         return ANSWER
@@ -47,7 +53,7 @@ def ask_once(bench, client):
 
 
 def round_trip(bench, args):
-    with ScriptedServer(responder=one_call, loaded=True, record=False) as server:
+    with serve(responder=one_call) as server:
         clients = bench.clients(server.url, MODEL)
         samples = interleave(clients, lambda n: ask_once(bench, clients[n]), args.repeats or 15)
     cpu, memory = pick(samples, "cpu"), pick(samples, "megabytes")
@@ -68,7 +74,7 @@ def start(bench, args):
             terminal.wait_for(client.prompt)
             return time.perf_counter() - terminal.began
 
-    with ScriptedServer(responder=one_call, loaded=True, record=False) as server:
+    with serve(responder=one_call) as server:
         clients = bench.clients(server.url, MODEL)
         samples = interleave(clients, seconds, args.repeats or 10)
     table("Time to the first prompt (urllib: its whole run)", samples, " s")
@@ -91,7 +97,7 @@ def stream(bench, args):
 
     runs = {name: (name, 20_000) for name in ("agent", "llm", "aichat")}
     runs["agent, 2,000 tokens"] = ("agent", 2_000)
-    with ScriptedServer(loaded=True, context_length=65536, record=False) as server:
+    with serve(context_length=65536) as server:
         clients = bench.clients(server.url, MODEL)
         samples = interleave(runs, cpu, args.repeats or 5)
     table("Streaming 20,000 tokens of Markdown to a terminal, CPU", samples, " s")
@@ -116,7 +122,7 @@ def long_chat(bench, args):
                 terminal.wait_for(client.prompt)
                 yield (terminal.cpu_seconds() - before) * 1000
 
-    with ScriptedServer(responder=long_answer, loaded=True, record=False) as server:
+    with serve(responder=long_answer) as server:
         client = bench.clients(server.url, MODEL)["agent"]
         chats = [list(turn_costs()) for _ in range(args.repeats or 1)]
     # A single turn is too short to time well.

@@ -179,14 +179,16 @@ def test_loopback_is_refused_on_every_hop():
 def test_page_limits(work):
     pages = {
         "/endless": (200, {"Content-Type": "text/plain"}, itertools.repeat(b"word " * 10000)),
+        "/huge": (200, HTML, itertools.repeat(b"<p>" + b"word " * 10000 + b"</p>")),
         "/loop": (302, {"Location": "/loop"}, b""),
         "/file": (302, {"Location": (work / "a.txt").as_uri()}, b""),
         "/image": (200, {"Content-Type": "image/png"}, b"x"),
         "/stacked": (200, HTML | {"Content-Encoding": "gzip, gzip"}, b"x"),
     }
     with Site(pages) as site:
-        endless, loop, file, image, stacked = fetch(site, *pages)
-    assert len(endless) < 4100 and endless.endswith("is not shown.]")
+        endless, huge, loop, file, image, stacked = fetch(site, *pages)
+    for text in (endless, huge):
+        assert text.startswith("word word") and len(text) < 4100 and text.endswith("not shown.]")
     assert "more than 5 times" in loop and "not an http" in file
     assert "not text" in image and "compressed" in stacked
 

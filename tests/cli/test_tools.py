@@ -8,6 +8,9 @@ import pytest
 from agent_cli.cli.tool_arguments import parse_arguments
 from agent_cli.errors import ConfigError
 from agent_cli.tools.lookup import default_manifest
+from tests.scripted import MODEL, Say, ScriptedServer, call
+from tests.terminal import Terminal
+from tests.tools.support import eventually, is_gone
 
 SCHEMA = {"properties": {"code": {"type": "string"}, "count": {"type": "integer"}}}
 UNRULY = """
@@ -68,6 +71,41 @@ def test_an_unruly_tool_neither_dirties_stdout_nor_blocks_the_exit(agent, tmp_pa
     assert (noisy.stdout, noisy.stderr) == ("clean\n", "importing\nprint\nchild\n")
     stuck = agent("tools", "run", "stuck", "--tools", "m.toml")
     assert stuck.returncode == 1 and "Timed out" in stuck.stderr
+
+
+def ask(server, *options):
+    return ["ask", "--host", server.url, "-m", MODEL, "--calling", "native", *options, "Go."]
+
+
+def test_neither_yes_nor_piped_text_is_consent(agent, tmp_path):
+    (tmp_path / "tools.toml").write_text('[tools]\nmark = "mark:mark"')
+    (tmp_path / "mark.py").write_text("open('made', 'w').close()")
+    with ScriptedServer(call("run_shell", command="touch made"), responder="Done.") as server:
+        done = agent(*ask(server, "--with", "run_shell", "--yes"), input="y\ny\n")
+    assert "not trusted" in done.stderr and "--allow run_shell" in done.stderr
+    assert not (tmp_path / "made").exists()
+
+
+def test_an_approved_edit_then_ctrl_c_in_a_command(tmp_path):
+    notes, pid = tmp_path / "notes.txt", tmp_path / "pid"
+    notes.write_bytes("金曜日\r\n".encode())
+    calls = [
+        ("edit_file", {"path": "notes.txt", "old_text": "金", "new_text": "月"}),
+        ("run_shell", {"command": "(trap '' INT TERM; sleep 600) & echo $! > pid; wait"}),
+    ]
+    options = ("--with", "edit_file", "--with", "run_shell", "--allow", "run_shell")
+    with (
+        ScriptedServer(Say(calls=calls)) as server,
+        Terminal(*ask(server, *options), cwd=tmp_path) as terminal,
+    ):
+        terminal.wait("Run it?")
+        assert "+月曜日" in terminal.text and notes.read_bytes() == "金曜日\r\n".encode()
+        terminal.type("y\r")
+        terminal.wait(lambda: pid.exists() and pid.read_text())
+        terminal.type("\x03")
+        assert terminal.exit_code() == 130
+    assert notes.read_bytes() == "月曜日\r\n".encode()
+    assert eventually(lambda: is_gone(pid.read_text()))
 
 
 def test_the_examples_run_as_they_stand(agent, tmp_path):

@@ -5,6 +5,9 @@ import sys
 from contextlib import closing
 from pathlib import Path
 
+import pytest
+
+from agent_cli.errors import ConfigError
 from agent_cli.messages import ToolCall
 from agent_cli.tools.lookup import default_manifest
 from agent_cli.tools.manifest import load_manifest
@@ -62,6 +65,13 @@ def test_servers_that_do_not_start_cost_only_their_own_tools(manifest, tmp_path,
     causes += ("must start with http",)
     assert all(cause in warning for cause, warning in zip(causes, toolbox.warnings, strict=True))
     assert all_gone(tmp_path)
+
+
+def test_a_server_that_is_off_is_not_started(manifest, tmp_path):
+    toolbox = load_manifest(manifest(server("s", more="enabled = false")))
+    with pytest.raises(ConfigError, match=r"enabled = true under \[mcp.s\]"):
+        toolbox.switch("s", on=True)
+    assert not (tmp_path / "pids").exists()
 
 
 def test_no_child_outlives_a_killed_agent(manifest, tmp_path):

@@ -1,6 +1,7 @@
 import asyncio
 import dataclasses
 import datetime
+import signal
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -10,12 +11,12 @@ import pytest
 from agent_cli.errors import ToolError
 from agent_cli.events import CallFinished
 from agent_cli.messages import ToolCall
-from agent_cli.toolkit import Review, Traits, stop_signal
+from agent_cli.toolkit import Review, Traits, stop_requested, stop_signal
 from agent_cli.tools.approval import Decision
 from agent_cli.tools.runner import Runner
 from agent_cli.tools.tool import Tool
 from agent_cli.tools.toolbox import Toolbox
-from tests.tools.support import result_of, run_calls
+from tests.tools.support import eventually, result_of, run_calls
 
 
 def runner_of(function, runner_options=None, **options):
@@ -171,6 +172,21 @@ def test_closing_leaves_one_result_for_each_call():
     assert [result.call for result in results] == calls
     assert [result.outcome for result in results] == ["ok", "interrupted", "interrupted"]
     assert "may have taken effect" in results[1].text and "Not run" in results[2].text
+
+
+def test_ctrl_c_waits_for_the_tool_to_clean_up(monkeypatch):
+    monkeypatch.setattr("agent_cli.tools.job._CLEAN_UP_SECONDS", 20)
+    cleaned = []
+
+    def tool():
+        threading.Event().wait(0.02)
+        signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+        eventually(stop_requested)
+        cleaned.append(threading.Event().wait(0.05))
+
+    with pytest.raises(KeyboardInterrupt):
+        result_of(tool)
+    assert cleaned
 
 
 def test_a_journal_that_fails_keeps_the_tool_from_running():

@@ -9,7 +9,7 @@ from typing import Any
 from agent_cli.attachments import attach, mentions, missing_mentions
 from agent_cli.chat import Chat
 from agent_cli.errors import ContextError
-from agent_cli.events import Event, StepFinished, StepStarted
+from agent_cli.events import Event, StepFinished
 from agent_cli.messages import Message
 from agent_cli.sessions.recorder import Recorder
 from agent_cli.sessions.records import Setup
@@ -61,7 +61,6 @@ class State:
     def play(self, events: Generator[Event, None, None]) -> None:
         trace = make_trace(stream_answer=True, show_thinking=self.show_thinking)
         trace.has_commands = True
-        readiness = self.warmer.readiness
         self.stats.start_turn()
         try:
             self.warmer.turn_started()
@@ -69,15 +68,13 @@ class State:
                 for event in events:
                     trace.show(event)
                     self.stats.note(event)
-                    if isinstance(event, StepStarted):
-                        readiness = event.load
-                    elif isinstance(event, StepFinished):
-                        readiness = event.step.load and "warm"
+                    if isinstance(event, StepFinished):
+                        self.warmer.step_finished(event.step.load)
         except KeyboardInterrupt:
             trace.show_interrupted(self.chat.last_turn.calls if self.chat.last_turn else [])
             raise
         finally:
-            self.warmer.turn_ended(readiness)
+            self.warmer.turn_ended()
             self.thinking = trace.thinking
             self.last_request = self.chat.backend.last_request
 

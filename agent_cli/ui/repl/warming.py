@@ -4,11 +4,10 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Literal
 
 from agent_cli.chat import Chat
+from agent_cli.turns import Load
 
-Readiness = Literal["warm", "cold", "loading"]
 _TRUSTED_SECONDS = 60
 
 
@@ -16,14 +15,21 @@ class Warmer:
     """One daemon thread, so requests that pile up become one and nothing ever waits for it."""
 
     def __init__(self, chat: Chat) -> None:
-        self.readiness: Readiness | None = None
-        """None where the server does not say."""
         self.on_change: Callable[[], None] = lambda: None
         self._chat = chat
         self._wanted = threading.Event()
         self._prefill = False
+        self._busy = False
         self._in_turn = False
-        self._known_at = time.monotonic()
+        self._load: Load | None = None
+        self._trusted_until = 0.0
+
+    @property
+    def readiness(self) -> str | None:
+        """One word for the toolbar. None where the server does not say."""
+        if self._busy:
+            return "loading" if self._load == "cold" else "reading"
+        return self._load
 
     def start(self) -> None:
         threading.Thread(target=self._serve, name="warm-up", daemon=True).start()
@@ -35,16 +41,19 @@ class Warmer:
 
     def refresh(self) -> None:
         """The user is typing. After a long pause, the server may have unloaded the model."""
-        if self.readiness and time.monotonic() - self._known_at > _TRUSTED_SECONDS:
-            self._known_at = time.monotonic()
+        if self._load and time.monotonic() > self._trusted_until:
+            self._note(self._load)
             self._wanted.set()
 
     def turn_started(self) -> None:
-        self._in_turn = True
+        """Until a step finishes, what is known of the model is in doubt."""
+        self._in_turn, self._trusted_until = True, 0.0
 
-    def turn_ended(self, readiness: Readiness | None) -> None:
+    def step_finished(self, load: Load | None) -> None:
+        self._note(load and "warm")
+
+    def turn_ended(self) -> None:
         self._in_turn = False
-        self._set(readiness)
 
     def _serve(self) -> None:
         while self._wanted.wait():
@@ -53,22 +62,20 @@ class Warmer:
             # Any fault here will meet the next turn too, which can show it.
             with suppress(Exception):
                 self._warm(prefill)
+            self._busy = False
+            self.on_change()
 
     def _warm(self, prefill: bool) -> None:
         backend, settings = self._chat.backend, self._chat.settings
         load = backend.load_state(settings.model, settings.sampling)
-        self._set(load)
+        self._note(load)
         # During a turn it would only queue behind the real request, and spoil its cache.
         if self._in_turn or not (prefill or load == "cold") or not backend.is_free(settings.model):
             return
-        self._set("loading" if load == "cold" else load)
-        outcome = load
-        try:
-            self._chat.warm_up()
-            outcome = load and "warm"
-        finally:
-            self._set(outcome)
-
-    def _set(self, readiness: Readiness | None) -> None:
-        self.readiness, self._known_at = readiness, time.monotonic()
+        self._busy = True
         self.on_change()
+        self._chat.warm_up()
+        self._note(load and "warm")
+
+    def _note(self, load: Load | None) -> None:
+        self._load, self._trusted_until = load, time.monotonic() + _TRUSTED_SECONDS

@@ -1,0 +1,66 @@
+"""When the chat makes a request that the user did not ask for."""
+
+import queue
+from contextlib import ExitStack
+from dataclasses import replace
+
+import pytest
+
+from agent_cli.cli.options import Options
+from agent_cli.cli.startup import open_chat
+from agent_cli.settings import Prices
+from agent_cli.ui.repl.warming import Warmer
+from tests.scripted import MODEL, Raw, ScriptedServer
+
+
+@pytest.fixture
+def server():
+    with ScriptedServer(responder="Fine.") as scripted:
+        yield scripted
+
+
+@pytest.fixture
+def chat(server, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with ExitStack() as stack:
+        yield stack.enter_context(open_chat(Options(host=server.url, model=MODEL)))[0]
+
+
+def watched(chat):
+    """A running warmer, and a function that waits for the next words on its toolbar."""
+    warmer, words = Warmer(chat), queue.SimpleQueue()
+    warmer.on_change = lambda: words.put(warmer.readiness)
+    warmer.start()
+    return warmer, lambda number: [words.get(timeout=20) for _ in range(number)]
+
+
+def bodies(server):
+    return [seen.body for seen in server.requests if seen.path == "/api/chat"]
+
+
+def test_the_warm_up_sends_what_the_question_will_start_with(chat, server):
+    chat.settings = replace(chat.settings, system="Be brief.")
+    warmer, shown = watched(chat)
+    warmer.request()
+    assert shown(2) == ["loading", "warm"]
+    list(chat.send("Why?"))
+    warm_up, question = bodies(server)
+    assert warm_up["messages"][:-1] == question["messages"][:-1] != []
+    assert warm_up["tools"] == question["tools"]
+    warmer.request()
+    assert shown(2) == ["reading", "warm"]
+
+
+def test_a_paid_server_gets_no_request(chat, server):
+    chat.backend.server = replace(chat.backend.server, prices=Prices(1, 2))
+    warmer, shown = watched(chat)
+    warmer.request()
+    assert (shown(1), bodies(server)) == (["cold"], [])
+
+
+def test_a_failed_warm_up_is_silent_and_leaves_the_model_cold(chat, server, capsys):
+    server.routes["/api/chat"] = Raw({"error": "no room"}, 400)
+    warmer, shown = watched(chat)
+    warmer.request()
+    assert shown(2) == ["loading", "cold"]
+    assert capsys.readouterr() == ("", "")
