@@ -30,26 +30,27 @@ class Context:
         self.learned_windows: dict[str, int] = {}
         """By model, from servers that name their window only when it overflows."""
         self.use: tuple[int, int] | None = None
-        self._results: dict[int, Message] = {}
+        self._stand_ins: dict[int, Message] = {}
+        """By index, the trimmed form that is sent in a message's place."""
 
     def copy(self) -> "Context":
         twin = copy.copy(self)
-        twin._results = dict(self._results)
+        twin._stand_ins = dict(self._stand_ins)
         return twin
 
     def view(self, history: Sequence[Message]) -> list[Message]:
         indexes = range(self.start, len(history))
-        return self.preamble + [self._results.get(index, history[index]) for index in indexes]
+        return self.preamble + [self._stand_ins.get(index, history[index]) for index in indexes]
 
     def replace_with(self, length: int, summary: list[Message]) -> None:
         """Send `summary` in place of the first `length` messages."""
-        self.start, self.preamble, self._results, self.use = length, summary, {}, None
+        self.start, self.preamble, self._stand_ins, self.use = length, summary, {}, None
 
     def rewind(self, length: int) -> None:
         """The history is now only this long."""
         if length < self.start or length == 0:
             self.start, self.preamble = 0, []
-        self._results = {index: m for index, m in self._results.items() if index < length}
+        self._stand_ins = {index: m for index, m in self._stand_ins.items() if index < length}
         self.use = None
 
     def fit(
@@ -62,6 +63,8 @@ class Context:
         budget = _budget(window, bare.sampling.max_tokens) if window else None
         if window and budget is not None and base > budget:
             raise _too_long(base, budget, window)
+        if budget is not None:
+            self._shorten_refused(history, budget - base)
         room = _RESULT_MAX if budget is None else (budget - base) * _RESULT_SHARE
         yield from self._trim_results(history, int(min(room, _RESULT_MAX)), again=False)
         request = build(self.view(history))
@@ -70,6 +73,15 @@ class Context:
             request = yield from self._squeeze(history, build, budget, window)
         return request
 
+    def _shorten_refused(self, history: Sequence[Message], room: int) -> None:
+        """An earlier question that was too long to send would push out every turn before it."""
+        for index in range(self.start, last_turn_start(history)):
+            message = history[index]
+            unanswered = message.role == history[index + 1].role == "user"
+            if unanswered and index not in self._stand_ins and self.counter.message(message) > room:
+                text = trim(message.content, _RESULT_MIN, self.counter.text)
+                self._stand_ins[index] = Message("user", text)
+
     def _trim_results(
         self, history: Sequence[Message], limit: int, *, again: bool
     ) -> Generator[Notice, None, None]:
@@ -77,11 +89,11 @@ class Context:
         turn = last_turn_start(history)
         for index in range(self.start, len(history)):
             message = history[index]
-            if message.role != "tool" or (index in self._results and not again):
+            if message.role != "tool" or (index in self._stand_ins and not again):
                 continue
             text = trim(message.content, max(limit, _RESULT_MIN), self.counter.text)
-            first_cut = self._results.get(index, message).content == message.content != text
-            self._results[index] = replace(message, content=text)
+            first_cut = self._stand_ins.get(index, message).content == message.content != text
+            self._stand_ins[index] = replace(message, content=text)
             if first_cut and index > turn:
                 sizes = f"{len(text):,} of its {len(message.content):,} characters"
                 yield Notice(f"The result of {message.tool_name} is long: the model gets {sizes}.")
@@ -95,7 +107,7 @@ class Context:
             if excess <= 0:
                 break
             while self.start < turn and (excess > 0 or history[self.start].role != "user"):
-                message = self._results.pop(self.start, history[self.start])
+                message = self._stand_ins.pop(self.start, history[self.start])
                 excess -= self.counter.message(message)
                 dropped += message.role == "user"
                 self.start += 1
@@ -110,7 +122,7 @@ class Context:
     def _squeeze(
         self, history: Sequence[Message], build: Build, budget: int, window: int
     ) -> Generator[Notice, None, Request]:
-        limit = max((self.counter.text(m.content) for m in self._results.values()), default=0)
+        limit = max((self.counter.text(m.content) for m in self._stand_ins.values()), default=0)
         while (size := self.counter.request(request := build(self.view(history)))) > budget:
             if limit > _RESULT_MIN:
                 limit = limit * 2 // 3

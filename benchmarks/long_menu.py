@@ -1,5 +1,7 @@
 """Write a manifest with 40 unrelated tools before those of another.
 
+Then score the tasks with it:
+
     python benchmarks/long_menu.py MANIFEST FOLDER
     agent eval TASKS --tools FOLDER/tools.toml -m MODEL
 """

@@ -11,7 +11,7 @@ AIDS = {
     "relevance": "Drop a call that nothing in the question supports.",
     "follow-through": "Ask for another call when part of the question is left over.",
     "figures": "Flag a figure that has no source, and have a small model calculate it.",
-    "faithfulness": "Show the results when a small model's answer ignores them.",
+    "faithfulness": "Show the results when the answer ignores them.",
     "menu": "Offer only the relevant tools of a long menu.",
 }
 _NATIVE_AIDS = frozenset({"recovery", "coercion", "repeats"})

@@ -43,7 +43,8 @@ _EXAMPLE = re.compile(
 )
 _ANNOUNCEMENT = re.compile(
     r"\b(?:I(?:'ll|’ll| will| need to|'m going to| am going to| should)|let me|let's|calling"
-    r"|checking|looking|one moment)\b|(?:調べ|確認し|呼び出し|取得し|計算し|実行し|使い)ま(?:す|しょう)",
+    r"|checking|looking|one moment)\b"
+    r"|(?:調べ|確認し|呼び出し|取得し|計算し|実行し|使い)ま(?:す|しょう)",
     re.IGNORECASE,
 )
 _ASKS_TO_SEE = re.compile(

@@ -1,4 +1,4 @@
-"""Whether the chat supports a call. A small model calls a tool for anything, with made-up values."""
+"""Whether the chat supports a call. A small model calls for anything, with made-up values."""
 
 import re
 from collections.abc import Sequence

@@ -48,9 +48,9 @@ def find_leads(
     for tool in readers:
         if tool.name in called or tool.name in stuck or is_calculator(tool):
             continue
-        if _is_named(tool, question, [t for t in readers if t.name in called | stuck]):
-            if stuck or fruitful:
-                yield Lead((tool,), f"The question also points to {tool.name}.")
+        in_use = [t for t in readers if t.name in called | stuck]
+        if (stuck or fruitful) and _is_named(tool, question, in_use):
+            yield Lead((tool,), f"The question also points to {tool.name}.")
     calculators = [tool for tool in readers if is_calculator(tool)][:1]
     if calculators and not results and _ARITHMETIC.search(question):
         yield Lead(tuple(calculators), "The question holds arithmetic.")

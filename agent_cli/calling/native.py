@@ -6,6 +6,7 @@ from dataclasses import replace
 from agent_cli.backends.base import Request, ToolSpec
 from agent_cli.calling import prompts
 from agent_cli.calling.exchange import Exchange
+from agent_cli.calling.outcomes import hides_failure
 from agent_cli.calling.reading import Reading
 from agent_cli.calling.schemas import call_list_schema, structured_answer
 from agent_cli.calling.strategy import MAX_FEEDBACK, Move
@@ -36,7 +37,7 @@ class Native:
         message = yield from self._ask(self.opening, show=not structured)
         if structured and not message.tool_calls:
             return (yield from structured_answer(exchange, message))
-        return message
+        return message if message.tool_calls else (yield from self._owning_up(message))
 
     def conclude(self) -> Move:
         exchange = self._exchange
@@ -49,6 +50,15 @@ class Native:
         text = reading.message.content if usable else prompts.results_as_answer(exchange.turn.calls)
         yield TextDelta(text)
         return Message("assistant", text)
+
+    def _owning_up(self, answer: Message) -> Move:
+        results = self._exchange.turn.calls
+        if "faithfulness" not in self._exchange.aids or not hides_failure(results, answer.content):
+            return answer
+        addition = f"\n\n{prompts.results_as_answer(results)}"
+        yield TextDelta(addition)
+        yield Notice("The model's answer leaves out that no call worked, so that is added.")
+        return replace(answer, content=answer.content + addition)
 
     def _without_tools(self, messages: Sequence[Message]) -> Request:
         return self._exchange.request(messages)

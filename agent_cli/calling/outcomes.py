@@ -9,17 +9,19 @@ from agent_cli.calling.words import is_mentioned, stems
 from agent_cli.messages import ToolResult
 
 _NOTHING = re.compile(
-    r"(?:.{0,40}\b(?:not found|no such)\b.{0,40}|no (?:\w+ )?(?:results?|match\w*|rows?|records?)\b.*"
+    r"(?:.{0,40}\b(?:not found|no such)\b.{0,40}"
+    r"|no (?:\w+ )?(?:results?|match\w*|rows?|records?)\b.*"
     r"|\[\]|\{\}|.{0,30}見つかりません.*|該当なし)",
     re.IGNORECASE,
 )
 _ADMISSION = re.compile(
     r"\b(?:no|not|none|nothing|cannot|unable|unavailable|unknown|invalid|missing|sorry|apolog\w+"
     r"|fail\w*|error|problem|wrong|broke\w*|crash\w*|refus\w+|den(?:y|ied)|declin\w+|reject\w*"
-    r"|cancel\w*|timed? ?out|unfortunately|offline|down|without|please|need\w*)\b|n['’]t\b|\?"
+    r"|cancel\w*|timed? ?out|unfortunately|offline|down|empty|zero|without|please|need\w*)\b|n['’]t\b|\?"
     r"|ません|ない|なかった|失敗|エラー|申し訳|不明|拒否|？",
     re.IGNORECASE,
 )
+_KNOWN_LANGUAGE = re.compile(r"\b(?:the|it is|your|and|have)\b|[ぁ-ん]", re.IGNORECASE)
 _SHORT_RESULT = 300
 
 
@@ -51,6 +53,12 @@ def standing(rounds: Sequence[Sequence[ToolResult]]) -> list[list[ToolResult]]:
 
 def admits_failure(answer: str) -> bool:
     return bool(_ADMISSION.search(answer))
+
+
+def hides_failure(results: Sequence[ToolResult], answer: str) -> bool:
+    """Nothing worked, and the answer, in a language whose admissions we know, does not say so."""
+    failed = bool(results) and all(map(is_fruitless, results))
+    return failed and bool(_KNOWN_LANGUAGE.search(answer)) and not admits_failure(answer)
 
 
 def is_reflected(result: ToolResult, answer: str, question: str) -> bool:

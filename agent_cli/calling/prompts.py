@@ -16,6 +16,7 @@ CONCLUDE = (
 )
 ANSWER = "No more calls. Using this, answer my question in a plain sentence."
 ANSWER_AT_LENGTH = "Answer my question from this, in the language that I asked in."
+ANSWER_UNAIDED = "Then answer it yourself."
 ANSWER_FAILURE = "No more calls. Tell me in a plain sentence what could not be found or done."
 SUMMARISE = (
     "Summarise our conversation so far in a few sentences. "
@@ -27,10 +28,6 @@ MORE_CALLS = "List any further calls that my question needs, or none."
 TOOLS_OFF = (
     Message("user", "For my next message, do not use the tools. Just chat with me."),
     Message("assistant", "Sure! I'm happy to chat and answer from my own knowledge."),
-)
-TOOLS_ON = (
-    Message("user", "From now on, use the tools again."),
-    Message("assistant", "Sure! I will reply with a <tool_call> when a function fits."),
 )
 
 FAULTS = {

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Generator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -21,7 +21,8 @@ from agent_cli.messages import Message, ToolCall
 
 _REFUSAL = re.compile(
     r"\b(?:provided|given|available|these|the|no|any) (?:tools?|functions?)\b"
-    r"|\b(?:query|question|request) (?:cannot|can't|lacks|does not)|\bI (?:can't|cannot|don't have)",
+    r"|\b(?:query|question|request) (?:cannot|can't|lacks|does not)"
+    r"|\bI (?:can't|cannot|don't have)",
     re.IGNORECASE,
 )
 # A small model under a grammar may never stop.
@@ -58,6 +59,9 @@ class Stage:
         transcript = in_family_format(messages, self.family, instruction, chat=chat)
         sampling = self.exchange.settings.sampling
         sampling = replace(sampling, max_tokens=sampling.max_tokens or limit)
+        if self.family.small and not chat and sampling.temperature is None:
+            # Sampling makes it miscopy values, in calls and in answers alike.
+            sampling = replace(sampling, temperature=0)
         return self.exchange.request(transcript, system=system, sampling=sampling, **fields)
 
     def decide(self, *, show: bool) -> Generator[Event, None, Reading]:
@@ -110,12 +114,9 @@ class Stage:
             yield Notice(f"Read the question as: {english}")
         return bool(english)
 
-    def one_field(
-        self, build: Any, name: str, schema: dict[str, Any] | None = None
-    ) -> Generator[Event, None, str]:
+    def one_field(self, build: Callable[..., Request], name: str) -> Generator[Event, None, str]:
         """A short text, from a reply that cannot turn into a call."""
-        field = schema or {"type": "string"}
-        whole = {"type": "object", "properties": {name: field}, "required": [name]}
+        whole = {"type": "object", "properties": {name: {"type": "string"}}, "required": [name]}
         reading = yield from self.exchange.ask(
             lambda messages: build(messages, schema=whole, limit=_SHORT_REPLY_TOKENS),
             show=False,

@@ -28,13 +28,14 @@ def in_family_format(
     `chat`: the last question is to be answered without tools.
     """
     plain: list[Message] = []
-    chatting = False
     for question, rounds, answer in _turns(messages):
         kept = standing(rounds)
-        if (not kept and (chat or bool(answer))) != chatting:
-            chatting = not chatting
-            plain += prompts.TOOLS_OFF if chatting else prompts.TOOLS_ON
+        if chat and not answer:
+            plain += prompts.TOOLS_OFF
         plain.append(question)
+        if answer and not kept:
+            # After a question that was simply answered, a small model stops making calls.
+            plain += [calls_message([], family), Message("user", prompts.ANSWER_UNAIDED)]
         for results in kept:
             lines = "\n".join(map(prompts.result_line, results))
             plain += [calls_message([r.call for r in results], family), Message("user", lines)]

@@ -11,7 +11,8 @@ _WIDE = re.compile(r"[\u30a0-\u9fff\uac00-\ud7af]")
 _SUFFIX = re.compile(r"(?<=\w{3})(?:ations?|ions?|ing|ies|ied|ers?|ed|es|ly|s|e|y)$")
 _IDENTIFIER = re.compile(r"(?<![\w-])[A-Za-z]{1,8}[-_#]?[0-9][A-Za-z0-9-]*", re.ASCII)
 _GREETING = re.compile(
-    r"\b(?:hello|hi|hey|thanks|thank you|cheers|bye|goodbye|good (?:morning|afternoon|evening|night))\b"
+    r"\b(?:hello|hi|hey|thanks|thank you|cheers|bye|goodbye"
+    r"|good (?:morning|afternoon|evening|night))\b"
     r"|こんにちは|こんばんは|おはよう|ありがとう|さようなら",
     re.IGNORECASE,
 )
@@ -20,8 +21,8 @@ _COMMON = frozenset(
     can could did do does each for from get give given had has have he her here him his how i if in
     into is it its just know let like make many may me more most much my need no not now of on
     one only or our out over please return returns right s she should so some specific specified
-    such t tell than thank thanks that the their them then there these they this those to two up us
-    use used using want was we were what when where which who why will with would yet you your
+    such t tell than thank thanks that the their them then there these they this those to today two
+    up us use used using want was we were what when where which who why will with would yet you your
     """.split()  # noqa: SIM905
 )
 _READING_VERBS = frozenset(
