@@ -4,8 +4,11 @@ import os
 import socket
 import subprocess
 import sys
+from contextlib import ExitStack
 
 import pytest
+
+from tests.talk import Talk
 
 OUTSIDE_PREFIXES = ("AGENT_", "OLLAMA_", "OPENAI_")
 OUTSIDE_NAMES = {"NO_COLOR", "FORCE_COLOR", "COLUMNS", "LINES", "PYTHONDONTWRITEBYTECODE"}
@@ -31,6 +34,18 @@ def home(tmp_path_factory, monkeypatch, closed_host, request):
     monkeypatch.setenv("OLLAMA_HOST", closed_host)
     monkeypatch.setenv("AGENT_MODEL_LIBRARY", closed_host)
     return folder
+
+
+@pytest.fixture(params=["ollama", "openai"])
+def api(request):
+    return request.param
+
+
+@pytest.fixture
+def talk():
+    """Start a `Talk` with a scripted model."""
+    with ExitStack() as stack:
+        yield lambda *replies, **options: Talk(stack, *replies, **options)
 
 
 @pytest.fixture

@@ -17,8 +17,8 @@ _NOTHING = re.compile(
 _ADMISSION = re.compile(
     r"\b(?:no|not|none|nothing|cannot|unable|unavailable|unknown|invalid|missing|sorry|apolog\w+"
     r"|fail\w*|error|problem|wrong|broke\w*|crash\w*|refus\w+|den(?:y|ied)|declin\w+|reject\w*"
-    r"|cancel\w*|timed? ?out|unfortunately|offline|down|empty|zero|without|please|need\w*)\b|n['’]t\b|\?"
-    r"|ません|ない|なかった|失敗|エラー|申し訳|不明|拒否|？",
+    r"|cancel\w*|timed? ?out|unfortunately|offline|down|empty|zero|without|please|need\w*)\b"
+    r"|n['’]t\b|\?|ません|ない|なかった|失敗|エラー|申し訳|不明|拒否|？",
     re.IGNORECASE,
 )
 _KNOWN_LANGUAGE = re.compile(r"\b(?:the|it is|your|and|have)\b|[ぁ-ん]", re.IGNORECASE)

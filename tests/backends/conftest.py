@@ -12,11 +12,6 @@ from agent_cli.settings import Server
 from tests.scripted import MODEL, ScriptedServer
 
 
-@pytest.fixture(params=["ollama", "openai"])
-def api(request):
-    return request.param
-
-
 @pytest.fixture(autouse=True)
 def waits(monkeypatch):
     """The back-offs, which are noted and not slept."""

@@ -1,0 +1,118 @@
+"""A turn with a model that takes tools."""
+
+import pytest
+
+from agent_cli.errors import IncompleteReplyError, ModelError
+from agent_cli.events import CallStarted
+from agent_cli.history import unanswered_calls
+from agent_cli.tools.tool import Tool
+from tests.scripted import Fail, Say, call
+from tests.talk import TOOLS
+
+ADD = call("add", a=2, b=3)
+
+
+def outcomes(turn):
+    return [result.outcome for result in turn.calls]
+
+
+def test_a_model_that_behaves_pays_nothing_and_is_left_alone(talk, api):
+    both = Say(calls=[("get_order_status", {"order_id": "K-310"}), ("get_time", {})])
+    model = talk(both, call("get_weather", city="Bergen"), "It is 17 and foggy.", api=api)
+    turn = model.ask("What is the weather where order K-310 is going?")
+    assert (turn.status, turn.answer, model.notices) == ("answered", "It is 17 and foggy.", "")
+    assert outcomes(turn) == ["ok"] * 3
+    assert [len(body["tools"]) for body in model.server.chats] == [len(TOOLS)] * 3
+    assert model.sent()[:4] == model.sent(1)
+
+
+def test_a_repeated_call_runs_once_and_the_limit_still_gives_an_answer(talk):
+    model = talk(script={"responder": lambda body: ADD if body.get("tools") else "It is 5."})
+    turn = model.ask("2 + 3?")
+    assert (turn.status, turn.answer) == ("step_limit", "It is 5.")
+    assert model.ran == [("add", {"a": 2, "b": 3})]
+
+
+def test_at_the_limit_a_model_that_only_calls_gets_its_results_shown(talk):
+    model = talk(ADD, call("add", a=5, b=3), ADD, max_steps=1)
+    turn = model.ask("2 + 3?")
+    assert (turn.status, turn.answer) == ("step_limit", "The result of add for 2, 3 is: 5")
+
+
+def test_two_rolls_in_one_reply_and_a_read_after_a_change_are_no_repeats(talk):
+    tag = call("tag_note", title="a", tags=[])
+    model = talk(Say(calls=ADD.calls * 2), call("get_time"), tag, call("get_time"), "Done.")
+    assert outcomes(model.ask("Go.")) == ["ok"] * 5
+
+
+@pytest.mark.parametrize(("calling", "first"), [("auto", "rejected"), ("native", "ok")])
+def test_an_identifier_from_nowhere_is_challenged_in_auto_only(talk, calling, first):
+    model = talk(call("get_order_status", order_id="A1001"), "Which order?", calling=calling)
+    assert outcomes(model.ask("Where is my order?")) == [first]
+
+
+def test_a_figure_from_nowhere_is_flagged_outside_the_answer(talk):
+    model = talk(call("get_weather", city="Oslo"), "It is 17, and 23 tomorrow.")
+    turn = model.ask("Weather in Oslo?")
+    assert (turn.answer, turn.unsourced_figures) == ("It is 17, and 23 tomorrow.", ["23"])
+    assert "23" in model.notices
+
+
+@pytest.mark.parametrize(
+    ("answer", "calling", "added"),
+    [
+        ("The sky is clear.", "auto", True),
+        ("晴れです。", "auto", True),
+        ("The sky is clear.", "native", False),
+        ("I could not get the weather.", "auto", False),
+        ("Je n'ai rien trouvé.", "auto", False),
+    ],
+)
+def test_an_answer_that_hides_a_failure_gets_it_added(talk, answer, calling, added):
+    model = talk(call("get_weather", city="Atlantis"), answer, calling=calling)
+    turn = model.ask("Weather in Atlantis?")
+    assert turn.answer == model.shown
+    assert turn.answer.startswith(answer)
+    assert ("no station" in turn.answer) == added
+
+
+def test_feedback_is_bounded(talk):
+    model = talk(script={"responder": lambda body: ""})
+    with pytest.raises(ModelError, match="empty"):
+        model.ask("Hello?")
+    assert len(model.server.chats) == 3
+
+
+def test_a_server_error_over_a_malformed_call_is_fed_back(talk):
+    model = talk(Fail(500, "error parsing tool call: raw='{a', err=invalid character"), ADD, "5")
+    assert model.ask("2 + 3?").answer == "5"
+    assert "malformed" in model.sent(1)[-1]
+
+
+def test_an_answer_at_the_token_limit_is_not_passed_off_as_whole(talk, api):
+    model = talk(Say("It was a dark", end="length"), api=api)
+    with pytest.raises(IncompleteReplyError):
+        model.ask("A story?")
+    assert model.chat.last_turn.status == "error"
+
+
+def test_stopping_midway_leaves_every_call_a_result(talk):
+    model = talk(Say(calls=[*ADD.calls, ("get_time", {})]))
+    events = model.chat.send("Go.")
+    next(event for event in events if isinstance(event, CallStarted))
+    events.close()
+    assert [message.role for message in model.chat.history] == ["user", "assistant", "tool", "tool"]
+    assert not unanswered_calls(model.chat.history)
+    assert model.chat.last_turn.status == "interrupted"
+
+
+def test_a_long_menu_is_narrowed_and_stays_put(talk):
+    def filler(topic: str):
+        """Look something up."""
+
+    tools = [*(Tool.from_function(filler, name=f"filler_{n}") for n in range(30)), *TOOLS]
+    model = talk("Foggy.", "Welcome.", "Shipped.", tools=tools)
+    for question in ("Weather in Oslo?", "Thanks!", "Status of my order?"):
+        model.ask(question)
+    offered = [[t["function"]["name"] for t in body["tools"]] for body in model.server.chats]
+    assert offered == [["get_weather"], ["get_weather"], ["get_weather", "get_order_status"]]
