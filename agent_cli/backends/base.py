@@ -30,6 +30,8 @@ class Request:
     schema: dict[str, Any] | None = None
     """Constrain the reply. Never set together with `tools`."""
     stop: Sequence[str] = ()
+    copies: bool = False
+    """The reply has to copy from the prompt, so Ollama's penalty on repeats is lifted."""
     load: Load | None = None
     """What `Backend.load_state` said just before, for the backend to check against timings."""
 

@@ -78,6 +78,7 @@ class OllamaBackend(StreamingBackend):
             "seed": sampling.seed,
             "num_predict": sampling.max_tokens,
             "num_ctx": sampling.num_ctx,
+            "repeat_penalty": 1 if request.copies else None,
             "stop": list(request.stop) or None,
         }
         # A thinking model that skips its thinking is never held to the schema.

@@ -6,7 +6,7 @@ from typing import Any
 from agent_cli.backends.base import Request
 from agent_cli.calling import prompts
 from agent_cli.calling.figures import unsourced_figures
-from agent_cli.calling.outcomes import admits_failure, is_fruitless, is_reflected
+from agent_cli.calling.outcomes import admits_failure, is_fruitless, is_reflected, is_refusal
 from agent_cli.calling.schemas import structured_answer
 from agent_cli.calling.stage import Stage
 from agent_cli.calling.strategy import Move
@@ -74,7 +74,8 @@ class Answerer:
             return text
         ignored = [result for result in self._final(results) if not self._is_told(result, text)]
         invents = unsourced_figures(text, exchange.sources())
-        if (all(map(is_fruitless, results)) and (ignored or invents)) or (ignored and invents):
+        nothing_found = all(map(is_fruitless, results))
+        if (nothing_found and (ignored or invents)) or (ignored and (invents or is_refusal(text))):
             yield Notice("The model's answer goes against the results, so they are shown instead.")
             return prompts.results_as_answer(results)
         if ignored:

@@ -69,13 +69,18 @@ class Gate:
             self._state = "closed"
         elif not any(tag.startswith(text) for tag in (_THINK_OPEN, *_HARMONY)):
             self._state = "prose"
+        elif len(self._pending) > _LOOKAHEAD:
+            # Only blank space so far. Holding more of it would take quadratic time.
+            self._state = "closed"
 
     def _read_thinking(self) -> Iterator[ThinkingDelta]:
         thought, closed, rest = self._pending.partition(_THINK_CLOSE)
         if closed and rest.strip():
             self._state, self._pending = "prose", rest.lstrip()
+        elif closed:
+            self._pending = closed
         else:
-            keep = len(thought) if closed else max(0, len(thought) - len(_THINK_CLOSE))
+            keep = max(0, len(thought) - len(_THINK_CLOSE))
             thought, self._pending = self._pending[:keep], self._pending[keep:]
         if thought:
             yield ThinkingDelta(thought)
@@ -87,7 +92,7 @@ class Gate:
         if opening and opening.start() <= end:
             self._state, end = "closed", opening.start()
         # Trailing space waits too: it may be the indent of a call.
-        end = max(1, len(text[:end].rstrip(" ")))
+        end = max(1, len(text[:end].rstrip(" ")), end - _LOOKAHEAD)
         self._previous, self._pending = text[end - 1], text[end:]
         return text[1:end]
 

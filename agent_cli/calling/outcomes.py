@@ -21,6 +21,12 @@ _ADMISSION = re.compile(
     r"|n['’]t\b|\?|ません|ない|なかった|失敗|エラー|申し訳|不明|拒否|？",
     re.IGNORECASE,
 )
+_REFUSAL = re.compile(
+    r"\b(?:provided|given|available|these|the|no|any) (?:tools?|functions?)\b"
+    r"|\b(?:query|question|request) (?:cannot|can't|lacks|does not)"
+    r"|\bI (?:can't|cannot|don't have)",
+    re.IGNORECASE,
+)
 _KNOWN_LANGUAGE = re.compile(r"\b(?:the|it is|your|and|have)\b|[ぁ-ん]", re.IGNORECASE)
 _SHORT_RESULT = 300
 
@@ -51,6 +57,10 @@ def standing(rounds: Sequence[Sequence[ToolResult]]) -> list[list[ToolResult]]:
     return [results for results in kept if results]
 
 
+def is_refusal(reply: str) -> bool:
+    return bool(_REFUSAL.search(reply))
+
+
 def admits_failure(answer: str) -> bool:
     return bool(_ADMISSION.search(answer))
 
@@ -66,7 +76,7 @@ def is_reflected(result: ToolResult, answer: str, question: str) -> bool:
     if len(result.text) > _SHORT_RESULT:
         return True
     asked = [question, *map(str, result.call.arguments.values())]
-    news = [value for value in _leaves(result.value) if not is_mentioned(value, asked)]
+    news = [str(v) for _, v in named_values("", result.value) if not is_mentioned(v, asked)]
     text = " ".join(news)
     figures = figures_in(answer)
     return (
@@ -77,9 +87,13 @@ def is_reflected(result: ToolResult, answer: str, question: str) -> bool:
     )
 
 
-def _leaves(value: Any) -> Iterator[str]:
-    if isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _leaves(item)
+def named_values(name: str, value: Any) -> Iterator[tuple[str, Any]]:
+    """Each text and number in JSON data, with the key nearest to it."""
+    if isinstance(value, dict):
+        for key, item in value.items():
+            yield from named_values(key, item)
+    elif isinstance(value, list):
+        for item in value:
+            yield from named_values(name, item)
     elif value is not None and not isinstance(value, bool):
-        yield str(value)
+        yield name, value

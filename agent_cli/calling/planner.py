@@ -4,6 +4,7 @@ from collections.abc import Generator, Iterator
 from dataclasses import replace
 
 from agent_cli.calling import prompts
+from agent_cli.calling.chaining import found_numbers, narrowed
 from agent_cli.calling.figures import numbers_in, unsourced_figures
 from agent_cli.calling.grounding import (
     Evidence,
@@ -67,7 +68,7 @@ class Planner:
         """A figure with no source was worked out in the model's head, so probably wrongly."""
         exchange = self._exchange
         calculators = tuple(tool for tool in self._stage.offered if is_calculator(tool))[:1]
-        if not (calculators and "figures" in exchange.aids and self._found_numbers()):
+        if not (calculators and "figures" in exchange.aids and self._has_numbers()):
             return ()
         figures = unsourced_figures(answer, exchange.sources())
         lead = Lead(calculators, f"The draft answer has {', '.join(figures[:3])} from nowhere.")
@@ -151,8 +152,13 @@ class Planner:
         self._followed.add(self._key(lead))
         yield Notice(f"{lead.reason} Asking for a call.")
         results = exchange.turn.calls
-        hint = prompts.call_for(stage.question.rpartition("\n")[2], lead.tools) if results else ""
-        calls = yield from stage.constrained_calls(lead.tools, hint, single=True)
+        question, numbers = (
+            stage.question.rpartition("\n")[2],
+            found_numbers(lead.tools[0], results),
+        )
+        hint = prompts.call_for(question, lead.tools, numbers) if results else ""
+        tools = lead.tools if lead.value else [narrowed(tool, results) for tool in lead.tools]
+        calls = yield from stage.constrained_calls(tools, hint, single=True)
         made = {
             call_key(r.call, exchange.specs[r.call.name])
             for r in results
@@ -170,5 +176,5 @@ class Planner:
     def _key(self, lead: Lead) -> tuple[object, ...]:
         return (*(tool.name for tool in lead.tools), lead.value)
 
-    def _found_numbers(self) -> bool:
+    def _has_numbers(self) -> bool:
         return bool(numbers_in(r.text for r in self._exchange.turn.calls if not is_fruitless(r)))

@@ -1,6 +1,7 @@
 """All that a model is told. Each token costs a laptop about 25 ms, so it is short."""
 
 import json
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -14,7 +15,7 @@ CONCLUDE = (
     "No more tools can be used. Answer my question from these results, in my language. "
     "Say what failed or is missing, and make nothing up."
 )
-ANSWER = "No more calls. Using this, answer my question in a plain sentence."
+ANSWER = "Tell me the answer in a plain sentence."
 ANSWER_AT_LENGTH = "Answer my question from this, in the language that I asked in."
 ANSWER_UNAIDED = "Then answer it yourself."
 ANSWER_FAILURE = "No more calls. Tell me in a plain sentence what could not be found or done."
@@ -44,6 +45,8 @@ _FEEDBACK = {
     "empty": "Your reply was empty. Call a tool, or answer my question.",
     "needless": "No tool can be used now. Answer in plain words.",
 }
+# Before a message that makes sense alone, it only gets retold as "an unknown error".
+_EXCEPTION_NAME = re.compile(r"^\w+Error: (?=\S+ \S+ \S)")
 _MAX_NAMES = 20
 _SHOWN_CHARS = 600
 
@@ -102,8 +105,10 @@ def translate(question: str) -> str:
     return f"Translate into English: {question}"
 
 
-def call_for(question: str, tools: Sequence[ToolSpec]) -> str:
-    return f"Now call {' or '.join(tool.name for tool in tools)} with the real values: {question}"
+def call_for(question: str, tools: Sequence[ToolSpec], values: Sequence[tuple[str, Any]]) -> str:
+    names = " or ".join(tool.name for tool in tools)
+    listed = f" ({', '.join(f'{key} = {value}' for key, value in values)})" if values else ""
+    return f"Now call {names} with the real values{listed}: {question}"
 
 
 def result_line(result: ToolResult) -> str:
@@ -115,7 +120,9 @@ def result_line(result: ToolResult) -> str:
 def result_words(result: ToolResult) -> str:
     """A small model reads a flat record best as words."""
     flat = isinstance(result.value, dict) and result.value
-    return _words(result.value) if flat and result.error is None else result.text
+    if result.error is not None:
+        return _EXCEPTION_NAME.sub("", result.error)
+    return _words(result.value) if flat else result.text
 
 
 def results_as_answer(results: Sequence[ToolResult]) -> str:

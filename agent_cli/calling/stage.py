@@ -1,7 +1,6 @@
 """The requests of staged calling."""
 
 import json
-import re
 from collections.abc import Callable, Generator, Sequence
 from dataclasses import replace
 from typing import Any
@@ -12,6 +11,7 @@ from agent_cli.calling.exchange import Exchange
 from agent_cli.calling.families import Family
 from agent_cli.calling.gate import OPENING_CHARS
 from agent_cli.calling.menu import Menu, is_long, shortlist
+from agent_cli.calling.outcomes import is_refusal
 from agent_cli.calling.reading import Reading
 from agent_cli.calling.schemas import call_list_schema, call_schema
 from agent_cli.calling.transcript import in_family_format
@@ -19,12 +19,6 @@ from agent_cli.calling.words import is_foreign
 from agent_cli.events import Event, Notice
 from agent_cli.messages import Message, ToolCall
 
-_REFUSAL = re.compile(
-    r"\b(?:provided|given|available|these|the|no|any) (?:tools?|functions?)\b"
-    r"|\b(?:query|question|request) (?:cannot|can't|lacks|does not)"
-    r"|\bI (?:can't|cannot|don't have)",
-    re.IGNORECASE,
-)
 # A small model under a grammar may never stop.
 _SHORT_REPLY_TOKENS, _CALLS_TOKENS = 120, 1000
 _TRANSLATED_CHARS = 300
@@ -59,15 +53,16 @@ class Stage:
         transcript = in_family_format(messages, self.family, instruction, chat=chat)
         sampling = self.exchange.settings.sampling
         sampling = replace(sampling, max_tokens=sampling.max_tokens or limit)
-        if self.family.small and not chat and sampling.temperature is None:
-            # Sampling makes it miscopy values, in calls and in answers alike.
-            sampling = replace(sampling, temperature=0)
+        if self.family.small and not chat:
+            # Chance makes it miscopy values.
+            sampling = replace(sampling, temperature=sampling.temperature or 0)
+            fields["copies"] = True
         return self.exchange.request(transcript, system=system, sampling=sampling, **fields)
 
     def decide(self, *, show: bool) -> Generator[Event, None, Reading]:
         """Ask which calls to make, if any. `show`: a reply that is an answer goes to the user."""
         if self.family.prompt:
-            shows = show and (lambda opening: not _REFUSAL.search(opening))
+            shows = show and (lambda opening: not is_refusal(opening))
             return (yield from self.exchange.ask(self.request, show=shows, expected=True))
         schema = call_list_schema(self.offered, required=False)
         instruction = prompts.MORE_CALLS if self.exchange.turn.calls else ""
@@ -83,7 +78,7 @@ class Stage:
     def is_answer(self, reading: Reading) -> bool:
         message = reading.message
         plain = message.content and not message.tool_calls and not reading.fault
-        return bool(plain) and not _REFUSAL.search(message.content[:OPENING_CHARS])
+        return bool(plain) and not is_refusal(message.content[:OPENING_CHARS])
 
     def constrained_calls(
         self, tools: Sequence[ToolSpec], instruction: str = "", *, single: bool = False

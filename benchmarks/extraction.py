@@ -1,0 +1,65 @@
+"""Reading a reply takes linear time: the CPU for 1 MB against that for 125 kB, on hard texts.
+
+Run it as `python benchmarks/extraction.py`. It exits with 1 where the growth is not linear.
+"""
+
+import sys
+import time
+
+from agent_cli.backends.base import Reply, ToolSpec
+from agent_cli.calling.aids import AIDS
+from agent_cli.calling.gate import Gate
+from agent_cli.calling.reading import read_reply
+from agent_cli.messages import Message
+from agent_cli.turns import Step
+
+SPECS = {"add": ToolSpec("add", "Add.", {"type": "object", "properties": {"a": {}}})}
+CALL = '{"name": "add", "arguments": {"a": '
+# How each text starts, and what then repeats.
+TEXTS = {
+    "prose": ("", "The quick fox ran. "),
+    "Japanese": ("", "東京の天気は晴れです。"),
+    "spaces": ("Well", " "),
+    "only spaces": ("", " "),
+    "blank lines": ("<tool_call>", "\n"),
+    "open braces": ("<tool_call>", "{"),
+    "open tags": ("", "<tool_call>"),
+    "angle brackets": ("", "<a <| "),
+    "open string": (f'<tool_call>{CALL}"', "x"),
+    "escapes": (f'<tool_call>{CALL}"', '\\"'),
+    "single quotes": (f"<tool_call>{CALL}", " '"),
+    "many calls": ("", f"{CALL}1}}}}\n"),
+    "cut calls": ("", f"{CALL}\n"),
+    "Python calls": ("", "add(\n"),
+    "XML parameters": ("<function=add>", "<parameter=a>"),
+    "fences": ("", "```json\n"),
+    "thinking": ("<think>", "hmm "),
+    "after thinking": ("<think></think>", " "),
+}
+SMALL, LARGE = 125_000, 1_000_000
+# Linear is 8 and quadratic is 64.
+LIMIT = 16
+
+
+def seconds(start: str, unit: str, size: int) -> float:
+    """To stream it in pieces of four characters, and then to read it."""
+    text = start + unit * (size // len(unit))
+    began, gate = time.process_time(), Gate(SPECS)
+    for at in range(0, len(text), 4):
+        list(gate.feed(text[at : at + 4]))
+    reading = read_reply(Reply(Message("assistant", text), Step(0)), SPECS, "", AIDS)
+    gate.rest_of(reading.message.content)
+    return time.process_time() - began
+
+
+def main() -> None:
+    ratios = []
+    for name, text in TEXTS.items():
+        small, large = min(seconds(*text, SMALL) for _ in range(3)), seconds(*text, LARGE)
+        ratios.append(large / small)
+        print(f"{name:16}{small:7.3f} s{large:7.3f} s{ratios[-1]:6.1f}x", flush=True)
+    sys.exit(max(ratios) > LIMIT)
+
+
+if __name__ == "__main__":
+    main()
