@@ -10,7 +10,7 @@ from agent_cli.calling.outcomes import admits_failure, is_fruitless, is_reflecte
 from agent_cli.calling.schemas import structured_answer
 from agent_cli.calling.stage import Stage
 from agent_cli.calling.strategy import Move
-from agent_cli.calling.transcript import answer_instruction, current_results
+from agent_cli.calling.transcript import answer_instruction, current_results, without_calls
 from agent_cli.errors import ModelError
 from agent_cli.events import Event, Notice, TextDelta
 from agent_cli.messages import Message, ToolResult
@@ -27,6 +27,7 @@ class Answerer:
     def draft(self) -> Move:
         """Empty where the model gave nothing usable."""
         exchange, stage = self._exchange, self._stage
+        self._shown = False
         if exchange.settings.answer_schema is not None or (exchange.dry_run and stage.family.small):
             return Message("assistant")
         results = current_results(exchange.history)
@@ -46,8 +47,18 @@ class Answerer:
         if reading.message.content.strip() and not (held and reading.cut_off):
             self._shown = not held
             return Message("assistant", exchange.whole_answer(reading).content)
-        self._shown = False
+        if not results:
+            return (yield from self._unaided())
         return Message("assistant", (yield from stage.one_field(build, "answer")))
+
+    def _unaided(self) -> Move:
+        """With no tools in the prompt. It costs the server's cache, so it is the last resort."""
+        exchange = self._exchange
+        reading = yield from exchange.ask(
+            lambda messages: exchange.request(without_calls(messages)), show=True
+        )
+        self._shown = bool(reading.message.content.strip())
+        return Message("assistant", exchange.whole_answer(reading).content)
 
     def deliver(self, draft: Message) -> Move:
         exchange = self._exchange

@@ -10,6 +10,7 @@ from agent_cli.calling.words import identifiers_in, is_calculator, shows_identif
 from agent_cli.messages import ToolResult
 
 _MAX_FIELDS = 12
+_EXPRESSION = "^[0-9a-z(][0-9a-z.,()*/+ -]+$"
 
 
 def found_numbers(tool: ToolSpec, results: Sequence[ToolResult]) -> list[tuple[str, Any]]:
@@ -19,10 +20,13 @@ def found_numbers(tool: ToolSpec, results: Sequence[ToolResult]) -> list[tuple[s
 
 
 def narrowed(tool: ToolSpec, results: Sequence[ToolResult]) -> ToolSpec:
-    """The tool with each parameter held to the identifiers that results offer for it, if any."""
+    """The tool, held to the identifiers that results offer it, or to plain arithmetic."""
     codes = [(k, v) for k, v in _fields(results) if isinstance(v, str) and identifiers_in(v) == [v]]
     properties = dict(tool.parameters.get("properties", {}))
     required = tool.parameters.get("required", ())
+    if is_calculator(tool):
+        properties[required[0]] = {"type": "string", "pattern": _EXPRESSION}
+        codes = []
     for name in required:
         fitting = [value for key, value in codes if stems(key) & stems(name)]
         if not fitting and len(required) == 1:

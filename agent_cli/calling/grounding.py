@@ -85,6 +85,17 @@ def is_related(tool: ToolSpec, question: str) -> bool:
     return bool(purpose_stems(tool) & stems(question))
 
 
+def resembles(tool: ToolSpec, name: str) -> bool:
+    words = stems(name)
+    return len(words & purpose_stems(tool)) * 2 >= len(words) > 0
+
+
+def is_sum(expression: str) -> bool:
+    """Not a formula that still lacks its numbers, and not a bare number."""
+    bare = re.fullmatch(r"[\s0-9.,]*", expression)
+    return not bare and bool(re.search(r"\d|\b(?:pi|e)\b|π", expression))
+
+
 def is_about(tool: ToolSpec, question: str) -> bool:
     """Whether the tool's words make up most of the question."""
     asked = stems(question)

@@ -5,9 +5,12 @@ Asking again without such a sign provokes needless calls. A lead only ever offer
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
 
 from agent_cli.backends.base import ToolSpec
+from agent_cli.calling.chaining import found_numbers
+from agent_cli.calling.figures import unsourced_figures
 from agent_cli.calling.grounding import is_related
 from agent_cli.calling.outcomes import is_fruitless
 from agent_cli.calling.words import (
@@ -22,6 +25,15 @@ from agent_cli.messages import ToolCall, ToolResult
 _ARITHMETIC = re.compile(
     r"\d\s*(?:[+*×÷^]|\s[-/x]\s|plus|minus|times|divided|multiplied)\D{0,6}\d|\d\s?%\D{1,20}\d"
 )
+_RATE = re.compile(
+    r"\b(?:each|per|total|altogether|worth|split|share|plus|minus)\b|%|合計|あたり|ずつ",
+    re.IGNORECASE,
+)
+CONVERSION = re.compile(r"\bconver[ts]|換算|変換", re.IGNORECASE)
+_TARGET = re.compile(r"\b(?:in)?to (?:degrees )?(\w+)")
+_URL = re.compile(r"https?://[!-~]*[A-Za-z0-9/=]")
+_FILE_NAME = re.compile(r"(?<![\w./-])[\w./-]{1,120}\.[A-Za-z][A-Za-z0-9]{0,7}\b", re.ASCII)
+_MAX_CHARS = 1000
 
 
 @dataclass(frozen=True)
@@ -44,6 +56,7 @@ def find_leads(
     stuck = {*put_off, *(result.call.name for result in results if is_fruitless(result))}
     stuck -= {result.call.name for result in fruitful}
     called = {result.call.name for result in results}
+    yield from _unread_places(question, readers, fruitful)
     yield from _unused_identifiers(question, readers, results, put_off)
     for tool in readers:
         if tool.name in called or tool.name in stuck or is_calculator(tool):
@@ -54,6 +67,39 @@ def find_leads(
     calculators = [tool for tool in readers if is_calculator(tool)][:1]
     if calculators and not results and _ARITHMETIC.search(question):
         yield Lead(tuple(calculators), "The question holds arithmetic.")
+    if calculators and calculators[0].name not in called and found_numbers(calculators[0], results):
+        used = [tool for tool in readers if tool.name in called]
+        if _needs_working_out(question, used, fruitful):
+            yield Lead(tuple(calculators), "The question asks for more than a result holds.")
+
+
+def _needs_working_out(
+    question: str, used: Sequence[ToolSpec], results: Sequence[ToolResult]
+) -> bool:
+    """A rate whose figure no call took up, or a unit that no result is in."""
+    handled = [f"{result.call.arguments} {result.text}" for result in results]
+    if CONVERSION.search(question) and (targets := _TARGET.findall(question)):
+        converts = any(is_related(tool, "convert") for tool in used)
+        return not converts and not is_mentioned(targets[-1], handled)
+    return bool(_RATE.search(question) and unsourced_figures(question, handled))
+
+
+def _unread_places(
+    question: str, readers: Sequence[ToolSpec], fruitful: Sequence[ToolResult]
+) -> Iterator[Lead]:
+    """A file has to exist, since a question may only be about its kind, as with package.json."""
+    names = _FILE_NAME.findall(question[:_MAX_CHARS])[:8]
+    places = [(name, "path file filename") for name in names if Path(name).is_file()]
+    places += [(url, "url") for url in _URL.findall(question[:_MAX_CHARS])[:3]]
+    for place, words in places:
+        if any(uses(result.call, place) for result in fruitful):
+            continue
+        for tool in readers:
+            required = tool.parameters.get("required", ())
+            if len(required) == 1 and stems(required[0]) & stems(words):
+                only = {required[0]: {"type": "string", "enum": [place]}}
+                held = replace(tool, parameters=tool.parameters | {"properties": only})
+                yield Lead((held,), f"Nothing has read {place}.", place)
 
 
 def _unused_identifiers(

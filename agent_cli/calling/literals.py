@@ -28,7 +28,19 @@ def _finite(text: str) -> float:
     return number
 
 
-_DECODER = json.JSONDecoder(strict=False, parse_float=_finite, parse_constant=_finite)
+def _objects(pairs: list[tuple[str, Any]]) -> Any:
+    """Keys that come round again are objects run together. A plain dict would keep one only."""
+    found: list[dict[str, Any]] = [{}]
+    for key, value in pairs:
+        if key in found[-1]:
+            found.append({})
+        found[-1][key] = value
+    return found[0] if all(more.items() <= found[0].items() for more in found[1:]) else found
+
+
+_DECODER = json.JSONDecoder(
+    strict=False, parse_float=_finite, parse_constant=_finite, object_pairs_hook=_objects
+)
 
 
 def read_value(text: str, start: int = 0) -> tuple[Any, int]:

@@ -15,10 +15,10 @@ CONCLUDE = (
     "No more tools can be used. Answer my question from these results, in my language. "
     "Say what failed or is missing, and make nothing up."
 )
-ANSWER = "Tell me the answer in a plain sentence."
+ANSWER = "Tell me the answer in a plain sentence, with the facts."
 ANSWER_AT_LENGTH = "Answer my question from this, in the language that I asked in."
 ANSWER_UNAIDED = "Then answer it yourself."
-ANSWER_FAILURE = "No more calls. Tell me in a plain sentence what could not be found or done."
+ANSWER_FAILURE = "Tell me in a plain sentence what went wrong."
 SUMMARISE = (
     "Summarise our conversation so far in a few sentences. "
     "Keep the names, identifiers, figures and decisions."
@@ -107,8 +107,9 @@ def translate(question: str) -> str:
 
 def call_for(question: str, tools: Sequence[ToolSpec], values: Sequence[tuple[str, Any]]) -> str:
     names = " or ".join(tool.name for tool in tools)
-    listed = f" ({', '.join(f'{key} = {value}' for key, value in values)})" if values else ""
-    return f"Now call {names} with the real values{listed}: {question}"
+    if given := ", ".join(f"{key} = {value}" for key, value in values):
+        return f"{question} Now call {names} with the formula, given {given}."
+    return f"Now call {names} with the real values: {question}"
 
 
 def result_line(result: ToolResult) -> str:

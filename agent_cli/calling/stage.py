@@ -16,6 +16,7 @@ from agent_cli.calling.reading import Reading
 from agent_cli.calling.schemas import call_list_schema, call_schema
 from agent_cli.calling.transcript import in_family_format
 from agent_cli.calling.words import is_foreign
+from agent_cli.context import last_turn_start
 from agent_cli.events import Event, Notice
 from agent_cli.messages import Message, ToolCall
 
@@ -100,10 +101,11 @@ class Stage:
             return False
         self._translated = True
         asked = Message("user", prompts.translate(question[:_TRANSLATED_CHARS]))
-        english = yield from self.one_field(
-            lambda messages, **fields: self.request([*messages[:-1], asked], **fields),
-            "english_translation",
-        )
+
+        def build(messages: Sequence[Message], **fields: Any) -> Request:
+            return self.request([*messages[: last_turn_start(messages)], asked], **fields)
+
+        english = yield from self.one_field(build, "english_translation")
         if english:
             self.question = f"{question}\n{english}"
             yield Notice(f"Read the question as: {english}")
@@ -123,7 +125,7 @@ class Stage:
             return ""
 
     def choose_tools(self) -> Generator[Event, None, None]:
-        """From a long menu, by the question's words or, failing that, by asking the model."""
+        """From a long menu, by the question's words."""
         exchange = self.exchange
         if not is_long(exchange):
             return

@@ -15,6 +15,7 @@ from agent_cli.calling.menu import Menu
 from agent_cli.calling.planner import Planner
 from agent_cli.calling.stage import Stage
 from agent_cli.calling.strategy import Move
+from agent_cli.calling.vetting import Vetter
 from agent_cli.calling.words import is_small_talk
 from agent_cli.errors import ModelError
 from agent_cli.messages import Message, ToolCall
@@ -24,7 +25,8 @@ class Staged:
     def __init__(self, exchange: Exchange, family: Family, menu: Menu) -> None:
         self._exchange = exchange
         self._stage = Stage(exchange, family, menu)
-        self._planner = Planner(self._stage)
+        self._vetter = Vetter(self._stage)
+        self._planner = Planner(self._stage, self._vetter)
         self._answerer = Answerer(self._stage)
 
     def opening(self, messages: Sequence[Message]) -> Request:
@@ -65,12 +67,12 @@ class Staged:
             reading = yield from self._stage.decide(show=may_answer)
             if may_answer and self._stage.is_answer(reading):
                 return exchange.whole_answer(reading)
-            calls = yield from planner.vet(reading)
+            calls = yield from self._vetter.vet(reading)
         calls = calls or (yield from planner.follow_leads())
         if calls:
             return Message("assistant", tool_calls=calls)
-        if planner.missing and not exchange.turn.calls:
-            return (yield from self._answerer.ask_for(planner.missing))
+        if self._vetter.missing and not exchange.turn.calls:
+            return (yield from self._answerer.ask_for(self._vetter.missing))
         draft = yield from self._answerer.draft()
         if calls := (yield from planner.calculation_for(draft.content)):
             return Message("assistant", tool_calls=calls)

@@ -26,7 +26,7 @@ _COMMON = frozenset(
     """.split()  # noqa: SIM905
 )
 _READING_VERBS = frozenset(
-    """calculate check compute convert count describe evaluate find get list look lookup read
+    """calculate check compute convert count describe evaluate fetch find get list look lookup read
     retrieve search show view""".split()  # noqa: SIM905
 )
 _MAX_CHARS = 4000

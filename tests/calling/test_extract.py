@@ -57,6 +57,14 @@ def test_each_family_s_syntax(text):
     assert call.repairs
 
 
+def test_a_key_that_comes_twice_loses_nothing():
+    first, second = (f'"name": "add", "arguments": {{"a": {n}, "b": 2}}' for n in (1, 5))
+    calls = read(f"<tool_call>[{{{first}, {second}}}]</tool_call>").message.tool_calls
+    assert [call.arguments["a"] for call in calls] == [1, 5]
+    (call,) = read('{"name": "add", "arguments": {"a": 1, "a": 5, "b": 2}}').message.tool_calls
+    assert call.unparsed
+
+
 def test_a_repair_that_would_change_a_value_is_refused():
     found = extract(
         '<tool_call>{"name": "add", "arguments": {"a": 2*3, "b": 1}}</tool_call>', SPECS

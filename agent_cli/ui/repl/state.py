@@ -77,6 +77,9 @@ class State:
             self.warmer.turn_ended()
             self.thinking = trace.thinking
             self.last_request = self.chat.backend.last_request
+        if (turn := self.chat.last_turn) and not turn.calls and len(turn.steps) > 1:
+            # The answer came from a prompt that the next turn will not begin with.
+            self.warmer.request()
 
     def undo(self) -> list[Message]:
         removed = self.chat.undo()
