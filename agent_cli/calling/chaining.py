@@ -1,16 +1,15 @@
 """Carrying the values of one call's result into the next call."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 from agent_cli.backends.base import ToolSpec
 from agent_cli.calling.outcomes import is_fruitless, named_values
+from agent_cli.calling.schemas import with_parameter
 from agent_cli.calling.words import identifiers_in, is_calculator, shows_identifier_like, stems
 from agent_cli.messages import ToolResult
 
 _MAX_FIELDS = 12
-_EXPRESSION = "^[0-9a-z(][0-9a-z.,()*/+ -]+$"
 
 
 def found_numbers(tool: ToolSpec, results: Sequence[ToolResult]) -> list[tuple[str, Any]]:
@@ -20,21 +19,18 @@ def found_numbers(tool: ToolSpec, results: Sequence[ToolResult]) -> list[tuple[s
 
 
 def narrowed(tool: ToolSpec, results: Sequence[ToolResult]) -> ToolSpec:
-    """The tool, held to the identifiers that results offer it, or to plain arithmetic."""
+    """The tool, held to the identifiers that results offer it."""
     codes = [(k, v) for k, v in _fields(results) if isinstance(v, str) and identifiers_in(v) == [v]]
-    properties = dict(tool.parameters.get("properties", {}))
+    properties = tool.parameters.get("properties", {})
     required = tool.parameters.get("required", ())
-    if is_calculator(tool):
-        properties[required[0]] = {"type": "string", "pattern": _EXPRESSION}
-        codes = []
     for name in required:
         fitting = [value for key, value in codes if stems(key) & stems(name)]
         if not fitting and len(required) == 1:
             fitting = [value for _, value in codes if shows_identifier_like(tool, value)]
         schema = properties.get(name)
         if fitting and isinstance(schema, dict) and schema.get("type") == "string":
-            properties[name] = {"type": "string", "enum": list(dict.fromkeys(fitting))}
-    return replace(tool, parameters=tool.parameters | {"properties": properties})
+            tool = with_parameter(tool, name, {"type": "string", "enum": [*dict.fromkeys(fitting)]})
+    return tool
 
 
 def _fields(results: Sequence[ToolResult]) -> list[tuple[str, Any]]:

@@ -5,14 +5,15 @@ Asking again without such a sign provokes needless calls. A lead only ever offer
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from agent_cli.backends.base import ToolSpec
 from agent_cli.calling.chaining import found_numbers
 from agent_cli.calling.figures import unsourced_figures
-from agent_cli.calling.grounding import is_related
+from agent_cli.calling.grounding import is_about, is_related
 from agent_cli.calling.outcomes import is_fruitless
+from agent_cli.calling.schemas import with_parameter
 from agent_cli.calling.words import (
     identifiers_in,
     is_calculator,
@@ -30,6 +31,7 @@ _RATE = re.compile(
     re.IGNORECASE,
 )
 CONVERSION = re.compile(r"\bconver[ts]|換算|変換", re.IGNORECASE)
+_OWN = re.compile(r"\bmy\b", re.IGNORECASE)
 _TARGET = re.compile(r"\b(?:in)?to (?:degrees )?(\w+)")
 _URL = re.compile(r"https?://[!-~]*[A-Za-z0-9/=]")
 _FILE_NAME = re.compile(r"(?<![\w./-])[\w./-]{1,120}\.[A-Za-z][A-Za-z0-9]{0,7}\b", re.ASCII)
@@ -43,6 +45,8 @@ class Lead:
     """For the trace."""
     value: str | None = None
     """What the call has to use."""
+    stands_in: bool = False
+    """It takes the place of the tools that were put off."""
 
 
 def find_leads(
@@ -62,8 +66,12 @@ def find_leads(
         if tool.name in called or tool.name in stuck or is_calculator(tool):
             continue
         in_use = [t for t in readers if t.name in called | stuck]
+        # Only the user can say which record is theirs.
+        may_stand_in = stuck and not results and not _OWN.search(question)
         if (stuck or fruitful) and _is_named(tool, question, in_use):
             yield Lead((tool,), f"The question also points to {tool.name}.")
+        elif may_stand_in and is_about(tool, question):
+            yield Lead((tool,), f"The question fits {tool.name} too.", stands_in=True)
     calculators = [tool for tool in readers if is_calculator(tool)][:1]
     if calculators and not results and _ARITHMETIC.search(question):
         yield Lead(tuple(calculators), "The question holds arithmetic.")
@@ -97,8 +105,7 @@ def _unread_places(
         for tool in readers:
             required = tool.parameters.get("required", ())
             if len(required) == 1 and stems(required[0]) & stems(words):
-                only = {required[0]: {"type": "string", "enum": [place]}}
-                held = replace(tool, parameters=tool.parameters | {"properties": only})
+                held = with_parameter(tool, required[0], {"type": "string", "enum": [place]})
                 yield Lead((held,), f"Nothing has read {place}.", place)
 
 

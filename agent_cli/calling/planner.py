@@ -102,6 +102,8 @@ class Planner:
     def _follow(self, lead: Lead) -> Calls:
         exchange, stage = self._exchange, self._stage
         self._followed.add(self._key(lead))
+        if lead.stands_in:
+            self._vetter.put_off.clear()
         yield Notice(f"{lead.reason} Asking for a call.")
         results = exchange.turn.calls
         question, numbers = (

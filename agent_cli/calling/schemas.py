@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from agent_cli.backends.base import Request, ToolSpec
@@ -12,6 +13,11 @@ from agent_cli.calling.transcript import without_calls
 from agent_cli.errors import ConfigError, ModelError
 from agent_cli.events import Notice, TextDelta
 from agent_cli.messages import Message
+
+
+def with_parameter(tool: ToolSpec, name: str, schema: dict[str, Any]) -> ToolSpec:
+    properties = tool.parameters.get("properties", {}) | {name: schema}
+    return replace(tool, parameters=tool.parameters | {"properties": properties})
 
 
 def call_schema(tools: Sequence[ToolSpec]) -> dict[str, Any]:

@@ -13,9 +13,9 @@ from agent_cli.calling.gate import OPENING_CHARS
 from agent_cli.calling.menu import Menu, is_long, shortlist
 from agent_cli.calling.outcomes import is_refusal
 from agent_cli.calling.reading import Reading
-from agent_cli.calling.schemas import call_list_schema, call_schema
+from agent_cli.calling.schemas import call_list_schema, call_schema, with_parameter
 from agent_cli.calling.transcript import in_family_format
-from agent_cli.calling.words import is_foreign
+from agent_cli.calling.words import is_calculator, is_foreign
 from agent_cli.context import last_turn_start
 from agent_cli.events import Event, Notice
 from agent_cli.messages import Message, ToolCall
@@ -23,6 +23,7 @@ from agent_cli.messages import Message, ToolCall
 # A small model under a grammar may never stop.
 _SHORT_REPLY_TOKENS, _CALLS_TOKENS = 120, 1000
 _TRANSLATED_CHARS = 300
+_EXPRESSION = {"type": "string", "pattern": "^[0-9a-zA-Z(-][0-9a-zA-Z.,()*/+%^ -]+$"}
 
 
 class Stage:
@@ -84,6 +85,7 @@ class Stage:
     def constrained_calls(
         self, tools: Sequence[ToolSpec], instruction: str = "", *, single: bool = False
     ) -> Generator[Event, None, tuple[ToolCall, ...]]:
+        tools = [_plain_arithmetic(tool) if self.family.small else tool for tool in tools]
         schema = call_schema(tools) if single else call_list_schema(tools, required=True)
         limit = _SHORT_REPLY_TOKENS if single else _CALLS_TOKENS
         reading = yield from self.exchange.ask(
@@ -133,3 +135,12 @@ class Stage:
         yield from self.translate()
         wanted = shortlist(self.question, tools)
         self.offered = self._menu.including(wanted, exchange) or tools
+
+
+def _plain_arithmetic(tool: ToolSpec) -> ToolSpec:
+    """Under a grammar, a small model tends to open an expression with a brace."""
+    return (
+        with_parameter(tool, tool.parameters["required"][0], _EXPRESSION)
+        if is_calculator(tool)
+        else tool
+    )

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import httpx
 import huggingface_hub as hf
+from huggingface_hub import constants, errors
 
 from agent_cli.backends.http import make_client
 from agent_cli.errors import ConfigError, ServerError, UnknownModelError
@@ -36,7 +37,7 @@ class HubFile:
 
 def list_files(repo: str) -> list[HubFile]:
     """The files that an import needs, all from one commit."""
-    timeout = hf.constants.HF_HUB_ETAG_TIMEOUT
+    timeout = constants.HF_HUB_ETAG_TIMEOUT
     try:
         info = hf.model_info(repo, timeout=timeout)
         names = [sibling.rfilename for sibling in info.siblings or ()]
@@ -45,7 +46,7 @@ def list_files(repo: str) -> list[HubFile]:
             url = hf.hf_hub_url(repo, name, revision=info.sha)
             about = hf.get_hf_file_metadata(url, timeout=timeout)
             files.append(HubFile(name, url, about.size or 0, about.etag or ""))
-    except hf.errors.HfHubHTTPError as error:
+    except errors.HfHubHTTPError as error:
         if error.response.status_code not in (401, 403, 404):
             raise _unreachable(error) from error
         raise UnknownModelError(
@@ -81,7 +82,7 @@ def _fetch_rest(file: HubFile, path: Path, on_size: Callable[[int], None]) -> No
         headers["Authorization"] = f"Bearer {token}"
     if start := path.stat().st_size:
         headers["Range"] = f"bytes={start}-"
-    timeout = max(hf.constants.HF_HUB_DOWNLOAD_TIMEOUT, 60)
+    timeout = max(constants.HF_HUB_DOWNLOAD_TIMEOUT, 60)
     with (
         make_client(file.url, timeout=timeout, follow_redirects=True) as client,
         client.stream("GET", file.url, headers=headers) as response,

@@ -182,6 +182,18 @@ def test_a_japanese_question_supports_a_call_through_its_translation(small):
     assert model.ran == [("get_weather", {"city": "Tokyo"})]
 
 
+@pytest.mark.parametrize(("question", "ran"), [("Most common", 1), ("What is my", 0)])
+def test_a_broader_tool_stands_in_for_one_that_lacks_its_identifier(talk, question, ran):
+    def query(sql: str):
+        """Count each order status with SQL."""
+        return "shipped"
+
+    replies = [tagged("get_order_status", order_id="1"), forced("query", sql="SELECT status")]
+    options = {"model": "smollm2", "tools": [*TOOLS, query], "script": NO_TOOLS}
+    model = talk(*replies, "Shipped.", **options)
+    assert len(model.ask(f"{question} order status?").calls) == ran
+
+
 def test_a_lead_never_offers_a_tool_with_effects(talk):
     def refund(order_id: str):
         """Refund an order, such as K-100."""
