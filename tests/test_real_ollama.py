@@ -12,6 +12,13 @@ from agent_cli.errors import ServerError
 from agent_cli.settings import Server
 
 REPO = "HuggingFaceTB/SmolLM2-135M-Instruct"
+TOOL = """
+from typing import Literal
+
+def count(fruit: Literal["apples", "pears"]):
+    "Count a kind of fruit."
+    return {"apples": 12, "pears": 417}[fruit]
+"""
 
 
 @pytest.fixture
@@ -36,7 +43,7 @@ def host(closed_host, monkeypatch, tmp_path):
 
 @pytest.mark.real_ollama
 @pytest.mark.filterwarnings("ignore::ResourceWarning")
-def test_a_real_model_calls_a_tool(agent, host):
+def test_a_real_model_calls_a_tool(agent, host, tmp_path):
     def run(*args):
         done = agent(*args, "--host", host, timeout=900)
         assert done.returncode == 0, done.stderr
@@ -51,10 +58,14 @@ def test_a_real_model_calls_a_tool(agent, host):
     assert "Paris" in first["answer"]
     assert first["steps"][0]["load"] == "cold"
 
-    # A model this small has to be told which tool, but the arguments are its own.
-    second = json.loads(run(*ask, "--tool-choice", "calculate", "What is 1234 * 5678?"))
+    # A model this small has to be told to call, but the argument is its own.
+    (tmp_path / "fruit.py").write_text(TOOL)
+    (tmp_path / "fruit.toml").write_text('[tools]\ncount = "fruit:count"')
+    flags = ("--tools", "fruit.toml", "--tool-choice", "required")
+    second = json.loads(run(*ask, *flags, "Count the pears."))
     assert second["steps"][0]["load"] == "warm"
-    assert 7006652 in [call["result"] for call in second["calls"]]
+    assert second["calls"][0]["result"] == 417
+    assert "417" in second["answer"]
 
     assert "Stopped" in agent("engine", "stop").stdout
     assert not ports.is_listening(host)

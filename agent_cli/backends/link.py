@@ -76,7 +76,7 @@ class Link:
 
     def lines(self, exchange: Exchange) -> Iterator[str]:
         for line in split_lines(exchange.body):
-            text = line.decode("utf-8-sig", "replace")
+            text = line.decode(errors="replace").removeprefix("\ufeff")
             self._traffic.received(text)
             yield self.secrets.hide_in_reply(text)
 

@@ -12,7 +12,6 @@ from agent_cli.toolkit import Traits
 _SERVICE = "the weather service"
 _GEOCODING = ("AGENT_GEOCODING_URL", "https://geocoding-api.open-meteo.com", "/v1/search")
 _FORECAST = ("AGENT_FORECAST_URL", "https://api.open-meteo.com", "/v1/forecast")
-_JAPANESE = re.compile("[ぁ-ヿ一-鿿]")
 _COUNTRY_CODES = {"usa": "us", "uk": "gb"}
 _WMO_CODES = {
     (0,): ("clear", "快晴"),
@@ -38,7 +37,7 @@ _WMO_CODES = {
 def get_weather(city: str, unit: Literal["celsius", "fahrenheit"] = "celsius") -> dict[str, Any]:
     """Get the current weather in a city."""
     city = unicodedata.normalize("NFKC", city).strip()
-    japanese = bool(_JAPANESE.search(city))
+    japanese = bool(re.search("[ぁ-ヿ一-鿿]", city))
     place = _locate(city, "ja" if japanese else "en")
     query = {
         # The service leaves out a field that is zero.

@@ -11,6 +11,8 @@ _HARMONY = ("<|channel|>", "<|start|>")
 _LINE_OPENINGS = ("print(", "functools[", "default_api.", "functions.", "Action: ")
 # Enough text after a suspicious character to tell whether a call starts there.
 _LOOKAHEAD = 64
+# Text that is held back anyway need not be searched again for every token.
+_STRIDE = 16
 _SUSPICIOUS = re.compile(r"[<\[{`]")
 OPENING_CHARS = 100
 
@@ -29,12 +31,15 @@ class Gate:
         self._pending = ""
         self._previous = "\n"
         self._state = "start"
+        self._next_look = 0
         self._shown: list[str] = []
 
     def feed(self, text: str) -> Iterator[TextDelta | ThinkingDelta]:
         if self._state == "closed":
             return
         self._pending += text
+        if len(self._pending) < self._next_look:
+            return
         if self._state == "start":
             self._read_start()
         if self._state == "thinking":
@@ -94,6 +99,8 @@ class Gate:
         # Trailing space waits too: it may be the indent of a call.
         end = max(1, len(text[:end].rstrip(" ")), end - _LOOKAHEAD)
         self._previous, self._pending = text[end - 1], text[end:]
+        held = len(self._pending)
+        self._next_look = held + _STRIDE if held > _STRIDE else 0
         return text[1:end]
 
     def _undecided_from(self, text: str) -> int:

@@ -7,7 +7,6 @@ from collections.abc import Iterable
 from agent_cli.backends.base import ToolSpec
 
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[^\W\d_a-zA-Z\u3040-\u309f]+")
-_WIDE = re.compile(r"[\u30a0-\u9fff\uac00-\ud7af]")
 _SUFFIX = re.compile(r"(?<=\w{3})(?:ations?|ions?|ing|ies|ied|ers?|ed|es|ly|s|e|y)$")
 _IDENTIFIER = re.compile(r"(?<![\w-])[A-Za-z]{1,8}[-_#]?[0-9][A-Za-z0-9-]*", re.ASCII)
 _GREETING = re.compile(
@@ -36,7 +35,7 @@ def stems(text: str) -> set[str]:
     """Japanese has no spaces, so its runs of kanji and katakana count as pairs of characters."""
     found: set[str] = set()
     for word in _WORD.findall(unicodedata.normalize("NFKC", text[:_MAX_CHARS])):
-        if _WIDE.match(word):
+        if "\u30a0" <= word[0] <= "\ud7af":
             found.update(word[i : i + 2] for i in range(max(1, len(word) - 1)))
         elif len(word) > 1 and word.lower() not in _COMMON:
             found.add(_SUFFIX.sub("", word.lower())[:7])

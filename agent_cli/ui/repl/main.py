@@ -25,9 +25,11 @@ def run_repl(state: State) -> None:
         say(f"Chat with {state.chat.settings.model} and {tools}. /help lists commands.")
         if state.files:
             say(f"Attached to your first message: {', '.join(map(str, state.files))}.")
-        state.warmer.start()
-        state.warmer.request()
     with _reader(state) as read:
+        if interactive:
+            # Any earlier, it would slow the line editor's import.
+            state.warmer.start()
+            state.warmer.request()
         while state.running:
             # A second Ctrl-C may arrive while the first is being reported.
             with suppress(KeyboardInterrupt):
