@@ -8,6 +8,7 @@ from agent_cli.calling import prompts
 from agent_cli.calling.figures import unsourced_figures
 from agent_cli.calling.outcomes import admits_failure, is_fruitless, is_reflected, is_refusal
 from agent_cli.calling.schemas import structured_answer
+from agent_cli.calling.screening import only_reads
 from agent_cli.calling.stage import Stage
 from agent_cli.calling.strategy import Move
 from agent_cli.calling.transcript import answer_instruction, current_results, without_calls
@@ -100,11 +101,13 @@ class Answerer:
         return is_reflected(result, text, self._exchange.question)
 
     def _final(self, results: list[ToolResult]) -> list[ToolResult]:
-        """Without those that only fed a later call."""
+        """Without the reads that only fed a later call."""
+        readers = {name for name, tool in self._exchange.tools.items() if only_reads(tool)}
         return [
             result
             for index, result in enumerate(results)
             if is_fruitless(result)
+            or result.call.name not in readers
             or not any(
                 _feeds(result, later, self._exchange.question) for later in results[index + 1 :]
             )

@@ -15,7 +15,7 @@ _MAX_FIELDS = 12
 def found_numbers(tool: ToolSpec, results: Sequence[ToolResult]) -> list[tuple[str, Any]]:
     """What a calculator may need. Unless it is told, a small model copies the tool's example."""
     fields = _fields(results) if is_calculator(tool) else []
-    return [(key, value) for key, value in fields if type(value) in (int, float)]
+    return [*dict.fromkeys(field for field in fields if type(field[1]) in (int, float))]
 
 
 def narrowed(tool: ToolSpec, results: Sequence[ToolResult]) -> ToolSpec:

@@ -51,6 +51,7 @@ class Lead:
 
 def find_leads(
     question: str,
+    offered: Sequence[ToolSpec],
     readers: Sequence[ToolSpec],
     results: Sequence[ToolResult],
     put_off: Sequence[str],
@@ -60,12 +61,12 @@ def find_leads(
     stuck = {*put_off, *(result.call.name for result in results if is_fruitless(result))}
     stuck -= {result.call.name for result in fruitful}
     called = {result.call.name for result in results}
+    in_use = [tool for tool in offered if tool.name in called | stuck]
     yield from _unread_places(question, readers, fruitful)
     yield from _unused_identifiers(question, readers, results, put_off)
     for tool in readers:
         if tool.name in called or tool.name in stuck or is_calculator(tool):
             continue
-        in_use = [t for t in readers if t.name in called | stuck]
         # Only the user can say which record is theirs.
         may_stand_in = stuck and not results and not _OWN.search(question)
         if (stuck or fruitful) and _is_named(tool, question, in_use):

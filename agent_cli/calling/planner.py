@@ -76,8 +76,9 @@ class Planner:
         exchange = self._exchange
         if "follow-through" not in exchange.aids:
             return
-        readers = [tool for tool in self._stage.offered if only_reads(exchange.tools[tool.name])]
-        found = find_leads(self._stage.question, readers, exchange.turn.calls, self._vetter.put_off)
+        question, offered = self._stage.question, self._stage.offered
+        readers = [tool for tool in offered if only_reads(exchange.tools[tool.name])]
+        found = find_leads(question, offered, readers, exchange.turn.calls, self._vetter.put_off)
         for lead in (*self._now_possible(), *found):
             if self._key(lead) not in self._followed:
                 yield lead

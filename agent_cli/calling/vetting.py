@@ -16,7 +16,7 @@ from agent_cli.calling.grounding import (
 )
 from agent_cli.calling.options import made_up_numbers, without
 from agent_cli.calling.reading import Reading
-from agent_cli.calling.screening import invented_identifiers, only_reads, validity_fault
+from agent_cli.calling.screening import call_key, invented_identifiers, only_reads, validity_fault
 from agent_cli.calling.stage import Stage
 from agent_cli.calling.words import is_calculator
 from agent_cli.events import Event, Notice
@@ -75,7 +75,10 @@ class Vetter:
         # A name that resembles no tool's shows that the model wants one that it does not have.
         tools = tools or [tool for tool in offered if any(resembles(tool, c.name) for c in calls)]
         again = (yield from self._stage.constrained_calls(tools)) if tools else ()
-        return tuple(replace(call, repairs=(f"asked again: {faults[0]}",)) for call in again)
+        # Under a grammar it tends to go on with the list by saying the same call again.
+        distinct = {call_key(call, self._exchange.specs[call.name]): call for call in again}
+        repairs = (f"asked again: {faults[0]}",)
+        return tuple(replace(call, repairs=repairs) for call in distinct.values())
 
     def _faults(self, calls: tuple[ToolCall, ...]) -> list[str]:
         return [fault for call in calls if (fault := validity_fault(call, self._exchange.tools))]

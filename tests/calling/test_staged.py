@@ -214,3 +214,20 @@ def test_a_user_s_family_sets_the_prompt(talk, home):
     path.write_text(family + "smal = true")
     with pytest.raises(ConfigError, match="no key 'smal'"):
         model.ask("Time?")
+
+
+def test_a_tool_with_effects_accounts_for_its_own_words(talk):
+    def cancel_order(order_id: str):
+        """Cancel an order."""
+        return "cancelled, 640 yen refunded"
+
+    replies = [tagged("cancel_order", order_id="K-310"), "Done: 640 yen is refunded."]
+    model = talk(*replies, model="smollm2", tools=[*TOOLS, cancel_order], script=NO_TOOLS)
+    assert model.ask("Cancel order K-310.").answer == replies[1]
+    assert len(model.server.chats) == 2
+
+
+def test_a_call_said_again_and_again_under_a_grammar_runs_once(small):
+    again = listed(*[forced("get_weather", city="Oslo")] * 4)
+    model = small(tagged("get_weather", town="Oslo"), again, "It is foggy.")
+    assert len(model.ask("Weather in Oslo?").calls) == 1
