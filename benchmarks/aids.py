@@ -9,9 +9,12 @@ The seconds mean nothing here; `agent eval` measures those.
 import argparse
 import hashlib
 import pickle
+from collections.abc import Generator
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
+from agent_cli.backends.base import Backend, Reply, Request, StreamEvent
 from agent_cli.backends.connect import connect
 from agent_cli.calling.aids import AIDS
 from agent_cli.config import Flags, resolve
@@ -24,14 +27,14 @@ from agent_cli.tools.toolbox import Toolbox
 
 
 class CachedBackend:
-    def __init__(self, backend, folder):
+    def __init__(self, backend: Backend, folder: Path) -> None:
         self._backend, self._folder = backend, folder
         folder.mkdir(parents=True, exist_ok=True)
 
-    def __getattr__(self, name):
+    def __getattr__(self, name: str) -> Any:
         return getattr(self._backend, name)
 
-    def chat(self, request):
+    def chat(self, request: Request) -> Generator[StreamEvent, None, Reply]:
         # Call ids are random, and do not reach the prompt.
         messages = [
             (m.role, m.content, [(call.name, call.arguments) for call in m.tool_calls])
@@ -45,7 +48,7 @@ class CachedBackend:
         return pickle.loads(path.read_bytes())
 
 
-def main():
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("tasks", type=Path)
     parser.add_argument("--tools", type=Path)

@@ -13,6 +13,7 @@ import json
 import random
 import re
 from pathlib import Path
+from typing import Any
 
 SETS = {
     "simple": "BFCL_v4_simple_python.json",
@@ -22,18 +23,20 @@ SETS = {
 }
 TYPES = {"dict": "object", "float": "number", "tuple": "array"}
 
+Json = dict[str, Any]
 
-def read(path):
+
+def read(path: Path) -> dict[str, Json]:
     lines = path.read_text(encoding="utf-8").split("\n")
     return {row["id"]: row for row in map(json.loads, filter(str.strip, lines))}
 
 
-def tool_name(name):
+def tool_name(name: str) -> str:
     """Servers allow no dot in a name."""
     return re.sub(r"[^\w-]", "_", name)
 
 
-def json_schema(schema):
+def json_schema(schema: Json) -> Json:
     schema = {key: value for key, value in schema.items() if key != "optional"}
     if (kind := schema.pop("type", "any")) != "any":
         schema = {"type": TYPES.get(kind, kind), **schema}
@@ -44,12 +47,12 @@ def json_schema(schema):
     return schema
 
 
-def accepted(choices):
+def accepted(choices: list[Any]) -> list[Any]:
     """BFCL lists choices at every depth, with "" for a value that may be left out."""
     return [form for choice in choices for form in forms(choice)]
 
 
-def forms(value):
+def forms(value: Any) -> list[Any]:
     if isinstance(value, dict):
         fields = [accepted(v if isinstance(v, list) else [v]) for v in value.values()]
         pairs = (zip(value, row, strict=True) for row in itertools.product(*fields))
@@ -59,7 +62,7 @@ def forms(value):
     return [None if value == "" else value]
 
 
-def task(kind, case, truth):
+def task(kind: str, case: Json, truth: list[Json]) -> Json:
     return {
         "id": f"{kind}-{case['id'].rpartition('_')[2]}",
         "user": "\n".join(message["content"] for message in case["question"][0]),
@@ -79,7 +82,7 @@ def task(kind, case, truth):
     }
 
 
-def main():
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("folder", type=Path)
     parser.add_argument("--cases", type=int, default=20, help="from each set")

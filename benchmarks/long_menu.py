@@ -54,7 +54,7 @@ get_bus_times(stop) Get the next departures from a bus stop.
 """
 
 
-def main():
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("manifest", type=Path, help="its tools are listed under [tools]")
     parser.add_argument("folder", type=Path)

@@ -1,11 +1,14 @@
 """The clone's virtual environment, made on first use. It uses only the standard library."""
 
+from __future__ import annotations
+
 import hashlib
 import os
 import shutil
 import subprocess
 import sys
 from pathlib import Path
+from typing import TextIO
 
 ROOT = Path(__file__).resolve().parent.parent
 VENV = ROOT / ".venv"
@@ -15,7 +18,7 @@ RECEIPT = VENV / "installed"
 UNFINISHED = VENV / "unfinished"
 
 
-def prepare(*, dev):
+def prepare(*, dev: bool) -> None:
     """Install what pyproject.toml asks for, unless that has been done."""
     if _is_ready(dev):
         return
@@ -31,24 +34,24 @@ def prepare(*, dev):
         sys.exit(f"Cannot set up {VENV}: {error}")
 
 
-def _fingerprint():
+def _fingerprint() -> list[str]:
     # A virtual environment holds absolute paths, so a moved clone needs a new one.
     parts = (os.fsencode(ROOT), (ROOT / "pyproject.toml").read_bytes())
     return [hashlib.sha256(part).hexdigest() for part in parts]
 
 
-def _receipt():
+def _receipt() -> str:
     return RECEIPT.read_text() if RECEIPT.exists() else ""
 
 
-def _is_ready(dev):
+def _is_ready(dev: bool) -> bool:
     words = _receipt().split()
     is_whole = PYTHON.exists() and not UNFINISHED.exists()
     return is_whole and words[:2] == _fingerprint() and (not dev or "dev" in words)
 
 
-def _install(dev, lock):
-    def run(*command):
+def _install(dev: bool, lock: TextIO) -> None:
+    def run(*command: str | Path) -> bool:
         # The child shares the lock, in case it outlives us. Our stdin and stdout are the agent's.
         shared = () if os.name == "nt" else (lock.fileno(),)
         streams = {"stdin": subprocess.DEVNULL, "stdout": sys.stderr}
@@ -76,14 +79,14 @@ def _install(dev, lock):
     UNFINISHED.unlink()
 
 
-def _recent_python():
+def _recent_python() -> str:
     if sys.version_info >= (3, 11):  # noqa: UP036 - any python3 may run this script
         return sys.executable
     found = (shutil.which(f"python3.{minor}") for minor in range(11, 20))
     return next(filter(None, found), None) or sys.exit("This needs Python 3.11 or later.")
 
 
-def _acquire(lock):
+def _acquire(lock: TextIO) -> None:
     if os.name == "nt":
         import msvcrt
 
@@ -101,5 +104,5 @@ def _acquire(lock):
         return fcntl.flock(lock, fcntl.LOCK_EX)
 
 
-def _say(text):
+def _say(text: str) -> None:
     print(text, file=sys.stderr, flush=True)

@@ -1,6 +1,8 @@
 """Rewrite the end of docs/commands.md from `--help`: .venv/bin/python scripts/reference.py"""
 
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import typer
 from typer.core import TyperGroup
@@ -12,7 +14,7 @@ PAGE = Path(__file__).resolve().parent.parent / "docs" / "commands.md"
 MARK = "<!-- scripts/reference.py writes the rest of this page. -->\n"
 
 
-def sections(command, name, parent=None):
+def sections(command: Any, name: str, parent: typer.Context | None = None) -> Iterator[str]:
     command.rich_markup_mode = None
     context = typer.Context(command, parent, name, terminal_width=100, **SETTINGS)
     level = "###" if parent and parent.parent else "##"
@@ -22,7 +24,7 @@ def sections(command, name, parent=None):
             yield from sections(command.get_command(context, child), child, context)
 
 
-def page():
+def page() -> str:
     head = PAGE.read_text(encoding="utf-8").partition(MARK)[0]
     return head + MARK + "".join(sections(get_command(app), "agent"))
 

@@ -29,7 +29,7 @@ GROUPS = {
 ROWS = GROUPS["scripted"] | GROUPS["real"] | {"tasks": tasks.mean_seconds}
 
 
-def parse_arguments():
+def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="python -m benchmarks.peers",
         description=__doc__,
@@ -57,7 +57,7 @@ def parse_arguments():
     return args
 
 
-def main():
+def main() -> None:
     args = parse_arguments()
     programs = find_peers(args.peers.absolute())
     print(hardware())

@@ -7,7 +7,7 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from benchmarks.peers.terminal import Terminal
+from benchmarks.peers.terminal import Command, Terminal
 
 HERE = Path(__file__).parent
 TOOL = HERE / "order_tool.py"
@@ -17,9 +17,9 @@ AICHAT_TOOL = '#!/bin/sh\n: >> "$BENCH_CALLED"\necho shipped > "$LLM_OUTPUT"\n'
 
 @dataclass(frozen=True)
 class Client:
-    ask: list
+    ask: Command
     """The command for one question, which goes last."""
-    chat: list | None = None
+    chat: Command | None = None
     prompt: bytes = LINE_EDITOR_READY
 
 
@@ -35,7 +35,7 @@ class Usage:
 class Bench:
     """A scratch folder that holds every client's configuration and records."""
 
-    def __init__(self, folder, programs):
+    def __init__(self, folder: Path, programs: dict[str, str | Path]) -> None:
         self.folder = folder
         self.programs = programs
         self.called = folder / "called"
@@ -49,7 +49,9 @@ class Bench:
             "TERM": "xterm-256color",
         }
 
-    def clients(self, host, model, manifest=None, functions=TOOL):
+    def clients(
+        self, host: str, model: str, manifest: Path | None = None, functions: Path = TOOL
+    ) -> dict[str, Client]:
         """`manifest` and `functions` give agent and llm other tools than the usual one."""
         self.env["OLLAMA_HOST"] = host
         if manifest is None:
@@ -68,7 +70,7 @@ class Bench:
             "urllib": Client([sys.executable, HERE / "urllib_loop.py", host, model]),
         }
 
-    def run(self, command, *, check=True):
+    def run(self, command: Command, *, check: bool = True) -> Usage:
         """With no terminal."""
         done = subprocess.run(
             self._metered(command),
@@ -82,20 +84,20 @@ class Bench:
             sys.exit(f"{command[0]} failed:\n{done.stdout}{done.stderr}")
         return self._usage(done.stdout, failed=done.returncode != 0)
 
-    def run_on_terminal(self, command):
+    def run_on_terminal(self, command: Command) -> Usage:
         with self.open(self._metered(command)) as terminal:
             return self._usage(terminal.read_to_end())
 
-    def open(self, command):
+    def open(self, command: Command) -> Terminal:
         return Terminal(command, self.env, self.folder)
 
-    def _metered(self, command):
+    def _metered(self, command: Command) -> Command:
         return [sys.executable, "-IS", HERE / "meter.py", self.folder / "usage", *command]
 
-    def _usage(self, output, failed=False):
+    def _usage(self, output: str, failed: bool = False) -> Usage:
         return Usage(*map(float, (self.folder / "usage").read_text().split()), output, failed)
 
-    def _configure_aichat(self, host, model):
+    def _configure_aichat(self, host: str, model: str) -> None:
         functions = self.folder / "aichat" / "functions"
         (functions / "bin").mkdir(parents=True, exist_ok=True)
         (functions / "bin" / "get_order_status").write_text(AICHAT_TOOL)

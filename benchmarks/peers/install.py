@@ -9,14 +9,14 @@ from pathlib import Path
 import rattler
 
 
-def find_peers(folder):
+def find_peers(folder: Path) -> dict[str, str | Path]:
     programs = {"llm": _llm(folder / "llm"), "aichat": _aichat(folder / "aichat")}
     programs["agent"] = Path(sys.executable).with_name("agent")
     print(", ".join(_output(program, "--version").strip() for program in programs.values()))
     return programs
 
 
-def _llm(venv):
+def _llm(venv: Path) -> str | Path:
     for found in (shutil.which("llm"), shutil.which("llm", path=venv / "bin")):
         if found and "llm-ollama" in _output(found, "plugins"):
             return found
@@ -26,12 +26,12 @@ def _llm(venv):
     return venv / "bin" / "llm"
 
 
-def _aichat(prefix):
+def _aichat(prefix: Path) -> str | Path:
     if found := shutil.which("aichat") or shutil.which("aichat", path=prefix / "bin"):
         return found
     print(f"Installing aichat into {prefix}", file=sys.stderr)
 
-    async def install():
+    async def install() -> None:
         machine = rattler.VirtualPackage.detect()
         records = await rattler.solve(["conda-forge"], ["aichat"], virtual_packages=machine)
         await rattler.install(records, prefix, show_progress=False)
@@ -40,5 +40,5 @@ def _aichat(prefix):
     return prefix / "bin" / "aichat"
 
 
-def _output(*command):
+def _output(*command: str | Path) -> str:
     return subprocess.run(command, capture_output=True, text=True, check=True).stdout

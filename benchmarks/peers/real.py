@@ -2,10 +2,13 @@
 
 import json
 import time
+from argparse import Namespace
 from itertools import count
 from statistics import median
+from typing import Any
 
 from agent_cli.backends.http import make_client
+from benchmarks.peers.clients import Bench, Client
 from benchmarks.peers.report import interleave, ratio, table
 
 SERVER_TIMES = ("load_seconds", "prompt_seconds", "generation_seconds")
@@ -13,12 +16,12 @@ PEERS = ("llm", "aichat")
 order_numbers = count(1002)
 
 
-def question():
+def question() -> str:
     """A new one each time, so that only the prefix can come from the cache."""
     return f"What is the status of order A{next(order_numbers)}?"
 
 
-def unload(host, model):
+def unload(host: str, model: str) -> None:
     with make_client(host, timeout=600) as client:
         body = {"model": model, "messages": [], "keep_alive": 0}
         client.post(f"{host}/api/chat", json=body).raise_for_status()
@@ -29,8 +32,8 @@ def unload(host, model):
     raise SystemExit(f"{host} keeps a model loaded. Stop what else is using it.")
 
 
-def cold(bench, args):
-    def seconds_to_call(name):
+def cold(bench: Bench, args: Namespace) -> None:
+    def seconds_to_call(name: str) -> float:
         unload(args.host, args.model)
         bench.called.unlink(missing_ok=True)
         with bench.open(clients[name].chat) as terminal:
@@ -48,7 +51,7 @@ def cold(bench, args):
     ratio(samples, "agent", min(PEERS, key=lambda name: median(samples[name])), 0.5)
 
 
-def ask(bench, client, *flags):
+def ask(bench: Bench, client: Client, *flags: str) -> tuple[float, list[dict[str, Any]]]:
     """The seconds that it took, and the steps that it reported."""
     usage = bench.run([*client.ask, "--json", *flags, question()])
     turn = json.loads(usage.output)
@@ -56,7 +59,7 @@ def ask(bench, client, *flags):
     return usage.seconds, turn["steps"]
 
 
-def warm(bench, args):
+def warm(bench: Bench, args: Namespace) -> None:
     client = bench.clients(args.host, args.model)["agent"]
     ask(bench, client)
     runs = [ask(bench, client) for _ in range(args.repeats or 3)]
@@ -70,8 +73,8 @@ def warm(bench, args):
     ratio(samples, "agent", "the server's own time", 1.1)
 
 
-def cache(bench, args):
-    def prompt_seconds(session):
+def cache(bench: Bench, args: Namespace) -> None:
+    def prompt_seconds(session: str) -> float:
         _, steps = ask(bench, client, "--session", session)
         return sum(step["prompt_seconds"] or 0 for step in steps)
 

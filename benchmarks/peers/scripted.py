@@ -3,8 +3,12 @@
 import json
 import re
 import time
+from argparse import Namespace
+from collections.abc import Iterator
 from statistics import median
+from typing import Any
 
+from benchmarks.peers.clients import Bench, Client, Usage
 from benchmarks.peers.report import interleave, pick, ratio, table, verdict
 from tests.scripted import MODEL, Raw, Say, ScriptedServer, call
 
@@ -32,13 +36,13 @@ def part_{n}(items):
 """
 
 
-def serve(**script):
+def serve(**script: Any) -> ScriptedServer:
     # llm needs a digest for each model.
     tags = Raw({"models": [{"name": MODEL, "model": MODEL, "digest": "0" * 64, "size": 10**9}]})
     return ScriptedServer(loaded=True, record=False, routes={"/api/tags": tags}, **script)
 
 
-def one_call(body):
+def one_call(body: dict[str, Any]) -> str | Say:
     if body["messages"][-1]["role"] == "tool":
         return ANSWER
     if any(tool["function"]["name"] == "calculate" for tool in body["tools"]):
@@ -46,13 +50,13 @@ def one_call(body):
     return call("get_order_status", order_id="A1002")
 
 
-def ask_once(bench, client):
+def ask_once(bench: Bench, client: Client) -> Usage:
     usage = bench.run([*client.ask, QUESTION])
     assert ANSWER in usage.output, usage.output
     return usage
 
 
-def round_trip(bench, args):
+def round_trip(bench: Bench, args: Namespace) -> None:
     with serve(responder=one_call) as server:
         clients = bench.clients(server.url, MODEL)
         samples = interleave(clients, lambda n: ask_once(bench, clients[n]), args.repeats or 15)
@@ -65,8 +69,8 @@ def round_trip(bench, args):
     verdict("agent, the larger", list(map(max, *(memory[name] for name in OURS))), 50, " MB")
 
 
-def start(bench, args):
-    def seconds(name):
+def start(bench: Bench, args: Namespace) -> None:
+    def seconds(name: str) -> float:
         client = clients[name]
         if client.chat is None:
             return ask_once(bench, client).seconds
@@ -82,13 +86,13 @@ def start(bench, args):
         ratio(samples, name, "urllib", 5)
 
 
-def markdown(tokens):
+def markdown(tokens: int) -> list[str]:
     text = "".join(SECTION.format(n=n) for n in range(tokens // 50))
     return [*re.findall(r"\s*(?:\w+|[^\w\s]+)", text)[: tokens - 1], "\n\nTHEEND"]
 
 
-def stream(bench, args):
-    def cpu(label):
+def stream(bench: Bench, args: Namespace) -> None:
+    def cpu(label: str) -> float:
         name, tokens = runs[label]
         server.add(Say(markdown(tokens), tokens=(100, tokens)))
         usage = bench.run_on_terminal([*clients[name].ask, "Write a long report."])
@@ -105,14 +109,14 @@ def stream(bench, args):
     ratio(samples, "agent", "agent, 2,000 tokens", 12)
 
 
-def long_answer(body):
+def long_answer(body: dict[str, Any]) -> Say:
     """Long enough that the window is full by the tenth turn."""
     text = "Here is one more plain sentence of the answer. " * 40 + "THEEND"
     return Say(text, piece=40, tokens=(len(json.dumps(body)) // 4, len(text) // 4))
 
 
-def long_chat(bench, args):
-    def turn_costs():
+def long_chat(bench: Bench, args: Namespace) -> None:
+    def turn_costs() -> Iterator[float]:
         with bench.open(client.chat) as terminal:
             terminal.wait_for(client.prompt)
             for number in range(TURNS):

@@ -3,15 +3,18 @@
 import json
 import sys
 import tomllib
+from argparse import Namespace
+from pathlib import Path
 from statistics import mean
 
+from benchmarks.peers.clients import Bench
 from benchmarks.peers.report import ratio, table
 
 CLIENTS = ("agent", "llm")
 
 
-def mean_seconds(bench, args):
-    def seconds(name):
+def mean_seconds(bench: Bench, args: Namespace) -> None:
+    def seconds(name: str) -> float:
         # One client takes all the tasks in a row, as the two would evict each other's prompt.
         bench.run([*clients[name].ask, "Hello."], check=False)
         runs = []
@@ -38,7 +41,7 @@ def mean_seconds(bench, args):
         ratio(samples, "agent", "llm", 1)
 
 
-def as_imports(manifest):
+def as_imports(manifest: Path) -> str:
     """llm offers every callable in a file, so the file holds the manifest's and no others."""
     lines = ["import sys", f"sys.path.insert(0, {str(manifest.parent)!r})"]
     for target in tomllib.loads(manifest.read_text(encoding="utf-8-sig"))["tools"].values():

@@ -17,7 +17,7 @@ SPEC = {
 }
 
 
-def main(host, model, question):
+def main(host: str, model: str, question: str) -> str:
     messages = [{"role": "user", "content": question}]
     tools = [{"type": "function", "function": SPEC}]
     while True:
