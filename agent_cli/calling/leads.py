@@ -31,6 +31,10 @@ _RATE = re.compile(
     re.IGNORECASE,
 )
 CONVERSION = re.compile(r"\bconver[ts]|換算|変換", re.IGNORECASE)
+_CHOICE = re.compile(r"^\W*(?:which|who)\b|どちら|どっち", re.IGNORECASE)
+_AMOUNT = re.compile(
+    r"\bhow (?:much|many)\b|\bdifference\b|いく[つら]|どれ[くぐ]らい|差", re.IGNORECASE
+)
 _OWN = re.compile(r"\bmy\b", re.IGNORECASE)
 _TARGET = re.compile(r"\b(?:in)?to (?:degrees )?(\w+)")
 _URL = re.compile(r"https?://[!-~]*[A-Za-z0-9/=]")
@@ -80,6 +84,13 @@ def find_leads(
         used = [tool for tool in readers if tool.name in called]
         if _needs_working_out(question, used, fruitful):
             yield Lead(tuple(calculators), "The question asks for more than a result holds.")
+
+
+def asks_only_for_a_choice(question: str) -> bool:
+    """Then a calculation would take the answer's place."""
+    return bool(_CHOICE.search(question)) and not (
+        _AMOUNT.search(question) or _RATE.search(question)
+    )
 
 
 def _needs_working_out(

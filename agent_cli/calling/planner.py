@@ -6,7 +6,7 @@ from dataclasses import replace
 from agent_cli.calling import prompts
 from agent_cli.calling.chaining import found_numbers, narrowed
 from agent_cli.calling.figures import numbers_in, unsourced_figures
-from agent_cli.calling.leads import CONVERSION, Lead, find_leads, uses
+from agent_cli.calling.leads import CONVERSION, Lead, asks_only_for_a_choice, find_leads, uses
 from agent_cli.calling.options import made_up_paths, without
 from agent_cli.calling.outcomes import is_fruitless
 from agent_cli.calling.screening import call_key, only_reads
@@ -47,6 +47,8 @@ class Planner:
         exchange = self._exchange
         calculators = tuple(tool for tool in self._stage.offered if is_calculator(tool))[:1]
         if not (calculators and "figures" in exchange.aids and self._has_numbers()):
+            return ()
+        if asks_only_for_a_choice(self._stage.question):
             return ()
         arguments = [str(result.call.arguments) for result in exchange.turn.calls]
         figures = unsourced_figures(answer, [*exchange.sources(), *arguments])

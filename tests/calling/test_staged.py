@@ -136,6 +136,20 @@ def test_arithmetic_on_a_result_goes_to_the_calculator(small, question, draft):
     assert (model.shown, turn.calls[-1].value, turn.unsourced_figures) == ("It is 120.", 120, [])
 
 
+def test_a_figure_beside_a_choice_is_flagged_and_provokes_no_calculation(small):
+    answer = "P-9 is, at 40 grams, by 15."
+    model = small(tagged("get_parcel", parcel_id="P-9"), answer)
+    turn = model.ask("Which is heavier, parcel P-9 or a letter?")
+    assert (turn.answer, len(turn.calls), turn.unsourced_figures) == (answer, 1, ["15"])
+
+
+def test_a_choice_that_asks_for_an_amount_too_is_calculated(small):
+    work = forced("calculate", expression="40 - 20")
+    model = small(tagged("get_parcel", parcel_id="P-9"), "40 grams, by 15.", work, "P-9, by 20.")
+    turn = model.ask("Which is heavier, parcel P-9 or a 20 gram letter, and by how much?")
+    assert (turn.answer, turn.calls[-1].value) == ("P-9, by 20.", 20)
+
+
 def test_a_unit_that_the_result_is_already_in_is_not_converted_again(small):
     model = small(tagged("get_weather", city="Oslo", unit="fahrenheit"), "It is 17.")
     assert len(model.ask("Convert the weather in Oslo to fahrenheit.").calls) == 1
