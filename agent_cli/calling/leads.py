@@ -39,6 +39,7 @@ _OWN = re.compile(r"\bmy\b", re.IGNORECASE)
 _TARGET = re.compile(r"\b(?:in)?to (?:degrees )?(\w+)")
 _URL = re.compile(r"https?://[!-~]*[A-Za-z0-9/=]")
 _FILE_NAME = re.compile(r"(?<![\w./-])[\w./-]{1,120}\.[A-Za-z][A-Za-z0-9]{0,7}\b", re.ASCII)
+_ANY_LOOKUP = stems("check fetch find list look lookup retrieve show view")
 _MAX_CHARS = 1000
 
 
@@ -154,6 +155,8 @@ def _labels(tool: ToolSpec, identifier: str, question: str) -> bool:
 
 
 def _is_named(tool: ToolSpec, question: str, used: Sequence[ToolSpec]) -> bool:
-    """By a word that the tools in use do not account for."""
+    """By more than a verb that fits any tool, and by a word that those in use do not explain."""
     words = stems(question) & stems(tool.name)
-    return any(not any(is_related(other, word) for other in used) for word in words)
+    return bool(words - _ANY_LOOKUP) and any(
+        not any(is_related(other, word) for other in used) for word in words
+    )

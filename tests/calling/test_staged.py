@@ -245,3 +245,15 @@ def test_a_call_said_again_and_again_under_a_grammar_runs_once(small):
     again = listed(*[forced("get_weather", city="Oslo")] * 4)
     model = small(tagged("get_weather", town="Oslo"), again, "It is foggy.")
     assert len(model.ask("Weather in Oslo?").calls) == 1
+
+
+@pytest.mark.parametrize("verb", ["check", "find", "show"])
+def test_a_verb_that_fits_any_tool_provokes_no_call(talk, verb):
+    def domain(name: str):
+        """Whether a domain is free."""
+
+    domain.__name__ = f"{verb}_domain"
+    replies = [tagged("get_parcel", parcel_id="P-9"), "It weighs 40 grams."]
+    model = talk(*replies, model="smollm2:1.7b", tools=[get_parcel, domain], script=NO_TOOLS)
+    assert model.ask(f"Please {verb} parcel P-9.").answer == "It weighs 40 grams."
+    assert len(model.server.chats) == 2
