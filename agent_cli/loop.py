@@ -8,6 +8,7 @@ from agent_cli.calling.exchange import Exchange
 from agent_cli.calling.figures import unsourced_figures
 from agent_cli.calling.screening import Screen
 from agent_cli.calling.strategy import Strategy
+from agent_cli.calling.words import is_named_in
 from agent_cli.events import CallFinished, CallStarted, Event, Notice
 from agent_cli.messages import Message, ToolCall, ToolResult
 from agent_cli.tools.runner import Runner
@@ -101,7 +102,11 @@ def _plan(exchange: Exchange, calls: Sequence[ToolCall]) -> Generator[Event, Non
 
 def _flag_figures(exchange: Exchange) -> Generator[Event, None, None]:
     turn = exchange.turn
-    if turn.calls and "figures" in exchange.aids:
+    # Otherwise the answer is general knowledge, whose figures have no source here.
+    is_for_tools = turn.calls or any(
+        is_named_in(tool, exchange.question) for tool in exchange.specs.values()
+    )
+    if is_for_tools and "figures" in exchange.aids:
         turn.unsourced_figures = unsourced_figures(turn.answer, exchange.sources())
     if turn.unsourced_figures:
         figures = ", ".join(turn.unsourced_figures[:10])

@@ -1,5 +1,6 @@
 """One turn's line to the model: every request is fitted, streamed, timed and read here."""
 
+import time
 from collections.abc import Generator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
@@ -9,6 +10,7 @@ from typing import Any
 from agent_cli.backends.base import Backend, Reply, Request, ToolSpec
 from agent_cli.calling.aids import active_aids
 from agent_cli.calling.gate import Gate, Show
+from agent_cli.calling.looping import LoopWatch
 from agent_cli.calling.reading import Reading, read_reply
 from agent_cli.context import Build, Context, last_turn_start
 from agent_cli.errors import ContextOverflowError, IncompleteReplyError
@@ -16,7 +18,7 @@ from agent_cli.events import Event, Notice, Retrying, StepFinished, StepStarted,
 from agent_cli.messages import Message
 from agent_cli.settings import Settings
 from agent_cli.tools.tool import Tool
-from agent_cli.turns import Turn
+from agent_cli.turns import Step, Turn
 
 _OVERFLOW_RETRIES = 3
 
@@ -131,7 +133,7 @@ class Exchange:
     def _stream(
         self, request: Request, specs: dict[str, ToolSpec], *, show: Show
     ) -> Generator[Event, None, tuple[Reply, Gate]]:
-        gate = Gate(specs, show)
+        gate, watch, started = Gate(specs, show), self._watch(request), time.monotonic()
         with closing(self.backend.chat(request)) as stream:
             while True:
                 try:
@@ -140,10 +142,18 @@ class Exchange:
                     return end.value, gate
                 if isinstance(event, TextDelta):
                     yield from gate.feed(event.text)
+                    if watch and watch.is_stuck_after(event.text):
+                        step = Step(time.monotonic() - started, request.load)
+                        yield Notice("The model kept repeating itself. Stopped it.", "warning")
+                        return Reply(Message("assistant", watch.text), step, cut_off=True), gate
                     continue
                 if isinstance(event, Retrying):
-                    gate = Gate(specs, show)
+                    gate, watch = Gate(specs, show), self._watch(request)
                 yield event
+
+    def _watch(self, request: Request) -> LoopWatch | None:
+        """A request to copy values has no repeat penalty, so nothing else would end a loop."""
+        return LoopWatch(self.sources()) if request.copies and "repeats" in self.aids else None
 
     def _note_use(self, request: Request, reply: Reply) -> None:
         counter, step = self.context.counter, reply.step

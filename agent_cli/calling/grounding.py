@@ -9,7 +9,7 @@ from typing import Any
 
 from agent_cli.backends.base import ToolSpec
 from agent_cli.calling.figures import numbers_in
-from agent_cli.calling.words import all_stems, is_mentioned, purpose_stems, stems
+from agent_cli.calling.words import all_stems, is_mentioned, is_named_in, purpose_stems, stems
 from agent_cli.messages import ToolCall
 
 _NUMBER_WORDS = {
@@ -122,7 +122,7 @@ def may_be_knowledge(call: ToolCall, tool: ToolSpec, question: str) -> bool:
     """As Paris is, for "the weather in the capital of France"."""
     values = [value for value in call.arguments.values() if isinstance(value, str)]
     unused = [noun for noun in _PROPER_NOUN.findall(question) if not is_mentioned(noun, values)]
-    named = stems(tool.name) <= stems(question)
+    named = is_named_in(tool, question)
     return named and bool(unused) and not numbers_in(map(str, call.arguments.values()))
 
 

@@ -38,7 +38,7 @@ _AMOUNT = re.compile(
 _OWN = re.compile(r"\bmy\b", re.IGNORECASE)
 _TARGET = re.compile(r"\b(?:in)?to (?:degrees )?(\w+)")
 _URL = re.compile(r"https?://[!-~]*[A-Za-z0-9/=]")
-_FILE_NAME = re.compile(r"(?<![\w./-])[\w./-]{1,120}\.[A-Za-z][A-Za-z0-9]{0,7}\b", re.ASCII)
+_FILE_NAME = re.compile(r"(?<![\w./@＠-])[\w./-]{1,120}\.[A-Za-z][A-Za-z0-9]{0,7}\b", re.ASCII)
 _ANY_LOOKUP = stems("check fetch find list look lookup retrieve show view")
 _MAX_CHARS = 1000
 

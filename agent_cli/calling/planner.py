@@ -12,7 +12,7 @@ from agent_cli.calling.outcomes import is_fruitless
 from agent_cli.calling.screening import call_key, only_reads
 from agent_cli.calling.stage import Stage
 from agent_cli.calling.vetting import Calls, Vetter
-from agent_cli.calling.words import is_calculator
+from agent_cli.calling.words import is_calculator, request_in
 from agent_cli.events import Notice
 from agent_cli.messages import ToolCall, new_call_id
 
@@ -78,7 +78,7 @@ class Planner:
         exchange = self._exchange
         if "follow-through" not in exchange.aids:
             return
-        question, offered = self._stage.question, self._stage.offered
+        question, offered = request_in(self._stage.question), self._stage.offered
         readers = [tool for tool in offered if only_reads(exchange.tools[tool.name])]
         found = find_leads(question, offered, readers, exchange.turn.calls, self._vetter.put_off)
         for lead in (*self._now_possible(), *found):

@@ -28,6 +28,8 @@ _READING_VERBS = frozenset(
     """calculate check compute convert count describe evaluate fetch find get list look lookup read
     retrieve search show view""".split()  # noqa: SIM905
 )
+_CODE_BLOCK = re.compile(r"^(?:File .*:\n)?(`{3,})(?s:.*?)(?:\n\1$|\Z)", re.MULTILINE)
+_REQUEST_LINES = 3
 _MAX_CHARS = 4000
 
 
@@ -40,6 +42,16 @@ def stems(text: str) -> set[str]:
         elif len(word) > 1 and word.lower() not in _COMMON:
             found.add(_SUFFIX.sub("", word.lower())[:7])
     return found
+
+
+def request_in(message: str) -> str:
+    """The message without the files, logs and code that came with it."""
+    paragraphs = _CODE_BLOCK.sub("", message).split("\n\n")
+    return "\n".join(p for p in paragraphs if p.strip().count("\n") < _REQUEST_LINES)
+
+
+def is_named_in(tool: ToolSpec, question: str) -> bool:
+    return set() < stems(tool.name) <= stems(question)
 
 
 def purpose_stems(tool: ToolSpec) -> set[str]:

@@ -10,7 +10,7 @@ from agent_cli.builtin.reading import list_files, read_file
 from agent_cli.errors import ConfigError
 from agent_cli.paths import config_dir
 from agent_cli.tools.tool import Tool
-from tests.scripted import Fail
+from tests.scripted import Fail, Say
 from tests.talk import TOOLS
 
 REFUSAL = "The query cannot be answered with the provided tools."
@@ -257,3 +257,39 @@ def test_a_verb_that_fits_any_tool_provokes_no_call(talk, verb):
     model = talk(*replies, model="smollm2:1.7b", tools=[get_parcel, domain], script=NO_TOOLS)
     assert model.ask(f"Please {verb} parcel P-9.").answer == "It weighs 40 grams."
     assert len(model.server.chats) == 2
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "Which room does @plan.txt name?\n\nFile plan.txt:\n```\nPlan\n\nRoom B12, 2 * 3\n```",
+        "09:00 start\n09:01 parcel P-9\n09:02 read plan.txt\n09:03 Room B12\n\nWhich room is it?",
+    ],
+    ids=["attached", "piped"],
+)
+def test_text_that_comes_with_a_question_provokes_no_call(small, message):
+    model = small("Room B12.")
+    assert (model.ask(message).answer, len(model.server.chats)) == ("Room B12.", 1)
+
+
+@pytest.mark.parametrize(
+    ("question", "flagged"), [("The weather in Oslo?", ["22"]), ("How old is Oslo's opera?", [])]
+)
+def test_a_figure_that_a_named_tool_should_have_given_is_flagged(small, question, flagged):
+    assert small("It is 22.").ask(question).unsourced_figures == flagged
+
+
+def test_a_call_that_loops_is_stopped_and_asked_for_again(small):
+    weather = tagged("get_weather", city="Oslo")
+    endless = weather.replace('"Oslo"', f'"Oslo", "days": [{"1, " * 900}1]')
+    again = listed(forced("get_weather", city="Oslo"))
+    model = small(Say(endless, piece=3), again, "It is foggy.")
+    turn = model.ask("Weather in Oslo?")
+    assert [result.call.arguments for result in turn.calls] == [{"city": "Oslo"}]
+    assert [step.output_tokens is None for step in turn.steps] == [True, False, False]
+
+
+def test_repetition_that_the_user_typed_is_copied_whole(small):
+    expression = "1 + " * 90 + "1"
+    model = small(tagged("calculate", expression=expression), "It is 91.")
+    assert model.ask(f"What is {expression}?").calls[0].value == 91
