@@ -34,6 +34,8 @@ _REFERS_BACK = re.compile(
 )
 _PROPER_NOUN = re.compile(r"(?<=[a-z,] )[A-Z][a-z]+")
 _ABBREVIATION = re.compile(r"[A-Z]{2,5}")
+# "The origin" implies [0, 0, 0]. A longer run of zeros and ones is filler.
+_IMPLIED_ITEMS = 3
 
 
 @dataclass(frozen=True)
@@ -61,7 +63,8 @@ class Evidence:
         if isinstance(value, dict | list):
             items = value.values() if isinstance(value, dict) else value
             verdicts = {self.holds(item) for item in items}
-            return True if True in verdicts else False if False in verdicts else None
+            filler = len(items) > _IMPLIED_ITEMS and all(type(item) is int for item in items)
+            return True if True in verdicts else False if False in verdicts or filler else None
         if value is None or isinstance(value, bool):
             return None
         numbers = set(map(_significant, numbers_in([str(value)])))

@@ -293,3 +293,13 @@ def test_repetition_that_the_user_typed_is_copied_whole(small):
     expression = "1 + " * 90 + "1"
     model = small(tagged("calculate", expression=expression), "It is 91.")
     assert model.ask(f"What is {expression}?").calls[0].value == 91
+
+
+@pytest.mark.parametrize(("marks", "ran"), [([1, 1, 1, 1, 1], 0), ([0, 1], 1)])
+def test_a_long_list_of_ones_is_not_taken_as_implied(talk, marks, ran):
+    def get_grade(marks: list[int]):
+        """The grade for some marks."""
+
+    replies = [tagged("get_grade", marks=marks), "I cannot tell.", "I cannot tell."]
+    model = talk(*replies, model="smollm2:1.7b", tools=[get_grade], script=NO_TOOLS)
+    assert len(model.ask("What is my grade?").calls) == ran
