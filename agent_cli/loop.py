@@ -102,11 +102,9 @@ def _plan(exchange: Exchange, calls: Sequence[ToolCall]) -> Generator[Event, Non
 
 def _flag_figures(exchange: Exchange) -> Generator[Event, None, None]:
     turn = exchange.turn
-    # Otherwise the answer is general knowledge, whose figures have no source here.
-    is_for_tools = turn.calls or any(
-        is_named_in(tool, exchange.question) for tool in exchange.specs.values()
-    )
-    if is_for_tools and "figures" in exchange.aids:
+    named = (is_named_in(tool, exchange.question) for tool in exchange.specs.values())
+    # With no tool called or named, the answer is general knowledge and has no source here.
+    if "figures" in exchange.aids and (turn.calls or any(named)):
         turn.unsourced_figures = unsourced_figures(turn.answer, exchange.sources())
     if turn.unsourced_figures:
         figures = ", ".join(turn.unsourced_figures[:10])

@@ -74,7 +74,7 @@ def find_leads(
             continue
         # Only the user can say which record is theirs.
         may_stand_in = stuck and not results and not _OWN.search(question)
-        if (stuck or fruitful) and _is_named(tool, question, in_use):
+        if (stuck or fruitful) and _is_pointed_to(tool, question, in_use):
             yield Lead((tool,), f"The question also points to {tool.name}.")
         elif may_stand_in and is_about(tool, question):
             yield Lead((tool,), f"The question fits {tool.name} too.", stands_in=True)
@@ -154,7 +154,7 @@ def _labels(tool: ToolSpec, identifier: str, question: str) -> bool:
     return bool(stems(" ".join(before)) & stems(" ".join(tool.parameters["required"])))
 
 
-def _is_named(tool: ToolSpec, question: str, used: Sequence[ToolSpec]) -> bool:
+def _is_pointed_to(tool: ToolSpec, question: str, used: Sequence[ToolSpec]) -> bool:
     """By more than a verb that fits any tool, and by a word that those in use do not explain."""
     words = stems(question) & stems(tool.name)
     return bool(words - _ANY_LOOKUP) and any(
