@@ -35,8 +35,8 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
-    from agent_cli.agent import Agent
-    from agent_cli.errors import (
+    from agent_cli.api.agent import Agent
+    from agent_cli.core.errors import (
         AgentError,
         ConfigError,
         LimitError,
@@ -44,7 +44,7 @@ if TYPE_CHECKING:
         ServerError,
         ToolError,
     )
-    from agent_cli.events import (
+    from agent_cli.core.events import (
         CallFinished,
         CallStarted,
         Event,
@@ -56,14 +56,15 @@ if TYPE_CHECKING:
         ThinkingDelta,
         TurnFinished,
     )
-    from agent_cli.messages import ToolCall, ToolResult
+    from agent_cli.core.messages import ToolCall, ToolResult
+    from agent_cli.core.turns import Step, Turn
     from agent_cli.tools.approval import ApprovalRequest, Decision
-    from agent_cli.turns import Step, Turn
 else:
     # On demand, so that the command line, and a tool that wants only `ToolError`, start fast.
     def __getattr__(name: str) -> object:
         if name in __all__:
-            for home in ("errors", "messages", "turns", "events", "tools.approval", "agent"):
+            core = ("core.errors", "core.messages", "core.turns", "core.events")
+            for home in (*core, "tools.approval", "api.agent"):
                 module = importlib.import_module(f"{__name__}.{home}")
                 if hasattr(module, name):
                     return getattr(module, name)

@@ -1,23 +1,23 @@
 """A conversation: history, tools and a backend, one turn at a time."""
 
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Collection, Generator, Sequence
 from dataclasses import replace
 
 from agent_cli.backends.base import Backend
-from agent_cli.calling import prompts
 from agent_cli.calling.choose import choose_strategy
-from agent_cli.calling.exchange import Exchange
 from agent_cli.calling.menu import Menu
-from agent_cli.context import Context, last_turn_start
-from agent_cli.errors import AgentError, ConfigError, ServerError, ToolsUnsupportedError
-from agent_cli.events import Event, Notice, TurnFinished
-from agent_cli.history import lost_result, mended, results_of, unanswered_calls
+from agent_cli.context.window import Context, last_turn_start
+from agent_cli.core.errors import AgentError, ConfigError, ServerError, ToolsUnsupportedError
+from agent_cli.core.events import Event, Notice, TurnFinished
+from agent_cli.core.history import lost_result, mended, results_of, unanswered_calls
+from agent_cli.core.messages import Message
+from agent_cli.core.settings import Settings
+from agent_cli.core.turns import Turn
 from agent_cli.loop import run_turn
-from agent_cli.messages import Message
-from agent_cli.settings import Settings
-from agent_cli.summary import summarise
+from agent_cli.model import prompts
+from agent_cli.model.client import Client
+from agent_cli.model.summary import summarise
 from agent_cli.tools.runner import Runner
-from agent_cli.turns import Turn
 
 
 class Chat:
@@ -31,16 +31,19 @@ class Chat:
         *,
         history: Sequence[Message] = (),
         on_message: Callable[[Message], None] | None = None,
+        hand_back: Collection[str] = (),
     ) -> None:
         """`on_message` sees each message as it joins `history`, which holds no system message.
 
         A given history may lack results, after a crash; the chat adds them before it sends.
+        A valid call to a tool in `hand_back` is not run: it ends the turn as a dry run does.
         """
         self.backend = backend
         self.runner = runner
         self.settings = settings
         self.history = mended(history)
         self.on_message = on_message
+        self.hand_back = frozenset(hand_back)
         self.last_turn: Turn | None = None
         """Filled in as the turn goes, so it is there after an error or an interrupt too."""
         self._context = Context()
@@ -93,7 +96,7 @@ class Chat:
 
     def _run(self, question: Message | None, *, dry_run: bool) -> Generator[Event, None, None]:
         turn = self.last_turn = Turn(model=self.settings.model)
-        exchange = replace(self._exchange(turn), dry_run=dry_run)
+        exchange = replace(self._exchange(turn), dry_run=dry_run, hand_back=self.hand_back)
         length = len(self.history)
         try:
             self._answer_lost_calls()
@@ -110,7 +113,7 @@ class Chat:
                 turn.calls = [result for result in turn.calls if result.outcome == "planned"]
         yield TurnFinished(turn)
 
-    def _begin(self, exchange: Exchange, question: Message | None) -> None:
+    def _begin(self, exchange: Client, question: Message | None) -> None:
         choice = self.settings.tool_choice
         if choice not in ("auto", "none") and not (
             exchange.tools if choice == "required" else choice in exchange.tools
@@ -122,7 +125,7 @@ class Chat:
         else:
             self._recorder(exchange)(question)
 
-    def _finish(self, exchange: Exchange) -> Generator[Event, None, None]:
+    def _finish(self, exchange: Client) -> Generator[Event, None, None]:
         model = self.settings.model
         while True:
             takes_tools = model not in self._models_without_tools
@@ -140,11 +143,11 @@ class Chat:
             self._models_without_tools.add(model)
             yield Notice(f"The server gives {model} no tools, so they go in the prompt.")
 
-    def _exchange(self, turn: Turn) -> Exchange:
+    def _exchange(self, turn: Turn) -> Client:
         tools = self.runner.toolbox.enabled
-        return Exchange(self.backend, self.settings, tools, self._context, self.history, turn)
+        return Client(self.backend, self.settings, tools, self._context, self.history, turn)
 
-    def _recorder(self, exchange: Exchange) -> Callable[[Message], None]:
+    def _recorder(self, exchange: Client) -> Callable[[Message], None]:
         return self.history.append if exchange.dry_run else self._record
 
     def _record(self, message: Message) -> None:

@@ -3,22 +3,22 @@
 from collections.abc import Callable, Generator, Sequence
 from dataclasses import replace
 
-from agent_cli.calling import prompts
-from agent_cli.calling.exchange import Exchange
 from agent_cli.calling.figures import unsourced_figures
 from agent_cli.calling.screening import Screen
 from agent_cli.calling.strategy import Strategy
 from agent_cli.calling.words import is_named_in
-from agent_cli.events import CallFinished, CallStarted, Event, Notice
-from agent_cli.messages import Message, ToolCall, ToolResult
+from agent_cli.core.events import CallFinished, CallStarted, Event, Notice
+from agent_cli.core.messages import Message, ToolCall, ToolResult
+from agent_cli.core.turns import Status
+from agent_cli.model import prompts
+from agent_cli.model.client import Client
 from agent_cli.tools.runner import Runner
-from agent_cli.turns import Status
 
 _MAX_FRUITLESS_ROUNDS = 3
 
 
 def run_turn(
-    exchange: Exchange,
+    exchange: Client,
     strategy: Strategy,
     runner: Runner,
     record: Callable[[Message], None],
@@ -37,9 +37,9 @@ def run_turn(
         rounds += 1
         faults = screen.faults(message.tool_calls)
         fruitless = fruitless + 1 if all(faults) else 0
-        if exchange.dry_run and not all(faults):
-            valid = [c for c, fault in zip(message.tool_calls, faults, strict=True) if not fault]
-            yield from _plan(exchange, valid)
+        valid = [c for c, fault in zip(message.tool_calls, faults, strict=True) if not fault]
+        if planned := [c for c in valid if exchange.dry_run or c.name in exchange.hand_back]:
+            yield from _plan(exchange, planned)
             return
         record(message)
         yield from _run_round(exchange, runner, message.tool_calls, faults, record)
@@ -49,7 +49,7 @@ def run_turn(
 
 
 def _run_round(
-    exchange: Exchange,
+    exchange: Client,
     runner: Runner,
     calls: Sequence[ToolCall],
     faults: Sequence[str | None],
@@ -94,13 +94,13 @@ def _report(results: Sequence[ToolResult]) -> Generator[Event, None, None]:
         yield CallFinished(result)
 
 
-def _plan(exchange: Exchange, calls: Sequence[ToolCall]) -> Generator[Event, None, None]:
+def _plan(exchange: Client, calls: Sequence[ToolCall]) -> Generator[Event, None, None]:
     exchange.turn.calls = [ToolResult(call, "planned") for call in calls]
     exchange.turn.status = "dry_run"
     yield from _report(exchange.turn.calls)
 
 
-def _flag_figures(exchange: Exchange) -> Generator[Event, None, None]:
+def _flag_figures(exchange: Client) -> Generator[Event, None, None]:
     turn = exchange.turn
     named = (is_named_in(tool, exchange.question) for tool in exchange.specs.values())
     # With no tool called or named, the answer is general knowledge and has no source here.

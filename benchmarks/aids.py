@@ -18,9 +18,9 @@ from agent_cli.backends.base import Backend, Reply, Request, StreamEvent
 from agent_cli.backends.connect import connect
 from agent_cli.calling.aids import AIDS
 from agent_cli.config import Flags, resolve
+from agent_cli.core.paths import data_dir
 from agent_cli.evals.run import run_task
 from agent_cli.evals.tasks import read_tasks
-from agent_cli.paths import data_dir
 from agent_cli.tools.manifest import load_manifest
 from agent_cli.tools.runner import Runner
 from agent_cli.tools.toolbox import Toolbox

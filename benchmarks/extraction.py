@@ -8,10 +8,10 @@ import time
 
 from agent_cli.backends.base import Reply, ToolSpec
 from agent_cli.calling.aids import AIDS
-from agent_cli.calling.gate import Gate
-from agent_cli.calling.reading import read_reply
-from agent_cli.messages import Message
-from agent_cli.turns import Step
+from agent_cli.core.messages import Message
+from agent_cli.core.turns import Step
+from agent_cli.parsing.gate import Gate
+from agent_cli.parsing.reading import read_reply
 
 SPECS = {"add": ToolSpec("add", "Add.", {"type": "object", "properties": {"a": {}}})}
 CALL = '{"name": "add", "arguments": {"a": '

@@ -17,7 +17,7 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
-from agent_cli.messages import Message, ToolCall, ToolResult
+from agent_cli.core.messages import Message, ToolCall, ToolResult
 from agent_cli.sessions.records import Entry, Session, Setup
 from agent_cli.sessions.store import Store
 from tests.scripted import MODEL, ScriptedServer

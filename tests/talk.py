@@ -5,8 +5,8 @@ from typing import Literal
 
 from agent_cli.backends.connect import connect
 from agent_cli.chat import Chat
-from agent_cli.events import Notice, TextDelta
-from agent_cli.settings import Server, Settings
+from agent_cli.core.events import Notice, TextDelta
+from agent_cli.core.settings import Server, Settings
 from agent_cli.tools.runner import Runner
 from agent_cli.tools.tool import Tool
 from agent_cli.tools.toolbox import Toolbox

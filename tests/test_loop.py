@@ -2,9 +2,9 @@
 
 import pytest
 
-from agent_cli.errors import IncompleteReplyError, ModelError
-from agent_cli.events import CallStarted
-from agent_cli.history import unanswered_calls
+from agent_cli.core.errors import IncompleteReplyError, ModelError
+from agent_cli.core.events import CallStarted
+from agent_cli.core.history import unanswered_calls
 from agent_cli.tools.tool import Tool
 from tests.scripted import Fail, Say, call
 from tests.talk import TOOLS

@@ -6,10 +6,10 @@ import os
 import pytest
 
 from agent_cli.cli.dialogue import make_dialogue
+from agent_cli.core.errors import ServerError
+from agent_cli.core.settings import Server
 from agent_cli.engine import hub, install, ports, process
 from agent_cli.engine.locate import ensure_server
-from agent_cli.errors import ServerError
-from agent_cli.settings import Server
 
 REPO = "HuggingFaceTB/SmolLM2-135M-Instruct"
 TOOL = """

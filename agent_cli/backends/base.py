@@ -4,10 +4,10 @@ from collections.abc import Generator, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
-from agent_cli.events import Notice, Retrying, TextDelta, ThinkingDelta
-from agent_cli.messages import Message
-from agent_cli.settings import Sampling, Server
-from agent_cli.turns import Load, Step
+from agent_cli.core.events import Notice, Retrying, TextDelta, ThinkingDelta
+from agent_cli.core.messages import Message
+from agent_cli.core.settings import Sampling, Server
+from agent_cli.core.turns import Load, Step
 
 
 @dataclass(frozen=True)
@@ -61,6 +61,8 @@ class ModelInfo:
     """The server passes its requests on to another machine."""
     lineage: str = ""
     """Other names for what this model is: its architecture, base name, tokenizer and file."""
+    template: str | None = None
+    """The text of its chat template."""
 
 
 StreamEvent = TextDelta | ThinkingDelta | Retrying | Notice

@@ -2,7 +2,7 @@
 
 from agent_cli.backends.base import Backend
 from agent_cli.backends.link import Link
-from agent_cli.settings import Server
+from agent_cli.core.settings import Server
 
 
 def connect(

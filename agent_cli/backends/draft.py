@@ -8,8 +8,8 @@ from typing import Any
 from agent_cli.backends import diagnosis, faults
 from agent_cli.backends.faults import Fault
 from agent_cli.backends.streams import TooLargeError
-from agent_cli.events import TextDelta, ThinkingDelta
-from agent_cli.messages import Message, ToolCall, new_call_id
+from agent_cli.core.events import TextDelta, ThinkingDelta
+from agent_cli.core.messages import Message, ToolCall, new_call_id
 
 MAX_REPLY_CHARACTERS = 4 * 2**20
 MAX_CALLS = 1000

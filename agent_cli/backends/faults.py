@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from agent_cli import errors
+from agent_cli.core import errors
 
 LONGEST_BACKOFF = 30.0
 LONGEST_RETRY_AFTER = 300.0

@@ -7,8 +7,8 @@ import httpx
 
 from agent_cli import __version__
 from agent_cli.config import is_loopback
-from agent_cli.errors import ConfigError
-from agent_cli.settings import Server
+from agent_cli.core.errors import ConfigError
+from agent_cli.core.settings import Server
 
 CONNECT_TIMEOUT = 10.0
 # The connection should outlast the pause while a person reads and types.

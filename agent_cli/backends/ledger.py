@@ -4,8 +4,8 @@ import math
 import threading
 from collections.abc import Mapping
 
-from agent_cli.errors import LimitError
-from agent_cli.settings import Server
+from agent_cli.core.errors import LimitError
+from agent_cli.core.settings import Server
 
 LOW_BALANCE_USD = 1.0
 

@@ -16,8 +16,8 @@ from agent_cli.backends.ledger import Ledger
 from agent_cli.backends.limiter import Limiter
 from agent_cli.backends.streams import TimedBody, TooLargeError, split_lines
 from agent_cli.backends.traffic import Secrets, Traffic
-from agent_cli.log import record
-from agent_cli.settings import Server
+from agent_cli.core.log import record
+from agent_cli.core.settings import Server
 
 PROBE_TIMEOUT = 15.0
 CLOSING_TIMEOUT = 1.0
@@ -28,7 +28,7 @@ Json = dict[str, Any]
 
 
 @dataclass
-class Exchange:
+class Client:
     """An open response."""
 
     body: TimedBody
@@ -54,7 +54,7 @@ class Link:
     @contextmanager
     def open(
         self, path: str, body: Json | None, timeout: float, *, paid: bool = False
-    ) -> Iterator[Exchange]:
+    ) -> Iterator[Client]:
         """POST `body`, or GET without one. `timeout` is the wait for the first useful byte."""
         request = self._build(path, body, timeout)
         entry: Json = {"url": str(request.url), "model": (body or {}).get("model")}
@@ -74,7 +74,7 @@ class Link:
                 if self._log:
                     record("request", **entry, seconds=round(time.monotonic() - started, 3))
 
-    def lines(self, exchange: Exchange) -> Iterator[str]:
+    def lines(self, exchange: Client) -> Iterator[str]:
         for line in split_lines(exchange.body):
             text = line.decode(errors="replace").removeprefix("\ufeff")
             self._traffic.received(text)
@@ -137,7 +137,7 @@ class Link:
     @contextmanager
     def _exchange(
         self, request: httpx.Request, started: float, timeout: float, entry: Json
-    ) -> Iterator[Exchange]:
+    ) -> Iterator[Client]:
         self._traffic.sent(request)
         with closing(self._client.send(request, stream=True)) as response:
             self._has_answered = True
@@ -151,7 +151,7 @@ class Link:
             with TimedBody(response, patience, shortest=shortest) as body:
                 if not response.is_success:
                     raise diagnosis.from_response(response, self._error_text(body))
-                yield Exchange(body, started, request_id, balance)
+                yield Client(body, started, request_id, balance)
 
     def _error_text(self, body: TimedBody) -> str:
         body.patience = min(body.patience, PROBE_TIMEOUT)

@@ -22,8 +22,8 @@ from agent_cli.backends.link import Json, Link
 from agent_cli.backends.ollama_catalog import OllamaCatalog
 from agent_cli.backends.schemas import for_grammar, tool_entry
 from agent_cli.backends.streaming import StreamingBackend, without_none
-from agent_cli.errors import ContextOverflowError, ServerError
-from agent_cli.messages import Message, ToolCall
+from agent_cli.core.errors import ContextOverflowError, ServerError
+from agent_cli.core.messages import Message, ToolCall
 
 NANOSECONDS = 1e9
 

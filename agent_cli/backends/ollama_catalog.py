@@ -14,9 +14,9 @@ from agent_cli.backends.faults import Fault
 from agent_cli.backends.link import Json, Link
 from agent_cli.backends.names import model_hint, name_key
 from agent_cli.config import is_loopback
-from agent_cli.errors import UnknownModelError
-from agent_cli.settings import Sampling
-from agent_cli.turns import Load
+from agent_cli.core.errors import UnknownModelError
+from agent_cli.core.settings import Sampling
+from agent_cli.core.turns import Load
 
 OWN_PARAMETER = re.compile(r"(?m)^(num_ctx|temperature|top_p) +([0-9]{1,9}(?:\.[0-9]+)?) *$")
 SMALLEST_DEFAULT_WINDOW = 4096

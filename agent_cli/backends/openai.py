@@ -11,7 +11,7 @@ from agent_cli.backends.openai_catalog import OpenAICatalog
 from agent_cli.backends.openai_draft import REASONING_FIELD, OpenAIDraft
 from agent_cli.backends.schemas import for_grammar, tool_entry
 from agent_cli.backends.streaming import StreamingBackend, without_none
-from agent_cli.messages import Message, ToolCall
+from agent_cli.core.messages import Message, ToolCall
 
 # Fields that a request can do without, and the words in which servers refuse each.
 OPTIONAL_FIELDS = {

@@ -13,9 +13,9 @@ from agent_cli.backends.faults import Fault
 from agent_cli.backends.link import Json, Link
 from agent_cli.backends.ollama_catalog import OllamaCatalog
 from agent_cli.config import is_loopback
-from agent_cli.errors import UnknownModelError
-from agent_cli.settings import Sampling
-from agent_cli.turns import Load
+from agent_cli.core.errors import UnknownModelError
+from agent_cli.core.settings import Sampling
+from agent_cli.core.turns import Load
 
 SOFTWARE_BY_OWNER = {"library": "ollama", "llamacpp": "llamacpp", "vllm": "vllm"}
 WINDOW_FIELDS = ("max_model_len", "context_length", "context_window", "max_context_length")

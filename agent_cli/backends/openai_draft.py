@@ -20,7 +20,7 @@ from agent_cli.backends.draft import (
 )
 from agent_cli.backends.faults import Fault
 from agent_cli.backends.link import Json
-from agent_cli.messages import ToolCall
+from agent_cli.core.messages import ToolCall
 
 REASONING_FIELD = "reasoning_field"
 """A key of `ToolCall.extra`: the name under which the server gave its reasoning, and wants it."""

@@ -13,13 +13,13 @@ from agent_cli.backends import diagnosis, faults
 from agent_cli.backends.base import ModelInfo, Reply, Request, StreamEvent
 from agent_cli.backends.draft import Delta, Draft
 from agent_cli.backends.faults import Fault
-from agent_cli.backends.link import CLOSING_TIMEOUT, Exchange, Json, Link
+from agent_cli.backends.link import CLOSING_TIMEOUT, Client, Json, Link
 from agent_cli.backends.names import model_hint
 from agent_cli.config import is_loopback
-from agent_cli.errors import ServerError
-from agent_cli.events import Notice, Retrying
-from agent_cli.settings import Sampling
-from agent_cli.turns import Load, Step
+from agent_cli.core.errors import ServerError
+from agent_cli.core.events import Notice, Retrying
+from agent_cli.core.settings import Sampling
+from agent_cli.core.turns import Load, Step
 
 BYTES_PER_TOKEN = 3
 """On the high side, for holding `--max-cost` where a server reports no usage."""
@@ -140,7 +140,7 @@ class StreamingBackend(ABC):
         message = replace(message, content=self._link.secrets.hide_in_reply(message.content))
         return Reply(message, step, cut_off=draft.finish == "length")
 
-    def _read(self, exchange: Exchange, draft: Draft) -> Generator[Delta, None, None]:
+    def _read(self, exchange: Client, draft: Draft) -> Generator[Delta, None, None]:
         try:
             for line in self._link.lines(exchange):
                 if draft.closed:
@@ -165,7 +165,7 @@ class StreamingBackend(ABC):
             return Fault(faults.STALLED, f"nothing came for {self.server.stall_timeout:g} s")
         return Fault(faults.SILENT, f"no token came in {self.server.first_token_timeout:g} s")
 
-    def _step(self, exchange: Exchange, draft: Draft, body: Json) -> Step:
+    def _step(self, exchange: Client, draft: Draft, body: Json) -> Step:
         cost = None
         if draft.input_tokens is not None or draft.output_tokens is not None:
             cost = self._link.ledger.charge(draft.input_tokens or 0, draft.output_tokens or 0)

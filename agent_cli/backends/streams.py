@@ -8,7 +8,7 @@ from contextlib import suppress
 
 import httpx
 
-from agent_cli.errors import ServerError
+from agent_cli.core.errors import ServerError
 
 MAX_LINE_BYTES = 8 * 2**20
 MAX_RESPONSE_BYTES = 64 * 2**20

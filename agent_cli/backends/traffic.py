@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 import httpx
 
-from agent_cli.settings import Server
+from agent_cli.core.settings import Server
 
 HIDDEN = "[hidden]"
 SECRET_HEADER = re.compile(r"auth|key|token|secret|cookie|password|signature", re.IGNORECASE)

@@ -6,7 +6,7 @@ import threading
 from pathlib import Path
 
 from agent_cli.batch.rows import Row, read_rows
-from agent_cli.errors import ConfigError
+from agent_cli.core.errors import ConfigError
 
 
 class Backlog:

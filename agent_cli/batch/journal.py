@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from agent_cli.batch.rows import Row
-from agent_cli.errors import ConfigError, StoreError
+from agent_cli.core.errors import ConfigError, StoreError
 
 VERSION = 1
 APPLICATION_ID = 0x61676A6C

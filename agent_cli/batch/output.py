@@ -10,7 +10,7 @@ from typing import Any, TextIO
 from agent_cli.batch.backlog import Backlog
 from agent_cli.batch.journal import Journal
 from agent_cli.batch.rows import STDIN, key_of, reading
-from agent_cli.errors import ConfigError
+from agent_cli.core.errors import ConfigError
 
 FINISHED = ("answered", "step_limit")
 LINE_START = b'{"id": '

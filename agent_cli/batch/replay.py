@@ -4,12 +4,12 @@ from collections.abc import Callable, Collection, Generator, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from agent_cli.events import CallFinished, CallStarted
-from agent_cli.messages import Message, ToolCall, ToolResult
+from agent_cli.core.events import CallFinished, CallStarted
+from agent_cli.core.messages import Message, ToolCall, ToolResult
+from agent_cli.core.turns import Step
 from agent_cli.sessions.records import message_from_json, message_to_json
 from agent_cli.tools.runner import Runner
 from agent_cli.tools.toolbox import Toolbox
-from agent_cli.turns import Step
 
 CUT_OFF = "Cut off while it ran, so it may have taken effect. It was not run again."
 NOT_VALID = "Not run: the call was invalid or a repeat."

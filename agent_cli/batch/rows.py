@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from agent_cli.config.values import fold
-from agent_cli.errors import ConfigError
+from agent_cli.core.errors import ConfigError
 
 STDIN = Path("-")
 MAX_LINE_CHARACTERS = 16_000_000

@@ -16,13 +16,13 @@ from agent_cli.batch.replay import Round, Scribe, replay
 from agent_cli.batch.rows import Row
 from agent_cli.batch.tally import CutOff, Report, RowFinished, ends_batch
 from agent_cli.chat import Chat
-from agent_cli.errors import AgentError
-from agent_cli.events import Notice, Retrying, StepFinished, StepStarted
-from agent_cli.messages import Message, ToolResult
-from agent_cli.settings import Settings
+from agent_cli.core.errors import AgentError
+from agent_cli.core.events import Notice, Retrying, StepFinished, StepStarted
+from agent_cli.core.messages import Message, ToolResult
+from agent_cli.core.settings import Settings
+from agent_cli.core.turns import Turn
 from agent_cli.tools.job import any_running
 from agent_cli.tools.toolbox import Toolbox
-from agent_cli.turns import Turn
 
 POLL_SECONDS = 0.1
 

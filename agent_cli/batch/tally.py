@@ -3,10 +3,10 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
-from agent_cli import errors
-from agent_cli.events import Notice, Retrying, StepFinished
-from agent_cli.messages import ToolCall
-from agent_cli.turns import Status, Step, Turn
+from agent_cli.core import errors
+from agent_cli.core.events import Notice, Retrying, StepFinished
+from agent_cli.core.messages import ToolCall
+from agent_cli.core.turns import Status, Step, Turn
 
 HOPELESS_STREAK = 5
 """Rows in a row that fail for a reason which is not their own, such as a bad key."""

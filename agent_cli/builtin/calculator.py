@@ -6,8 +6,8 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
-from agent_cli.errors import ToolError
-from agent_cli.toolkit import Traits
+from agent_cli.core.errors import ToolError
+from agent_cli.core.toolkit import Traits
 
 Number = int | float
 

@@ -4,8 +4,8 @@ import re
 import unicodedata
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
 
-from agent_cli.errors import ToolError
-from agent_cli.toolkit import Traits
+from agent_cli.core.errors import ToolError
+from agent_cli.core.toolkit import Traits
 
 # People say EST for New York in July too, so these name places and not fixed offsets.
 _ALIASES = {

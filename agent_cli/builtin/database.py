@@ -8,8 +8,8 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
-from agent_cli.errors import ToolError
-from agent_cli.toolkit import Traits, stop_requested
+from agent_cli.core.errors import ToolError
+from agent_cli.core.toolkit import Traits, stop_requested
 
 MAX_CHARACTERS = 4000
 _MAX_CELL = 300

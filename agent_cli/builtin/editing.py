@@ -8,8 +8,8 @@ from pathlib import Path
 
 from agent_cli.builtin.atomic import write_atomically
 from agent_cli.builtin.workspace import NotUtf8Error, Workspace
-from agent_cli.errors import ToolError
-from agent_cli.toolkit import Review, Traits
+from agent_cli.core.errors import ToolError
+from agent_cli.core.toolkit import Review, Traits
 
 MAX_BYTES = 1_000_000
 _BOM = "\ufeff"

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from agent_cli.errors import ToolError
+from agent_cli.core.errors import ToolError
 
 _NUMBER = r"(?<![\w.])(?:\d+(?:\.\d+)?|\.\d+)"
 _SYMBOLS = {"×": "*", "·": "*", "✕": "*", "÷": "/", "^": "**", "π": "pi", "、": ","}

@@ -6,7 +6,7 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
-from agent_cli.toolkit import POLL_SECONDS, stop_requested
+from agent_cli.core.toolkit import POLL_SECONDS, stop_requested
 
 
 def supervised(command: list[str]) -> list[str]:

@@ -7,8 +7,8 @@ from itertools import islice
 from pathlib import Path
 
 from agent_cli.builtin.workspace import NotUtf8Error, Workspace
-from agent_cli.errors import ToolError
-from agent_cli.toolkit import Review, Traits, stop_requested
+from agent_cli.core.errors import ToolError
+from agent_cli.core.toolkit import Review, Traits, stop_requested
 
 MAX_CHARACTERS = 4000
 MAX_ENTRIES = 100

@@ -5,8 +5,8 @@ import os
 from typing import Any
 
 from agent_cli.builtin.services import get_json
-from agent_cli.errors import ToolError
-from agent_cli.toolkit import Traits
+from agent_cli.core.errors import ToolError
+from agent_cli.core.toolkit import Traits
 
 _MAX_SNIPPET = 300
 

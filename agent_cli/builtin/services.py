@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from agent_cli.errors import ToolError
+from agent_cli.core.errors import ToolError
 
 _TIMEOUT = 10.0
 

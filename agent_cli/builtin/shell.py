@@ -10,8 +10,8 @@ from typing import IO
 from agent_cli.builtin.processes import supervised, wait_or_end
 from agent_cli.builtin.workspace import Workspace
 from agent_cli.config import secret_variables
-from agent_cli.errors import ToolError
-from agent_cli.toolkit import Review, Traits
+from agent_cli.core.errors import ToolError
+from agent_cli.core.toolkit import Review, Traits
 
 KEPT_BYTES = 2000
 """Of the start of the output, and as much of its end."""

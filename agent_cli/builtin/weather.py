@@ -6,8 +6,8 @@ import unicodedata
 from typing import Any, Literal
 
 from agent_cli.builtin.services import get_json
-from agent_cli.errors import ToolError
-from agent_cli.toolkit import Traits
+from agent_cli.core.errors import ToolError
+from agent_cli.core.toolkit import Traits
 
 _SERVICE = "the weather service"
 _GEOCODING = ("AGENT_GEOCODING_URL", "https://geocoding-api.open-meteo.com", "/v1/search")

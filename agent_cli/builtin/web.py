@@ -12,8 +12,8 @@ from agent_cli import __version__
 from agent_cli.backends.http import make_client, proxy_for
 from agent_cli.builtin.addresses import is_listed, is_public
 from agent_cli.builtin.pages import readable_text
-from agent_cli.errors import ToolError
-from agent_cli.toolkit import Traits, stop_requested
+from agent_cli.core.errors import ToolError
+from agent_cli.core.toolkit import Traits, stop_requested
 
 MAX_BYTES = 2_000_000
 MAX_REDIRECTS = 5

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from agent_cli.errors import ToolError
-from agent_cli.paths import config_dir
-from agent_cli.toolkit import stop_requested
+from agent_cli.core.errors import ToolError
+from agent_cli.core.paths import config_dir
+from agent_cli.core.toolkit import stop_requested
 
 _SECRET_FILES = (
     *(".env", ".env.*", ".envrc", "*.env", ".netrc", "_netrc", ".npmrc", ".pypirc", ".pgpass"),

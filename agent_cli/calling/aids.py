@@ -1,6 +1,6 @@
 """The help that a small model gets. `--no-aid NAME` switches one off."""
 
-from agent_cli.settings import Settings
+from agent_cli.core.settings import Settings
 
 AIDS = {
     "recovery": "Run calls that were written as text.",

@@ -4,17 +4,17 @@ from collections.abc import Generator, Sequence
 from typing import Any
 
 from agent_cli.backends.base import Request
-from agent_cli.calling import prompts
 from agent_cli.calling.figures import unsourced_figures
 from agent_cli.calling.outcomes import admits_failure, is_fruitless, is_reflected, is_refusal
 from agent_cli.calling.schemas import structured_answer
 from agent_cli.calling.screening import only_reads
 from agent_cli.calling.stage import Stage
 from agent_cli.calling.strategy import Move
-from agent_cli.calling.transcript import answer_instruction, current_results, without_calls
-from agent_cli.errors import ModelError
-from agent_cli.events import Event, Notice, TextDelta
-from agent_cli.messages import Message, ToolResult
+from agent_cli.core.errors import ModelError
+from agent_cli.core.events import Event, Notice, TextDelta
+from agent_cli.core.messages import Message, ToolResult
+from agent_cli.model import prompts
+from agent_cli.model.transcript import answer_instruction, current_results, without_calls
 
 _DRAFT_TOKENS = 250
 

@@ -7,7 +7,7 @@ from agent_cli.backends.base import ToolSpec
 from agent_cli.calling.outcomes import is_fruitless, named_values
 from agent_cli.calling.schemas import with_parameter
 from agent_cli.calling.words import identifiers_in, is_calculator, shows_identifier_like, stems
-from agent_cli.messages import ToolResult
+from agent_cli.core.messages import ToolResult
 
 _MAX_FIELDS = 12
 

@@ -2,14 +2,14 @@
 
 from dataclasses import replace
 
-from agent_cli.calling.exchange import Exchange
 from agent_cli.calling.families import Family, family_of
 from agent_cli.calling.menu import Menu
 from agent_cli.calling.native import Native
 from agent_cli.calling.strategy import Strategy
+from agent_cli.model.client import Client
 
 
-def choose_strategy(exchange: Exchange, menu: Menu, *, takes_tools: bool) -> Strategy:
+def choose_strategy(exchange: Client, menu: Menu, *, takes_tools: bool) -> Strategy:
     """`takes_tools` is false once the server has refused `tools` for this model."""
     calling = exchange.settings.calling
     if not exchange.tools or calling == "native":

@@ -5,9 +5,9 @@ from functools import lru_cache
 from pathlib import Path
 
 from agent_cli.backends.base import ModelInfo
-from agent_cli.errors import ConfigError
-from agent_cli.files import read_toml
-from agent_cli.paths import config_dir
+from agent_cli.core.errors import ConfigError
+from agent_cli.core.files import read_toml
+from agent_cli.core.paths import config_dir
 
 FORMAT_VERSION = 1
 _KEY_TYPES = {"match": list, "prompt": str, "call_format": str, "small": bool}

@@ -10,7 +10,7 @@ from typing import Any
 from agent_cli.backends.base import ToolSpec
 from agent_cli.calling.figures import numbers_in
 from agent_cli.calling.words import all_stems, is_mentioned, is_named_in, purpose_stems, stems
-from agent_cli.messages import ToolCall
+from agent_cli.core.messages import ToolCall
 
 _NUMBER_WORDS = {
     2: "two|twice|second|double|pair|couple|square",

@@ -21,7 +21,7 @@ from agent_cli.calling.words import (
     shows_identifier_like,
     stems,
 )
-from agent_cli.messages import ToolCall, ToolResult
+from agent_cli.core.messages import ToolCall, ToolResult
 
 _ARITHMETIC = re.compile(
     r"\d\s*(?:[+*×÷^]|\s[-/x]\s|plus|minus|times|divided|multiplied)\D{0,6}\d|\d\s?%\D{1,20}\d"

@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Sequence
 
 from agent_cli.backends.base import ToolSpec
-from agent_cli.calling.exchange import Exchange
 from agent_cli.calling.words import (
     all_stems,
     identifiers_in,
@@ -14,6 +13,7 @@ from agent_cli.calling.words import (
     shows_identifier_like,
     stems,
 )
+from agent_cli.model.client import Client
 
 LONG_MENU = 12
 _SHORTLIST = 6
@@ -28,7 +28,7 @@ class Menu:
     def copy(self) -> "Menu":
         return Menu(self._names)
 
-    def offer(self, exchange: Exchange) -> list[ToolSpec]:
+    def offer(self, exchange: Client) -> list[ToolSpec]:
         """Where no word of the question matches a tool, all of them."""
         tools = list(exchange.specs.values())
         if not is_long(exchange):
@@ -38,7 +38,7 @@ class Menu:
             return self.including(wanted, exchange)
         return tools
 
-    def including(self, wanted: Sequence[str], exchange: Exchange) -> list[ToolSpec]:
+    def including(self, wanted: Sequence[str], exchange: Client) -> list[ToolSpec]:
         specs = exchange.specs
         # Any result may need arithmetic, whatever words the question has.
         calculators = [name for name, tool in specs.items() if is_calculator(tool)][:1]
@@ -50,7 +50,7 @@ class Menu:
         return [specs[name] for name in names]
 
 
-def is_long(exchange: Exchange) -> bool:
+def is_long(exchange: Client) -> bool:
     return "menu" in exchange.aids and len(exchange.specs) > LONG_MENU
 
 

@@ -4,21 +4,21 @@ from collections.abc import Callable, Generator, Sequence
 from dataclasses import replace
 
 from agent_cli.backends.base import Request, ToolSpec
-from agent_cli.calling import prompts
-from agent_cli.calling.exchange import Exchange
 from agent_cli.calling.outcomes import hides_failure
-from agent_cli.calling.reading import Reading
 from agent_cli.calling.schemas import call_list_schema, structured_answer
 from agent_cli.calling.strategy import MAX_FEEDBACK, Move
-from agent_cli.calling.transcript import without_calls
-from agent_cli.context import Build
-from agent_cli.errors import MalformedCallError, ModelError
-from agent_cli.events import Event, Notice, TextDelta
-from agent_cli.messages import Message
+from agent_cli.context.window import Build
+from agent_cli.core.errors import MalformedCallError, ModelError
+from agent_cli.core.events import Event, Notice, TextDelta
+from agent_cli.core.messages import Message
+from agent_cli.model import prompts
+from agent_cli.model.client import Client
+from agent_cli.model.transcript import without_calls
+from agent_cli.parsing.reading import Reading
 
 
 class Native:
-    def __init__(self, exchange: Exchange, offered: Sequence[ToolSpec]) -> None:
+    def __init__(self, exchange: Client, offered: Sequence[ToolSpec]) -> None:
         self._exchange = exchange
         self._offered = offered
 

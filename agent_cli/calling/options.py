@@ -8,7 +8,7 @@ from typing import Any
 from agent_cli.backends.base import ToolSpec
 from agent_cli.calling.grounding import Evidence
 from agent_cli.calling.words import is_mentioned, stems
-from agent_cli.messages import ToolCall
+from agent_cli.core.messages import ToolCall
 
 _MEANS_ONE = re.compile(
     r"\b(?:one|once|single|first|last|next|top|zero|annual\w*|yearly|tomorrow)\b", re.IGNORECASE

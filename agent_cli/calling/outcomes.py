@@ -6,7 +6,7 @@ from typing import Any
 
 from agent_cli.calling.figures import figures_in, unsourced_figures
 from agent_cli.calling.words import is_mentioned, stems
-from agent_cli.messages import ToolResult
+from agent_cli.core.messages import ToolResult
 
 _NOTHING = re.compile(
     r"(?:.{0,40}\b(?:not found|no such)\b.{0,40}"

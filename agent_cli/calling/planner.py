@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from agent_cli.calling import prompts
 from agent_cli.calling.chaining import found_numbers, narrowed
 from agent_cli.calling.figures import numbers_in, unsourced_figures
 from agent_cli.calling.leads import CONVERSION, Lead, asks_only_for_a_choice, find_leads, uses
@@ -13,8 +12,9 @@ from agent_cli.calling.screening import call_key, only_reads
 from agent_cli.calling.stage import Stage
 from agent_cli.calling.vetting import Calls, Vetter
 from agent_cli.calling.words import is_calculator, request_in
-from agent_cli.events import Notice
-from agent_cli.messages import ToolCall, new_call_id
+from agent_cli.core.events import Notice
+from agent_cli.core.messages import ToolCall, new_call_id
+from agent_cli.model import prompts
 
 _MAX_LEADS = 6
 

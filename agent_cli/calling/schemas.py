@@ -6,13 +6,13 @@ from dataclasses import replace
 from typing import Any
 
 from agent_cli.backends.base import Request, ToolSpec
-from agent_cli.calling import prompts
-from agent_cli.calling.exchange import Exchange
 from agent_cli.calling.strategy import MAX_FEEDBACK, Move
-from agent_cli.calling.transcript import without_calls
-from agent_cli.errors import ConfigError, ModelError
-from agent_cli.events import Notice, TextDelta
-from agent_cli.messages import Message
+from agent_cli.core.errors import ConfigError, ModelError
+from agent_cli.core.events import Notice, TextDelta
+from agent_cli.core.messages import Message
+from agent_cli.model import prompts
+from agent_cli.model.client import Client
+from agent_cli.model.transcript import without_calls
 
 
 def with_parameter(tool: ToolSpec, name: str, schema: dict[str, Any]) -> ToolSpec:
@@ -47,7 +47,7 @@ def call_list_schema(tools: Sequence[ToolSpec], *, required: bool) -> dict[str, 
     }
 
 
-def structured_answer(exchange: Exchange, draft: Message | None = None) -> Move:
+def structured_answer(exchange: Client, draft: Message | None = None) -> Move:
     """The answer as JSON that fits the user's schema. A draft that already fits is kept."""
     schema = exchange.settings.answer_schema or {}
     notes = [prompts.answer_as_json(schema)]

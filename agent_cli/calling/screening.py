@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from agent_cli.backends.base import ToolSpec
-from agent_cli.calling import prompts
-from agent_cli.calling.exchange import Exchange
 from agent_cli.calling.words import is_mentioned, starts_with_reading_verb
-from agent_cli.messages import ToolCall, ToolResult
+from agent_cli.core.messages import ToolCall, ToolResult
+from agent_cli.model import prompts
+from agent_cli.model.client import Client
 from agent_cli.tools.tool import Tool
 
 _IDENTIFIER_NAME = re.compile(r"(?:^|_)(?i:ids?|skus?|uuid|isbn)$|[a-z]I[dD]s?$")
@@ -21,7 +21,7 @@ _CERTAIN = re.compile(r"[A-Z]{1,2}-?[0-9]{3,}|[\w.+-]{1,64}@[\w-]{1,64}\.[\w.]{2
 class Screen:
     """One for each turn."""
 
-    def __init__(self, exchange: Exchange) -> None:
+    def __init__(self, exchange: Client) -> None:
         self._exchange = exchange
         self._challenged: set[str] = set()
 

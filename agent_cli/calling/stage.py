@@ -6,19 +6,19 @@ from dataclasses import replace
 from typing import Any
 
 from agent_cli.backends.base import Request, ToolSpec
-from agent_cli.calling import prompts
-from agent_cli.calling.exchange import Exchange
 from agent_cli.calling.families import Family
-from agent_cli.calling.gate import OPENING_CHARS
 from agent_cli.calling.menu import Menu, is_long, shortlist
 from agent_cli.calling.outcomes import is_refusal
-from agent_cli.calling.reading import Reading
 from agent_cli.calling.schemas import call_list_schema, call_schema, with_parameter
-from agent_cli.calling.transcript import in_family_format
 from agent_cli.calling.words import is_calculator, is_foreign
-from agent_cli.context import last_turn_start
-from agent_cli.events import Event, Notice
-from agent_cli.messages import Message, ToolCall
+from agent_cli.context.window import last_turn_start
+from agent_cli.core.events import Event, Notice
+from agent_cli.core.messages import Message, ToolCall
+from agent_cli.model import prompts
+from agent_cli.model.client import Client
+from agent_cli.model.transcript import in_family_format
+from agent_cli.parsing.gate import OPENING_CHARS
+from agent_cli.parsing.reading import Reading
 
 # A small model under a grammar may never stop.
 _SHORT_REPLY_TOKENS, _CALLS_TOKENS = 120, 1000
@@ -27,7 +27,7 @@ _EXPRESSION = {"type": "string", "pattern": "^[0-9a-zA-Z(-][0-9a-zA-Z.,()*/+%^ -
 
 
 class Stage:
-    def __init__(self, exchange: Exchange, family: Family, menu: Menu) -> None:
+    def __init__(self, exchange: Client, family: Family, menu: Menu) -> None:
         self.exchange = exchange
         self.family = family
         self.question = exchange.question

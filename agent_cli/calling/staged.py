@@ -7,9 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from agent_cli.backends.base import Request
-from agent_cli.calling import prompts
 from agent_cli.calling.answering import Answerer
-from agent_cli.calling.exchange import Exchange
 from agent_cli.calling.families import Family
 from agent_cli.calling.menu import Menu
 from agent_cli.calling.planner import Planner
@@ -17,12 +15,14 @@ from agent_cli.calling.stage import Stage
 from agent_cli.calling.strategy import Move
 from agent_cli.calling.vetting import Vetter
 from agent_cli.calling.words import is_small_talk
-from agent_cli.errors import ModelError
-from agent_cli.messages import Message, ToolCall
+from agent_cli.core.errors import ModelError
+from agent_cli.core.messages import Message, ToolCall
+from agent_cli.model import prompts
+from agent_cli.model.client import Client
 
 
 class Staged:
-    def __init__(self, exchange: Exchange, family: Family, menu: Menu) -> None:
+    def __init__(self, exchange: Client, family: Family, menu: Menu) -> None:
         self._exchange = exchange
         self._stage = Stage(exchange, family, menu)
         self._vetter = Vetter(self._stage)

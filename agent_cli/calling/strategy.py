@@ -4,8 +4,8 @@ from collections.abc import Generator, Sequence
 from typing import Protocol
 
 from agent_cli.backends.base import Request
-from agent_cli.events import Event
-from agent_cli.messages import Message
+from agent_cli.core.events import Event
+from agent_cli.core.messages import Message
 
 Move = Generator[Event, None, Message]
 

@@ -3,7 +3,6 @@
 from collections.abc import Generator, Sequence
 from dataclasses import replace
 
-from agent_cli.calling import prompts
 from agent_cli.calling.grounding import (
     Evidence,
     is_about,
@@ -15,12 +14,13 @@ from agent_cli.calling.grounding import (
     resembles,
 )
 from agent_cli.calling.options import made_up_numbers, without
-from agent_cli.calling.reading import Reading
 from agent_cli.calling.screening import call_key, invented_identifiers, only_reads, validity_fault
 from agent_cli.calling.stage import Stage
 from agent_cli.calling.words import is_calculator
-from agent_cli.events import Event, Notice
-from agent_cli.messages import ToolCall
+from agent_cli.core.events import Event, Notice
+from agent_cli.core.messages import ToolCall
+from agent_cli.model import prompts
+from agent_cli.parsing.reading import Reading
 
 Calls = Generator[Event, None, tuple[ToolCall, ...]]
 

@@ -13,8 +13,8 @@ from agent_cli.cli.failures import describe
 from agent_cli.cli.options import Options, shared
 from agent_cli.cli.output import EXIT_CODES, print_json, reserve_stdout, say
 from agent_cli.cli.startup import open_chat
-from agent_cli.errors import ConfigError
-from agent_cli.turns import Turn
+from agent_cli.core.errors import ConfigError
+from agent_cli.core.turns import Turn
 from agent_cli.ui.text import format_call, strip_controls
 from agent_cli.ui.trace import make_trace
 
@@ -104,7 +104,7 @@ def _piped_input() -> str:
 def _attach(prompt: str, options: Options, chat: Chat) -> tuple[str, tuple[str, ...]]:
     if not options.files:
         return prompt, ()
-    from agent_cli.attachments import attach
+    from agent_cli.context.attachments import attach
 
     capabilities = chat.backend.describe(chat.settings.model).capabilities
     return attach(

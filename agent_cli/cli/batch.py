@@ -20,7 +20,7 @@ from agent_cli.cli.options import Options, shared
 from agent_cli.cli.output import EXIT_CODES, print_json, reserve_stdout, say
 from agent_cli.cli.startup import choose_model, configure, open_backend, open_toolbox, warn
 from agent_cli.config import Config
-from agent_cli.events import Notice, Retrying
+from agent_cli.core.events import Notice, Retrying
 from agent_cli.tools.job import any_running
 from agent_cli.ui.progress import progress_bar
 from agent_cli.ui.text import count, format_call, format_usd, one_line, shorten

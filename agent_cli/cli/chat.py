@@ -3,9 +3,9 @@
 from dataclasses import replace
 from functools import partial
 
-from agent_cli.attachments import attach
 from agent_cli.cli.options import Options
 from agent_cli.cli.startup import open_chat, open_toolbox
+from agent_cli.context.attachments import attach
 from agent_cli.sessions.records import Setup
 from agent_cli.tools.toolbox import Toolbox
 from agent_cli.ui.repl.main import run_repl

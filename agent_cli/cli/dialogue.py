@@ -3,8 +3,8 @@
 from contextlib import AbstractContextManager
 
 from agent_cli.cli.output import say
+from agent_cli.core.errors import ConfigError
 from agent_cli.engine.dialogue import Dialogue, Update
-from agent_cli.errors import ConfigError
 from agent_cli.ui.prompts import can_ask, confirm
 
 

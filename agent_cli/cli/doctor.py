@@ -12,9 +12,9 @@ from agent_cli.backends.connect import connect
 from agent_cli.cli.options import Options, shared
 from agent_cli.cli.startup import configure, load_toolbox
 from agent_cli.config import config_path
+from agent_cli.core.errors import ConfigError
 from agent_cli.doctor.examine import examine_server, examine_tools
 from agent_cli.doctor.findings import COMMON_FAULTS, Finding
-from agent_cli.errors import ConfigError
 from agent_cli.ui.text import printable
 
 NOT_USED = ("yes", "tool_choice", "schema", "json_answer")

@@ -13,12 +13,12 @@ from agent_cli.backends.base import Backend
 from agent_cli.cli.options import Options, shared
 from agent_cli.cli.output import print_json, reserve_stdout, say
 from agent_cli.cli.startup import choose_model, configure, open_backend, open_toolbox
+from agent_cli.core.paths import data_dir
+from agent_cli.core.settings import Settings
 from agent_cli.evals.report import as_json, totals
 from agent_cli.evals.run import Score, check_tools, fingerprint, run_task
 from agent_cli.evals.saved import SavedScores
 from agent_cli.evals.tasks import SUITE, Task, read_tasks
-from agent_cli.paths import data_dir
-from agent_cli.settings import Settings
 from agent_cli.tools.runner import Runner
 from agent_cli.ui.progress import progress_bar
 from agent_cli.ui.tables import print_table

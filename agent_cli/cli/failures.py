@@ -5,8 +5,8 @@ import sys
 import typer
 
 from agent_cli.cli.output import exit_code_of, print_json, say
-from agent_cli.errors import AgentError
-from agent_cli.turns import Turn
+from agent_cli.core.errors import AgentError
+from agent_cli.core.turns import Turn
 
 
 def describe(error: BaseException) -> str:

@@ -9,8 +9,8 @@ from agent_cli.backends.base import ModelInfo
 from agent_cli.cli.options import Options, shared
 from agent_cli.cli.output import print_json, say
 from agent_cli.cli.startup import configure, open_backend
+from agent_cli.core.units import format_size
 from agent_cli.ui.tables import print_table
-from agent_cli.units import format_size
 
 HEADERS = ("Model", "Size", "Parameters", "Quantisation", "Context", "Tools", "Loaded")
 YES_OR_NO = {True: "yes", False: "no", None: None}

@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from agent_cli.settings import Calling
+from agent_cli.core.settings import Calling
 
 Group = Literal["server", "model", "turn", "tools", "approval", "session"]
 Command = Callable[..., None]

@@ -8,8 +8,8 @@ from typing import Any, TextIO
 
 import typer
 
-from agent_cli.errors import ConfigError
-from agent_cli.turns import Status
+from agent_cli.core.errors import ConfigError
+from agent_cli.core.turns import Status
 from agent_cli.ui.trace import say
 
 __all__ = ["EXIT_CODES", "exit_code_of", "print_json", "reserve_stdout", "say"]

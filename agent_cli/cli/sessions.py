@@ -8,8 +8,8 @@ from typing import Annotated
 import typer
 
 from agent_cli.cli.output import print_json, say
-from agent_cli.errors import ConfigError
-from agent_cli.messages import Message
+from agent_cli.core.errors import ConfigError
+from agent_cli.core.messages import Message
 from agent_cli.sessions import export as documents
 from agent_cli.sessions.records import Session
 from agent_cli.sessions.store import Store

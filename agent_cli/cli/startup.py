@@ -14,13 +14,13 @@ from agent_cli.cli.dialogue import make_dialogue
 from agent_cli.cli.options import Options
 from agent_cli.cli.output import say
 from agent_cli.config import Config, Flags, resolve
+from agent_cli.core.errors import ConfigError
+from agent_cli.core.files import read_text
+from agent_cli.core.settings import Server
 from agent_cli.engine.choice import can_call_tools, default_model, named_model
 from agent_cli.engine.locate import ensure_server
-from agent_cli.errors import ConfigError
-from agent_cli.files import read_text
 from agent_cli.sessions.recorder import Recorder
 from agent_cli.sessions.records import Setup
-from agent_cli.settings import Server
 from agent_cli.tools.lookup import default_manifest, find_manifest
 from agent_cli.tools.manifest import load_manifest
 from agent_cli.tools.runner import Runner

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
-from agent_cli.errors import ConfigError
+from agent_cli.core.errors import ConfigError
 from agent_cli.tools.schema import Schema
 
 

@@ -11,8 +11,8 @@ from agent_cli.cli.options import Options, shared
 from agent_cli.cli.output import print_json, reserve_stdout, say
 from agent_cli.cli.startup import make_runner, open_toolbox, warn
 from agent_cli.cli.tool_arguments import parse_arguments
-from agent_cli.errors import ConfigError, ToolError
-from agent_cli.messages import ToolCall, ToolResult
+from agent_cli.core.errors import ConfigError, ToolError
+from agent_cli.core.messages import ToolCall, ToolResult
 from agent_cli.tools import trust as records
 from agent_cli.tools.checks import check_manifest
 from agent_cli.tools.entries import FILE_NAME

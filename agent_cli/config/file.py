@@ -7,10 +7,10 @@ from typing import Any
 
 from agent_cli.config.hosts import parse_host
 from agent_cli.config.values import DOLLARS, NAME, RULES, checked, fold, suggest
-from agent_cli.errors import ConfigError
-from agent_cli.files import read_toml
-from agent_cli.paths import config_dir
-from agent_cli.settings import Prices
+from agent_cli.core.errors import ConfigError
+from agent_cli.core.files import read_toml
+from agent_cli.core.paths import config_dir
+from agent_cli.core.settings import Prices
 
 VERSION = 1
 KEYS = (*RULES, "api_key_env", "headers", "prices")

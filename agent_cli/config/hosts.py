@@ -5,7 +5,7 @@ import re
 import unicodedata
 from urllib.parse import urlsplit
 
-from agent_cli.errors import ConfigError
+from agent_cli.core.errors import ConfigError
 
 OLLAMA_PORT = 11434
 SCHEME_PORTS = {"http": 80, "https": 443}

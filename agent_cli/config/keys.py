@@ -7,7 +7,7 @@ from urllib.parse import unquote
 
 from agent_cli.config.file import Layer, read_config
 from agent_cli.config.hosts import parse_host, same_host, split_login
-from agent_cli.errors import ConfigError
+from agent_cli.core.errors import ConfigError
 
 VARIABLE = re.compile(r"\$\{(\w+)\}")
 

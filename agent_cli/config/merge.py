@@ -10,8 +10,8 @@ from agent_cli.config.file import Layer, config_path, read_config
 from agent_cli.config.hosts import is_loopback, parse_host, same_host, split_login
 from agent_cli.config.keys import credentials
 from agent_cli.config.values import RULES, checked
-from agent_cli.errors import ConfigError
-from agent_cli.settings import Sampling, Server, Settings
+from agent_cli.core.errors import ConfigError
+from agent_cli.core.settings import Sampling, Server, Settings
 
 HOST_TERMS = ("api", "prices", "max_cost", "min_balance", "concurrency", "rpm")
 """What the config file says about one host does not hold for another."""

@@ -6,13 +6,13 @@ from dataclasses import replace
 
 from agent_cli.backends.base import Backend
 from agent_cli.config import Config
+from agent_cli.core.errors import AgentError, UnknownModelError, UnreachableError
+from agent_cli.core.settings import Server, Settings
 from agent_cli.doctor.findings import Finding
 from agent_cli.doctor.server import check_key, check_model, check_proxy, check_version
 from agent_cli.doctor.trial import check_round_trip
 from agent_cli.engine.choice import default_model, named_model
 from agent_cli.engine.locate import find_server
-from agent_cli.errors import AgentError, UnknownModelError, UnreachableError
-from agent_cli.settings import Server, Settings
 from agent_cli.tools.checks import weak_descriptions
 from agent_cli.tools.toolbox import Toolbox
 

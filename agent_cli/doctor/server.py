@@ -7,8 +7,8 @@ from urllib.parse import urlsplit
 from agent_cli.backends.base import Backend
 from agent_cli.backends.http import proxy_for
 from agent_cli.config import is_loopback
+from agent_cli.core.settings import Server, Settings
 from agent_cli.doctor.findings import Finding
-from agent_cli.settings import Server, Settings
 
 # What Ollama gained, and in which version.
 FEATURES = {

@@ -7,13 +7,13 @@ from dataclasses import replace
 
 from agent_cli.backends.base import Backend
 from agent_cli.chat import Chat
+from agent_cli.core.errors import IncompleteReplyError, ModelError
+from agent_cli.core.settings import Settings
+from agent_cli.core.turns import Turn
 from agent_cli.doctor.findings import EMPTY_REPLY, NO_CALLS, SLOW_START, WRONG_NAMES, Finding
-from agent_cli.errors import IncompleteReplyError, ModelError
-from agent_cli.settings import Settings
 from agent_cli.tools.runner import Runner
 from agent_cli.tools.tool import Tool
 from agent_cli.tools.toolbox import Toolbox
-from agent_cli.turns import Turn
 
 TOPIC = "round trip"
 QUESTION = "How many items of part B17 are in stock?"

@@ -12,9 +12,9 @@ import httpx
 
 from agent_cli.backends.http import server_client
 from agent_cli.backends.streams import split_lines
+from agent_cli.core.errors import ServerError, UnreachableError
+from agent_cli.core.settings import Server
 from agent_cli.engine.dialogue import Update
-from agent_cli.errors import ServerError, UnreachableError
-from agent_cli.settings import Server
 
 # Ollama says nothing while it checks or converts a large file.
 WORK_SECONDS = 3600.0

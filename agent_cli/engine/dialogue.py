@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
-from agent_cli.paths import data_dir
+from agent_cli.core.paths import data_dir
 
 
 class Update(Protocol):

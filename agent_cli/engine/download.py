@@ -1,12 +1,12 @@
 """Getting a model: one that the user named, or a first one."""
 
 from agent_cli.backends.base import Backend
+from agent_cli.core.errors import ServerError, UnreachableError
+from agent_cli.core.settings import Server
 from agent_cli.engine import library
 from agent_cli.engine.choice import chat_models
 from agent_cli.engine.dialogue import Dialogue, exclusively
 from agent_cli.engine.names import hub_repo
-from agent_cli.errors import ServerError, UnreachableError
-from agent_cli.settings import Server
 
 FIRST_MODEL, FIRST_SIZE = "qwen2.5:1.5b", "1.0 GB"
 SECOND_MODEL, SECOND_SIZE = "hf:HuggingFaceTB/SmolLM2-1.7B-Instruct", "3.4 GB"

@@ -11,7 +11,7 @@ import huggingface_hub as hf
 from huggingface_hub import constants, errors
 
 from agent_cli.backends.http import make_client
-from agent_cli.errors import ConfigError, ServerError, UnknownModelError
+from agent_cli.core.errors import ConfigError, ServerError, UnknownModelError
 
 WANTED = (
     "model*.safetensors",

@@ -6,12 +6,12 @@ import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
+from agent_cli.core.errors import ConfigError, ServerError
+from agent_cli.core.settings import Server
+from agent_cli.core.units import format_size
 from agent_cli.engine import api, hub
 from agent_cli.engine.dialogue import Dialogue, Update, engine_dir, exclusively
 from agent_cli.engine.names import imported_name
-from agent_cli.errors import ConfigError, ServerError
-from agent_cli.settings import Server
-from agent_cli.units import format_size
 
 QUANTIZATION = "q8_0"
 # The download, Ollama's copy of it, its conversion, and the half-size result.

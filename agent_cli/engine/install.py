@@ -4,9 +4,9 @@ import os
 import shutil
 from pathlib import Path
 
+from agent_cli.core.errors import ServerError
+from agent_cli.core.units import format_size
 from agent_cli.engine.dialogue import Dialogue, engine_dir
-from agent_cli.errors import ServerError
-from agent_cli.units import format_size
 
 PACKAGE = "ollama >=0.24 cpu*"
 USUAL_SIZE = 25_000_000

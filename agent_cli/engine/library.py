@@ -4,10 +4,10 @@ import os
 from contextlib import suppress
 
 from agent_cli.config import is_loopback
+from agent_cli.core.errors import ServerError, UnknownModelError
+from agent_cli.core.settings import Server
 from agent_cli.engine import api
 from agent_cli.engine.dialogue import Dialogue
-from agent_cli.errors import ServerError, UnknownModelError
-from agent_cli.settings import Server
 
 
 def pull(server: Server, name: str, dialogue: Dialogue, *, patience: float) -> str:

@@ -5,9 +5,9 @@ from dataclasses import replace
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from agent_cli.core.settings import Server
 from agent_cli.engine.dialogue import Dialogue, exclusively
 from agent_cli.engine.ports import is_listening
-from agent_cli.settings import Server
 
 
 def find_server(server: Server) -> Server | None:

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from agent_cli.errors import ConfigError
+from agent_cli.core.errors import ConfigError
 
 
 def clean(name: str) -> str:

@@ -13,9 +13,9 @@ from pathlib import Path
 import psutil
 
 from agent_cli.config import secret_variables
+from agent_cli.core.errors import ConfigError, ServerError
 from agent_cli.engine.dialogue import engine_dir
 from agent_cli.engine.ports import free_port, is_listening
-from agent_cli.errors import ConfigError, ServerError
 
 RECORD_VERSION = 1
 START_SECONDS = 60

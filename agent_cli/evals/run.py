@@ -11,7 +11,7 @@ from typing import Any
 from agent_cli import __version__
 from agent_cli.backends.base import Backend
 from agent_cli.chat import Chat
-from agent_cli.errors import (
+from agent_cli.core.errors import (
     ConfigError,
     ContextError,
     IncompleteReplyError,
@@ -19,13 +19,13 @@ from agent_cli.errors import (
     ModelError,
     ToolsUnsupportedError,
 )
+from agent_cli.core.settings import Settings
+from agent_cli.core.turns import Turn
 from agent_cli.evals.scoring import failures
 from agent_cli.evals.tasks import DeclaredTool, Task
-from agent_cli.settings import Settings
 from agent_cli.tools.runner import Runner
 from agent_cli.tools.tool import Tool
 from agent_cli.tools.toolbox import Toolbox
-from agent_cli.turns import Turn
 
 # Any other error, such as a server that is down, says nothing of the model, and ends the run.
 _MODEL_FAULTS = (

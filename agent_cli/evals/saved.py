@@ -4,7 +4,7 @@ import json
 from dataclasses import asdict, fields
 from pathlib import Path
 
-from agent_cli.errors import ConfigError, StoreError
+from agent_cli.core.errors import ConfigError, StoreError
 from agent_cli.evals.run import Score
 
 FORMAT_VERSION = 1

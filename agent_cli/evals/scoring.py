@@ -6,9 +6,9 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from agent_cli.core.messages import ToolCall, ToolResult
+from agent_cli.core.turns import Turn
 from agent_cli.evals.tasks import ExpectedCall, Task
-from agent_cli.messages import ToolCall, ToolResult
-from agent_cli.turns import Turn
 
 _MARKUP = re.compile(
     r"""</?\|?(?:tool|function)[\w|]*[>=]|\[TOOL_CALLS\]|\{\s*["'][^"']+["']\s*:"""

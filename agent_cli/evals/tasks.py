@@ -7,8 +7,8 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
-from agent_cli.errors import ConfigError
-from agent_cli.files import read_text
+from agent_cli.core.errors import ConfigError
+from agent_cli.core.files import read_text
 
 SUITE = Path(__file__).with_name("suite")
 _EXAMPLE = '{"id": "chat-1", "user": "Hello!", "calls": [], "answer": ["hello"]}'

@@ -7,9 +7,9 @@ from datetime import datetime
 from pathlib import Path
 from typing import Literal
 
-from agent_cli.attachments import fenced
-from agent_cli.errors import ConfigError
-from agent_cli.messages import Message
+from agent_cli.context.attachments import fenced
+from agent_cli.core.errors import ConfigError
+from agent_cli.core.messages import Message
 from agent_cli.sessions.records import Session, message_to_json
 
 Format = Literal["markdown", "json"]

@@ -6,8 +6,8 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, Self
 
-from agent_cli.errors import ConfigError, StoreError
-from agent_cli.messages import Message
+from agent_cli.core.errors import ConfigError, StoreError
+from agent_cli.core.messages import Message
 from agent_cli.sessions.records import Entry, Session, Setup
 from agent_cli.sessions.store import Store, clean_name
 

@@ -3,9 +3,9 @@
 from dataclasses import asdict, dataclass, field, fields
 from typing import Any, TypeVar
 
-from agent_cli.messages import Message, ToolCall
+from agent_cli.core.messages import Message, Source, ToolCall
 
-T = TypeVar("T", "Setup", Message, ToolCall)
+T = TypeVar("T", "Setup", Message, Source, ToolCall)
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,8 @@ def message_from_json(data: dict[str, Any]) -> Message:
         for call in data.get("tool_calls", ())
     )
     images = tuple(data.get("images", ()))
-    return from_json(Message, {**data, "tool_calls": calls, "images": images})
+    sources = tuple(from_json(Source, source) for source in data.get("sources", ()))
+    return from_json(Message, {**data, "tool_calls": calls, "images": images, "sources": sources})
 
 
 def from_json(kind: type[T], data: dict[str, Any]) -> T:

@@ -10,8 +10,8 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from agent_cli.errors import ConfigError, StoreError
-from agent_cli.paths import data_dir
+from agent_cli.core.errors import ConfigError, StoreError
+from agent_cli.core.paths import data_dir
 from agent_cli.sessions.records import (
     Entry,
     Session,

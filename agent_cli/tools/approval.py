@@ -4,8 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from agent_cli.messages import ToolCall
-from agent_cli.toolkit import Review
+from agent_cli.core.messages import ToolCall
+from agent_cli.core.toolkit import Review
 
 
 @dataclass(frozen=True)

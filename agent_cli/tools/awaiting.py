@@ -6,7 +6,7 @@ import threading
 from collections.abc import Awaitable
 from typing import Any
 
-from agent_cli.toolkit import POLL_SECONDS, stop_requested
+from agent_cli.core.toolkit import POLL_SECONDS, stop_requested
 
 _start_lock = threading.Lock()
 

@@ -4,7 +4,7 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from agent_cli.errors import ConfigError
+from agent_cli.core.errors import ConfigError
 from agent_cli.tools.entries import read_manifest
 from agent_cli.tools.manifest import start_servers
 from agent_cli.tools.tool import Tool

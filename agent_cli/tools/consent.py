@@ -3,8 +3,8 @@
 from collections.abc import Collection
 from dataclasses import replace
 
-from agent_cli.messages import ToolCall, ToolResult
-from agent_cli.toolkit import Review
+from agent_cli.core.messages import ToolCall, ToolResult
+from agent_cli.core.toolkit import Review
 from agent_cli.tools.approval import ApprovalRequest, Approver, Decision
 from agent_cli.tools.results import describe_error
 from agent_cli.tools.tool import Tool

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from agent_cli.errors import ConfigError
-from agent_cli.files import read_toml
+from agent_cli.core.errors import ConfigError
+from agent_cli.core.files import read_toml
 
 VERSION = 1
 FILE_NAME = "tools.toml"

@@ -13,7 +13,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from agent_cli.errors import ConfigError
+from agent_cli.core.errors import ConfigError
 from agent_cli.tools.results import describe_error
 from agent_cli.tools.streams import diverted
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from agent_cli.builtin.processes import supervised, wait_or_end
-from agent_cli.errors import ToolError
+from agent_cli.core.errors import ToolError
 from agent_cli.tools.entries import Entry
 
 _REQUEST, _REPLY = "request", "reply"

@@ -8,8 +8,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
-from agent_cli.messages import Outcome, ToolCall, ToolResult
-from agent_cli.toolkit import POLL_SECONDS, stop_signal
+from agent_cli.core.messages import Outcome, ToolCall, ToolResult
+from agent_cli.core.toolkit import POLL_SECONDS, stop_signal
 from agent_cli.tools.results import describe_error, describe_value
 from agent_cli.tools.streams import diverted
 from agent_cli.tools.tool import Tool

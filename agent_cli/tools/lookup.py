@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from agent_cli.errors import ConfigError
-from agent_cli.files import read_text
-from agent_cli.paths import config_dir
+from agent_cli.core.errors import ConfigError
+from agent_cli.core.files import read_text
+from agent_cli.core.paths import config_dir
 from agent_cli.tools.entries import FILE_NAME, read_manifest
 from agent_cli.tools.entries import default_manifest as default_manifest
 

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from agent_cli.errors import ConfigError
+from agent_cli.core.errors import ConfigError
 from agent_cli.tools.entries import Manifest, read_manifest
 from agent_cli.tools.importing import forget_user_modules
 from agent_cli.tools.toolbox import Toolbox

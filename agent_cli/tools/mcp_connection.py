@@ -20,9 +20,9 @@ from mcp.client.streamable_http import streamable_http_client
 
 from agent_cli.backends.http import proxy_for
 from agent_cli.builtin.processes import supervised
-from agent_cli.errors import ConfigError, ToolError
-from agent_cli.log import log_path, open_log
-from agent_cli.toolkit import POLL_SECONDS, stop_requested
+from agent_cli.core.errors import ConfigError, ToolError
+from agent_cli.core.log import log_path, open_log
+from agent_cli.core.toolkit import POLL_SECONDS, stop_requested
 from agent_cli.tools.entries import Entry, expand_variables
 
 T = TypeVar("T")

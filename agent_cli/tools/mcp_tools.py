@@ -8,7 +8,7 @@ from typing import Any
 from mcp import types
 
 from agent_cli.backends.base import ToolSpec
-from agent_cli.errors import ConfigError, ToolError
+from agent_cli.core.errors import ConfigError, ToolError
 from agent_cli.tools import faults
 from agent_cli.tools.entries import Entry
 from agent_cli.tools.mcp_connection import Connection

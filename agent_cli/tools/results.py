@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from agent_cli.errors import ToolError
+from agent_cli.core.errors import ToolError
 
 
 def describe_value(value: object) -> tuple[str, Any]:

@@ -3,8 +3,8 @@
 import json
 from collections.abc import Callable, Collection, Generator, Iterator, Sequence
 
-from agent_cli.events import CallFinished, CallStarted
-from agent_cli.messages import ToolCall, ToolResult
+from agent_cli.core.events import CallFinished, CallStarted
+from agent_cli.core.messages import ToolCall, ToolResult
 from agent_cli.tools.approval import Approver
 from agent_cli.tools.consent import Consent
 from agent_cli.tools.job import Hooks, Job, never_ran

@@ -15,7 +15,7 @@ import docstring_parser
 import pydantic
 from pydantic.fields import FieldInfo
 
-from agent_cli.errors import ConfigError
+from agent_cli.core.errors import ConfigError
 from agent_cli.tools import faults
 from agent_cli.tools.schema import Schema
 

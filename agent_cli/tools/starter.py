@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from agent_cli.errors import ConfigError
+from agent_cli.core.errors import ConfigError
 from agent_cli.tools.entries import FILE_NAME
 
 MODULE_NAME = "my_tools.py"

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from agent_cli.backends.base import ToolSpec
-from agent_cli.errors import ConfigError
-from agent_cli.toolkit import Approval, Review, Traits
+from agent_cli.core.errors import ConfigError
+from agent_cli.core.toolkit import Approval, Review, Traits
 from agent_cli.tools import faults
 from agent_cli.tools.schema import Schema, flatten
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from contextlib import ExitStack
 from pathlib import Path
 
-from agent_cli.errors import ConfigError
+from agent_cli.core.errors import ConfigError
 from agent_cli.tools.entries import Entry, default_manifest, read_manifest
 from agent_cli.tools.loading import load_tool
 from agent_cli.tools.tool import Tool

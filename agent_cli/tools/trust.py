@@ -4,9 +4,9 @@ import hashlib
 import json
 from pathlib import Path
 
-from agent_cli.errors import ConfigError
-from agent_cli.files import read_text
-from agent_cli.paths import data_dir
+from agent_cli.core.errors import ConfigError
+from agent_cli.core.files import read_text
+from agent_cli.core.paths import data_dir
 
 VERSION = 1
 

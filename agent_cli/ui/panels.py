@@ -3,7 +3,7 @@
 from rich.panel import Panel
 from rich.text import Text
 
-from agent_cli.messages import Outcome, ToolCall, ToolResult
+from agent_cli.core.messages import Outcome, ToolCall, ToolResult
 from agent_cli.ui.console import make_console
 from agent_cli.ui.live import Spinner
 from agent_cli.ui.markdown.flow import wrap

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from typing import Literal
 
+from agent_cli.core.units import format_size
 from agent_cli.engine.dialogue import Update
 from agent_cli.ui.text import one_line
-from agent_cli.units import format_size
 
 Unit = Literal["bytes", "items"]
 SECONDS_BETWEEN_LINES = 10

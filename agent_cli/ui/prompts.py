@@ -7,7 +7,7 @@ import sys
 import unicodedata
 from typing import Any
 
-from agent_cli.toolkit import Review
+from agent_cli.core.toolkit import Review
 from agent_cli.tools.approval import ApprovalRequest, Decision
 from agent_cli.ui import keyboard, live
 from agent_cli.ui.text import can_draw, fitted, format_call, printable, strip_controls, tint

@@ -8,7 +8,7 @@ import sys
 import unicodedata
 from typing import TextIO
 
-from agent_cli.messages import ToolCall
+from agent_cli.core.messages import ToolCall
 
 _CONTROLS = r"\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff"
 _INVISIBLE = r"\xad\u061c\u200b\u200e\u200f\u2060-\u2064\ufeff\U000e0000-\U000e007f"

@@ -5,9 +5,9 @@ from collections.abc import Generator, Sequence
 from contextlib import closing
 from typing import Literal, Protocol, Self, TextIO
 
-from agent_cli import events
-from agent_cli.messages import ToolCall, ToolResult
-from agent_cli.turns import Step
+from agent_cli.core import events
+from agent_cli.core.messages import ToolCall, ToolResult
+from agent_cli.core.turns import Step
 from agent_cli.ui import text
 
 Level = Literal["info", "warning", "error"]

@@ -3,8 +3,8 @@
 import sys
 from collections.abc import Sequence
 
-from agent_cli.history import mended
-from agent_cli.messages import Message, ToolCall
+from agent_cli.core.history import mended
+from agent_cli.core.messages import Message, ToolCall
 from agent_cli.sessions.export import local_time
 from agent_cli.sessions.records import Session
 from agent_cli.ui.tables import print_table

@@ -7,8 +7,8 @@ import pytest
 from agent_cli.backends import link, streaming
 from agent_cli.backends.base import Request
 from agent_cli.backends.connect import connect
-from agent_cli.messages import Message
-from agent_cli.settings import Server
+from agent_cli.core.messages import Message
+from agent_cli.core.settings import Server
 from tests.scripted import MODEL, ScriptedServer
 
 

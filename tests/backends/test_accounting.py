@@ -6,13 +6,13 @@ from types import SimpleNamespace
 
 import pytest
 
-from agent_cli import log
 from agent_cli.backends import limiter
 from agent_cli.backends.base import Request
-from agent_cli.errors import LimitError, ServerError
-from agent_cli.events import Notice
-from agent_cli.messages import Message
-from agent_cli.settings import Prices
+from agent_cli.core import log
+from agent_cli.core.errors import LimitError, ServerError
+from agent_cli.core.events import Notice
+from agent_cli.core.messages import Message
+from agent_cli.core.settings import Prices
 from tests.scripted import MODEL, Fail, Raw, Say, ScriptedServer
 
 KEY = "sk-test/0123456789abcdef"

@@ -1,7 +1,7 @@
 import pytest
 
-from agent_cli.errors import UnknownModelError
-from agent_cli.settings import Sampling
+from agent_cli.core.errors import UnknownModelError
+from agent_cli.core.settings import Sampling
 from tests.scripted import MODEL, Fail, Raw
 
 PLAIN = Sampling()

@@ -5,13 +5,13 @@ import time
 import httpx
 import pytest
 
-from agent_cli import errors
 from agent_cli.backends import draft
 from agent_cli.backends.base import Request, ToolSpec
 from agent_cli.backends.connect import connect
 from agent_cli.backends.http import make_client, proxy_for
-from agent_cli.events import Retrying
-from agent_cli.settings import Server
+from agent_cli.core import errors
+from agent_cli.core.events import Retrying
+from agent_cli.core.settings import Server
 from tests.scripted import MODEL, Fail, Raw, Say
 
 TOOLS = [ToolSpec("now", "The time.", {})]

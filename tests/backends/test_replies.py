@@ -6,10 +6,10 @@ import pytest
 from agent_cli.backends.base import ToolSpec
 from agent_cli.backends.openai_draft import OpenAIDraft
 from agent_cli.backends.streams import TooLargeError, split_lines
-from agent_cli.errors import ServerError
-from agent_cli.events import Notice, TextDelta
-from agent_cli.messages import Message, ToolCall
-from agent_cli.settings import Sampling
+from agent_cli.core.errors import ServerError
+from agent_cli.core.events import Notice, TextDelta
+from agent_cli.core.messages import Message, ToolCall
+from agent_cli.core.settings import Sampling
 from tests.scripted import MODEL, Fail, Raw, Say
 
 ADD = ToolSpec("add", "Add.", {"type": "object", "properties": {"a": {"type": "integer"}}})

@@ -3,7 +3,7 @@ from contextlib import closing
 import pytest
 
 from agent_cli.batch.backlog import Backlog
-from agent_cli.errors import ConfigError
+from agent_cli.core.errors import ConfigError
 
 PLAIN = "東京\u2028の天気\n{braces} and [brackets]\n"
 LINES = '{"id": "a", "prompt": "東京"}\n{"id": 7, "prompt": "two\\nlines"}\n'

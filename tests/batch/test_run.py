@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from agent_cli.batch.journal import Journal
-from agent_cli.errors import ConfigError
+from agent_cli.core.errors import ConfigError
 from tests.scripted import MODEL, Fail, Say, ScriptedServer
 
 TOOLS = '''

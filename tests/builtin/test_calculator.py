@@ -4,7 +4,7 @@ from contextlib import suppress
 import pytest
 
 from agent_cli.builtin.calculator import calculate
-from agent_cli.errors import ToolError
+from agent_cli.core.errors import ToolError
 
 RESULTS = {
     "1234 * 5678": 7006652,

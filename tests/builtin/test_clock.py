@@ -3,7 +3,7 @@ from datetime import UTC, datetime
 import pytest
 
 from agent_cli.builtin.clock import find_zone, get_current_time
-from agent_cli.errors import ToolError
+from agent_cli.core.errors import ToolError
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ import pytest
 
 from agent_cli.builtin.editing import edit_file, write_file
 from agent_cli.builtin.reading import list_files, read_file, search_files
-from agent_cli.errors import ToolError
+from agent_cli.core.errors import ToolError
 from agent_cli.tools.tool import Tool
 
 

@@ -15,7 +15,7 @@ from agent_cli.builtin.editing import edit_file, write_file
 from agent_cli.builtin.reading import list_files, read_file, search_files
 from agent_cli.builtin.shell import run_shell
 from agent_cli.chat import Chat
-from agent_cli.settings import Server, Settings
+from agent_cli.core.settings import Server, Settings
 from agent_cli.tools.runner import Runner
 from agent_cli.tools.tool import Tool
 from agent_cli.tools.toolbox import Toolbox

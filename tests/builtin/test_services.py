@@ -7,7 +7,7 @@ import pytest
 
 from agent_cli.builtin.search import web_search
 from agent_cli.builtin.weather import get_weather
-from agent_cli.errors import ToolError
+from agent_cli.core.errors import ToolError
 from tests.tools.support import Site
 
 PLACES = {

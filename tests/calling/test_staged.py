@@ -7,8 +7,8 @@ import pytest
 
 from agent_cli.builtin.calculator import calculate
 from agent_cli.builtin.reading import list_files, read_file
-from agent_cli.errors import ConfigError
-from agent_cli.paths import config_dir
+from agent_cli.core.errors import ConfigError
+from agent_cli.core.paths import config_dir
 from agent_cli.tools.tool import Tool
 from tests.scripted import Fail, Say
 from tests.talk import TOOLS

@@ -1,6 +1,6 @@
 import re
 
-from agent_cli.turns import Step, Turn
+from agent_cli.core.turns import Step, Turn
 from scripts.reference import PAGE, page
 
 

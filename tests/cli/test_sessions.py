@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from agent_cli.messages import Message, ToolCall, ToolResult
+from agent_cli.core.messages import Message, ToolCall, ToolResult
 from agent_cli.sessions.recorder import Recorder
 
 CALL = ToolCall("get_weather", {"city": "東京"})

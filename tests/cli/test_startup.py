@@ -2,7 +2,7 @@ import pytest
 
 from agent_cli.cli.options import Options
 from agent_cli.cli.startup import configure, open_toolbox
-from agent_cli.errors import ConfigError
+from agent_cli.core.errors import ConfigError
 from agent_cli.sessions.records import Setup
 
 

@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from agent_cli.cli.tool_arguments import parse_arguments
-from agent_cli.errors import ConfigError
+from agent_cli.core.errors import ConfigError
 from agent_cli.tools.lookup import default_manifest
 from tests.scripted import MODEL, Say, ScriptedServer, call
 from tests.terminal import Terminal

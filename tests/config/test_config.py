@@ -10,8 +10,8 @@ from agent_cli.config import (
     resolve,
     secret_variables,
 )
-from agent_cli.errors import ConfigError
-from agent_cli.settings import Prices, Sampling, Server
+from agent_cli.core.errors import ConfigError
+from agent_cli.core.settings import Prices, Sampling, Server
 
 VERSION_1 = Path(__file__).with_name("config-v1.toml").read_text()
 HOSTED = Flags(profile="hosted")

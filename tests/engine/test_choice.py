@@ -4,9 +4,9 @@ import pytest
 
 from agent_cli.backends.base import ModelInfo
 from agent_cli.backends.connect import connect
+from agent_cli.core.errors import UnknownModelError
+from agent_cli.core.settings import Server
 from agent_cli.engine.choice import chat_models, named_model
-from agent_cli.errors import UnknownModelError
-from agent_cli.settings import Server
 from tests.scripted import ScriptedServer
 
 

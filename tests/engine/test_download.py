@@ -5,9 +5,9 @@ from contextlib import closing
 import pytest
 
 from agent_cli.backends.connect import connect
+from agent_cli.core.errors import ConfigError, ServerError, UnknownModelError
+from agent_cli.core.settings import Server
 from agent_cli.engine import download, hub, importing
-from agent_cli.errors import ConfigError, ServerError, UnknownModelError
-from agent_cli.settings import Server
 from tests.scripted import Raw, ScriptedServer
 
 WEIGHTS = b"0123456789"

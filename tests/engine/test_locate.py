@@ -6,10 +6,10 @@ from dataclasses import replace
 
 import pytest
 
+from agent_cli.core.errors import ConfigError, ServerError
+from agent_cli.core.settings import Server
 from agent_cli.engine import install, ports, process
 from agent_cli.engine.locate import ensure_server, find_server
-from agent_cli.errors import ConfigError, ServerError
-from agent_cli.settings import Server
 from tests.scripted import ScriptedServer
 
 LISTENER = """

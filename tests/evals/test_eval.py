@@ -5,12 +5,12 @@ from pathlib import Path
 
 import pytest
 
-from agent_cli.errors import ConfigError
+from agent_cli.core.errors import ConfigError
+from agent_cli.core.messages import ToolCall, ToolResult
+from agent_cli.core.turns import Turn
 from agent_cli.evals.saved import SavedScores
 from agent_cli.evals.scoring import failures
 from agent_cli.evals.tasks import Task, read_tasks
-from agent_cli.messages import ToolCall, ToolResult
-from agent_cli.turns import Turn
 from tests.scripted import Fail, ScriptedServer, call
 
 SUM = {"id": "sum-1", "user": "2 + 3?", "calls": [{"name": "calculate"}], "answer": ["5"]}

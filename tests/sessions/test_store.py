@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from agent_cli.messages import Message, ToolCall
+from agent_cli.core.messages import Message, ToolCall
 from agent_cli.sessions.recorder import Recorder
 from agent_cli.sessions.records import Setup
 
@@ -90,7 +90,7 @@ def test_two_writers_in_one_chat_keep_their_turns_whole(opened):
 def test_processes_can_create_and_write_the_store_at_once(opened):
     script = """if True:
         import sys
-        from agent_cli.messages import Message
+        from agent_cli.core.messages import Message
         from agent_cli.sessions.recorder import Recorder
         recorder = Recorder.open(name=sys.argv[1], latest=False, save=True, warn=sys.exit)
         for number in range(25):

@@ -4,7 +4,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import psutil
 
-from agent_cli.messages import ToolCall
+from agent_cli.core.messages import ToolCall
 from agent_cli.tools.runner import Runner
 from agent_cli.tools.tool import Tool
 from agent_cli.tools.toolbox import Toolbox

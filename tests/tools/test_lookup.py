@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from agent_cli.errors import ConfigError
+from agent_cli.core.errors import ConfigError
 from agent_cli.tools import trust
 from agent_cli.tools.lookup import default_manifest, find_manifest
 

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from agent_cli.errors import ConfigError
-from agent_cli.messages import ToolCall
+from agent_cli.core.errors import ConfigError
+from agent_cli.core.messages import ToolCall
 from agent_cli.tools.lookup import default_manifest
 from agent_cli.tools.manifest import load_manifest
 from agent_cli.tools.runner import Runner

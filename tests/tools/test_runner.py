@@ -8,10 +8,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from agent_cli.errors import ToolError
-from agent_cli.events import CallFinished
-from agent_cli.messages import ToolCall
-from agent_cli.toolkit import Review, Traits, stop_requested, stop_signal
+from agent_cli.core.errors import ToolError
+from agent_cli.core.events import CallFinished
+from agent_cli.core.messages import ToolCall
+from agent_cli.core.toolkit import Review, Traits, stop_requested, stop_signal
 from agent_cli.tools.approval import Decision
 from agent_cli.tools.runner import Runner
 from agent_cli.tools.tool import Tool

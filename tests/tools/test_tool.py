@@ -10,7 +10,7 @@ from typing import Annotated, Literal
 import pytest
 from pydantic import BaseModel, Field
 
-from agent_cli.errors import ConfigError
+from agent_cli.core.errors import ConfigError
 from agent_cli.tools.checks import weak_descriptions
 from agent_cli.tools.schema import flatten
 from agent_cli.tools.tool import Tool

@@ -7,8 +7,8 @@ from tests.terminal import Terminal
 
 ASKING = """
 import pathlib, sys, time
-from agent_cli.messages import ToolCall
-from agent_cli.toolkit import Review
+from agent_cli.core.messages import ToolCall
+from agent_cli.core.toolkit import Review
 from agent_cli.tools.approval import ApprovalRequest
 from agent_cli.ui.prompts import approve
 

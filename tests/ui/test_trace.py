@@ -5,9 +5,9 @@ import sys
 import pytest
 from rich.cells import cell_len
 
-from agent_cli import events
-from agent_cli.messages import ToolCall, ToolResult
-from agent_cli.turns import Step
+from agent_cli.core import events
+from agent_cli.core.messages import ToolCall, ToolResult
+from agent_cli.core.turns import Step
 from agent_cli.ui.panels import PanelTrace
 from agent_cli.ui.tables import print_table
 from agent_cli.ui.text import printable, strip_controls

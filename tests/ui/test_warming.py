@@ -8,7 +8,7 @@ import pytest
 
 from agent_cli.cli.options import Options
 from agent_cli.cli.startup import open_chat
-from agent_cli.settings import Prices
+from agent_cli.core.settings import Prices
 from agent_cli.ui.repl.warming import Warmer
 from tests.scripted import MODEL, Raw, ScriptedServer
 

@@ -1,6 +1,6 @@
 """The tools of the built-in suite. The data is made up, and no call changes it."""
 
-from agent_cli.errors import ToolError
+from agent_cli.core.errors import ToolError
 
 FLIGHTS = {
     "JL512": {"status": "delayed", "gate": "B14", "departs": "16:45", "free_seats": 37},

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from agent_cli.backends.names import short_name
-from agent_cli.errors import ConfigError
+from agent_cli.core.errors import ConfigError
 from agent_cli.ui.repl import session_commands as session
 from agent_cli.ui.repl import setup_commands as setup
 from agent_cli.ui.repl import turn_commands as turn

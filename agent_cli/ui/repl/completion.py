@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from prompt_toolkit.completion import CompleteEvent, Completer, Completion, PathCompleter
 from prompt_toolkit.document import Document
 
-from agent_cli.errors import AgentError
+from agent_cli.core.errors import AgentError
 from agent_cli.ui.repl.commands import BY_NAME, COMMANDS
 from agent_cli.ui.repl.state import State
 

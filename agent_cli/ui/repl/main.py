@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import TextIO
 
-from agent_cli import log
-from agent_cli.errors import AgentError, ModelError, ServerError
+from agent_cli.core import log
+from agent_cli.core.errors import AgentError, ModelError, ServerError
 from agent_cli.ui.repl import commands
 from agent_cli.ui.repl.session_commands import recall
 from agent_cli.ui.repl.state import State

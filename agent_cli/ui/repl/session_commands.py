@@ -5,9 +5,9 @@ from contextlib import closing
 from dataclasses import asdict
 from pathlib import Path
 
-from agent_cli.context import last_turn_start
+from agent_cli.context.window import last_turn_start
+from agent_cli.core.errors import ConfigError, ServerError
 from agent_cli.engine.choice import named_model
-from agent_cli.errors import ConfigError, ServerError
 from agent_cli.sessions import export as documents
 from agent_cli.sessions.store import Store
 from agent_cli.ui.repl.state import State

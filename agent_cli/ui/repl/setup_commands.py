@@ -6,9 +6,9 @@ from typing import Any
 
 from agent_cli.backends.names import short_name
 from agent_cli.config import parse_option
+from agent_cli.core.errors import ConfigError
+from agent_cli.core.settings import Settings
 from agent_cli.engine.choice import named_model
-from agent_cli.errors import ConfigError
-from agent_cli.settings import Settings
 from agent_cli.tools.lookup import still_trusted
 from agent_cli.tools.manifest import reload_manifest
 from agent_cli.tools.toolbox import Toolbox

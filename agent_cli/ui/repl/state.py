@@ -6,11 +6,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from agent_cli.attachments import attach, mentions, missing_mentions
 from agent_cli.chat import Chat
-from agent_cli.errors import ContextError
-from agent_cli.events import Event, StepFinished
-from agent_cli.messages import Message
+from agent_cli.context.attachments import attach, mentions, missing_mentions
+from agent_cli.core.errors import ContextError
+from agent_cli.core.events import Event, StepFinished
+from agent_cli.core.messages import Message
 from agent_cli.sessions.recorder import Recorder
 from agent_cli.sessions.records import Setup
 from agent_cli.tools.toolbox import Toolbox

@@ -3,8 +3,8 @@
 from collections import deque
 from dataclasses import dataclass
 
-from agent_cli.events import CallFinished, Event, StepFinished
-from agent_cli.turns import Step
+from agent_cli.core.events import CallFinished, Event, StepFinished
+from agent_cli.core.turns import Step
 from agent_cli.ui.tables import print_table
 from agent_cli.ui.text import format_usd
 

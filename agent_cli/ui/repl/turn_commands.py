@@ -6,10 +6,10 @@ import re
 import sys
 from collections.abc import Sequence
 
-from agent_cli.context import last_turn_start
-from agent_cli.errors import ConfigError
-from agent_cli.history import mended
-from agent_cli.messages import Message
+from agent_cli.context.window import last_turn_start
+from agent_cli.core.errors import ConfigError
+from agent_cli.core.history import mended
+from agent_cli.core.messages import Message
 from agent_cli.ui.repl.state import State
 from agent_cli.ui.text import (
     can_draw,

@@ -7,7 +7,7 @@ from itertools import islice
 
 from prompt_toolkit.history import FileHistory
 
-from agent_cli.paths import data_dir
+from agent_cli.core.paths import data_dir
 
 _RECALLED = 1000
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from agent_cli.chat import Chat
-from agent_cli.turns import Load
+from agent_cli.core.turns import Load
 
 _TRUSTED_SECONDS = 60
 

@@ -4,7 +4,7 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
-from agent_cli.errors import ConfigError
+from agent_cli.core.errors import ConfigError
 
 
 def read_text(path: Path) -> str:

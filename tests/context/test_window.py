@@ -6,11 +6,11 @@ from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
 from agent_cli.backends.base import Request
-from agent_cli.context import Context, last_turn_start
-from agent_cli.errors import ContextError
-from agent_cli.history import mended, unanswered_calls
-from agent_cli.messages import Message, ToolCall
-from agent_cli.trimming import trim
+from agent_cli.context.trimming import trim
+from agent_cli.context.window import Context, last_turn_start
+from agent_cli.core.errors import ContextError
+from agent_cli.core.history import mended, unanswered_calls
+from agent_cli.core.messages import Message, ToolCall
 from tests.scripted import call
 
 SYSTEM = Message("system", "Be brief.")

@@ -4,17 +4,17 @@ from collections.abc import Generator, Sequence
 from dataclasses import replace
 
 from agent_cli.backends.base import Request
-from agent_cli.calling import prompts
-from agent_cli.calling.exchange import Exchange
-from agent_cli.calling.transcript import without_calls
-from agent_cli.errors import ModelError
-from agent_cli.events import Event, Notice
-from agent_cli.messages import Message
+from agent_cli.core.errors import ModelError
+from agent_cli.core.events import Event, Notice
+from agent_cli.core.messages import Message
+from agent_cli.model import prompts
+from agent_cli.model.client import Client
+from agent_cli.model.transcript import without_calls
 
 _SUMMARY_TOKENS = 300
 
 
-def summarise(exchange: Exchange) -> Generator[Event, None, None]:
+def summarise(exchange: Client) -> Generator[Event, None, None]:
     context, history = exchange.context, exchange.history
     if context.start == len(history):
         yield Notice("There is nothing to summarise yet.")

@@ -6,13 +6,13 @@ from hypothesis import strategies as st
 
 from agent_cli.backends.base import Reply
 from agent_cli.calling.aids import AIDS
-from agent_cli.calling.extract import extract
-from agent_cli.calling.gate import Gate
-from agent_cli.calling.reading import read_reply
-from agent_cli.events import TextDelta
-from agent_cli.messages import Message, ToolCall
+from agent_cli.core.events import TextDelta
+from agent_cli.core.messages import Message, ToolCall
+from agent_cli.core.turns import Step
+from agent_cli.parsing.extract import extract
+from agent_cli.parsing.gate import Gate
+from agent_cli.parsing.reading import read_reply
 from agent_cli.tools.tool import Tool
-from agent_cli.turns import Step
 from tests.talk import TOOLS
 
 SPECS = {tool.name: tool.spec for tool in map(Tool.from_function, TOOLS)}

@@ -64,3 +64,5 @@ class Settings:
     answer_schema: dict[str, Any] | None = None
     """`--json-answer` is the schema `{"type": "object"}`."""
     aids_off: frozenset[str] = frozenset()
+    docs: tuple[str, ...] = ()
+    """The folders and files to answer from, as absolute paths."""

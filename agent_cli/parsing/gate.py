@@ -3,8 +3,8 @@
 import re
 from collections.abc import Callable, Collection, Iterator
 
-from agent_cli.calling.extract import opening_pattern
-from agent_cli.events import TextDelta, ThinkingDelta
+from agent_cli.core.events import TextDelta, ThinkingDelta
+from agent_cli.parsing.extract import opening_pattern
 
 _THINK_OPEN, _THINK_CLOSE = "<think>", "</think>"
 _HARMONY = ("<|channel|>", "<|start|>")

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from agent_cli.messages import ToolCall, ToolResult
-from agent_cli.turns import Load, Step, Turn
+from agent_cli.core.messages import ToolCall, ToolResult
+from agent_cli.core.turns import AidNote, Load, Step, Turn
 
 
 @dataclass(frozen=True)
@@ -63,6 +63,20 @@ class Notice:
 
 
 @dataclass(frozen=True)
+class AidActed:
+    note: AidNote
+
+
+@dataclass(frozen=True)
+class Progress:
+    """Slow work before the model is asked, such as reading files. It ends at `done == total`."""
+
+    label: str
+    done: int
+    total: int
+
+
+@dataclass(frozen=True)
 class TurnFinished:
     """The last event, unless the turn raises."""
 
@@ -78,5 +92,7 @@ Event = (
     | CallStarted
     | CallFinished
     | Notice
+    | AidActed
+    | Progress
     | TurnFinished
 )

@@ -3,7 +3,7 @@
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
-from agent_cli.messages import ToolResult
+from agent_cli.core.messages import Source, ToolResult
 
 Load = Literal["warm", "cold"]
 Status = Literal["answered", "dry_run", "step_limit", "interrupted", "error"]
@@ -25,6 +25,22 @@ class Step:
     request_id: str | None = None
     failed_request_ids: tuple[str, ...] = ()
     """Of the attempts that were retried."""
+    purpose: str | None = None
+    """What was asked for, in a word or two, such as `calls` or `answer`."""
+    tools: tuple[str, ...] = ()
+    """The names of those that the request offered."""
+    reply: str = ""
+    """What the model wrote, calls included, before any mending."""
+
+
+@dataclass(frozen=True)
+class AidNote:
+    """Something that an aid did."""
+
+    aid: str
+    action: Literal["narrowed", "mended", "dropped", "added", "asked again", "flagged", "switched"]
+    text: str
+    """One line for the trace, with the reason."""
 
 
 @dataclass
@@ -40,6 +56,8 @@ class Turn:
     error: str | None = None
     failed_request_id: str | None = None
     model: str | None = None
+    sources: list[Source] = field(default_factory=list)
+    aids: list[AidNote] = field(default_factory=list)
 
     @property
     def cost_usd(self) -> float | None:
@@ -60,6 +78,7 @@ class Turn:
                     "outcome": result.outcome,
                     "repairs": list(result.call.repairs),
                     "seconds": result.seconds,
+                    "traceback": result.traceback,
                 }
                 for result in self.calls
             ],
@@ -70,6 +89,8 @@ class Turn:
                 "cost_usd": self.cost_usd,
             },
             "unsourced_figures": self.unsourced_figures,
+            "sources": [asdict(source) for source in self.sources],
+            "aids": [asdict(note) for note in self.aids],
             "model": self.model,
             "error": self.error,
             "failed_request_id": self.failed_request_id,

@@ -4,11 +4,11 @@ from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 from agent_cli.backends.base import Reply
-from agent_cli.calling.coerce import mend_call
-from agent_cli.calling.extract import Extraction, Fault, extract
-from agent_cli.calling.gate import split_thinking
-from agent_cli.calling.syntaxes import Specs
-from agent_cli.messages import Message, ToolCall
+from agent_cli.core.messages import Message, ToolCall
+from agent_cli.parsing.coerce import mend_call
+from agent_cli.parsing.extract import Extraction, Fault, extract
+from agent_cli.parsing.gate import split_thinking
+from agent_cli.parsing.syntaxes import Specs
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,8 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from agent_cli.backends.base import ToolSpec
-from agent_cli.calling.literals import (
+from agent_cli.core.messages import ToolCall
+from agent_cli.parsing.literals import (
     CutOffError,
     UnreadableError,
     closing_bracket,
@@ -16,7 +17,6 @@ from agent_cli.calling.literals import (
     python_literal,
     read_value,
 )
-from agent_cli.messages import ToolCall
 
 Specs = Mapping[str, ToolSpec]
 Read = tuple[list[ToolCall], int]

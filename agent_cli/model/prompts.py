@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from agent_cli.backends.base import ToolSpec
-from agent_cli.messages import Message, ToolResult
+from agent_cli.core.messages import Message, ToolResult
 
 WARM_UP = "Hi"
 REPEATED = "You already made this call, and its result is above. Use that result to answer."

@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from agent_cli.attachments import MAX_TEXT_BYTES, attach, mentions, missing_mentions
-from agent_cli.errors import ConfigError
+from agent_cli.context.attachments import MAX_TEXT_BYTES, attach, mentions, missing_mentions
+from agent_cli.core.errors import ConfigError
 
 
 @pytest.fixture(autouse=True)

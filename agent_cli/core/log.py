@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import TextIO
 
-from agent_cli.paths import data_dir
+from agent_cli.core.paths import data_dir
 
 MAX_BYTES = 20_000_000
 """A log past this size moves to `NAME.1`, in place of the one before."""

@@ -45,10 +45,21 @@ class ToolResult:
     value: Any = None
     """The returned value as JSON data."""
     seconds: float = 0.0
+    traceback: str | None = None
+    """Where the tool raised. It is for the person, and never goes to the model."""
 
     @property
     def error(self) -> str | None:
         return None if self.outcome in ("ok", "planned") else self.text
+
+
+@dataclass(frozen=True)
+class Source:
+    """A file that an answer was taken from."""
+
+    path: str
+    """Relative to the folder that was named."""
+    page: int | None = None
 
 
 @dataclass(frozen=True)
@@ -63,6 +74,10 @@ class Message:
     """Set on a tool message."""
     images: tuple[str, ...] = ()
     """Each a `data:` URL."""
+    sources: tuple[Source, ...] = ()
+    """Set on an answer from the user's files."""
+    extra: dict[str, Any] = field(default_factory=dict)
+    """Fields that the server attached and wants back, such as `reasoning_details`."""
 
     @classmethod
     def from_result(cls, result: ToolResult) -> "Message":

@@ -9,22 +9,22 @@ from typing import Any
 
 from agent_cli.backends.base import Backend, Reply, Request, ToolSpec
 from agent_cli.calling.aids import active_aids
-from agent_cli.calling.gate import Gate, Show
-from agent_cli.calling.looping import LoopWatch
-from agent_cli.calling.reading import Reading, read_reply
-from agent_cli.context import Build, Context, last_turn_start
-from agent_cli.errors import ContextOverflowError, IncompleteReplyError
-from agent_cli.events import Event, Notice, Retrying, StepFinished, StepStarted, TextDelta
-from agent_cli.messages import Message
-from agent_cli.settings import Settings
+from agent_cli.context.window import Build, Context, last_turn_start
+from agent_cli.core.errors import ContextOverflowError, IncompleteReplyError
+from agent_cli.core.events import Event, Notice, Retrying, StepFinished, StepStarted, TextDelta
+from agent_cli.core.messages import Message
+from agent_cli.core.settings import Settings
+from agent_cli.core.turns import Step, Turn
+from agent_cli.parsing.gate import Gate, Show
+from agent_cli.parsing.looping import LoopWatch
+from agent_cli.parsing.reading import Reading, read_reply
 from agent_cli.tools.tool import Tool
-from agent_cli.turns import Step, Turn
 
 _OVERFLOW_RETRIES = 3
 
 
 @dataclass
-class Exchange:
+class Client:
     backend: Backend
     settings: Settings
     tools: dict[str, Tool]
@@ -33,6 +33,7 @@ class Exchange:
     """The chat's own list, which grows as the turn goes."""
     turn: Turn
     dry_run: bool = False
+    hand_back: frozenset[str] = frozenset()
 
     @cached_property
     def aids(self) -> frozenset[str]:

@@ -6,8 +6,8 @@ import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from agent_cli.errors import ConfigError
-from agent_cli.files import read_text
+from agent_cli.core.errors import ConfigError
+from agent_cli.core.files import read_text
 
 MAX_TEXT_BYTES = 4_000_000
 MAX_IMAGE_BYTES = 20_000_000

@@ -7,10 +7,10 @@ from functools import lru_cache
 from itertools import islice
 from typing import Literal
 
-from agent_cli.calling import syntaxes
-from agent_cli.calling.literals import CutOffError, UnreadableError
-from agent_cli.calling.syntaxes import Specs
-from agent_cli.messages import ToolCall
+from agent_cli.core.messages import ToolCall
+from agent_cli.parsing import syntaxes
+from agent_cli.parsing.literals import CutOffError, UnreadableError
+from agent_cli.parsing.syntaxes import Specs
 
 Fault = Literal["cut_off", "unreadable", "empty"]
 

@@ -4,11 +4,11 @@ import json
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from agent_cli.calling import prompts
 from agent_cli.calling.families import Family
 from agent_cli.calling.outcomes import standing
-from agent_cli.context import last_turn_start
-from agent_cli.messages import Message, ToolCall, ToolResult
+from agent_cli.context.window import last_turn_start
+from agent_cli.core.messages import Message, ToolCall, ToolResult
+from agent_cli.model import prompts
 
 
 def without_calls(messages: Sequence[Message], instruction: str = "") -> list[Message]:

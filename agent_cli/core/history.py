@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from agent_cli.messages import Message, ToolCall, ToolResult
+from agent_cli.core.messages import Message, ToolCall, ToolResult
 
 _LOST = "The call was interrupted. It may or may not have run."
 

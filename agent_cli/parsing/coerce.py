@@ -5,10 +5,10 @@ import unicodedata
 from dataclasses import replace
 from typing import Any
 
-from agent_cli.calling.extract import bare_name
-from agent_cli.calling.literals import UnreadableError, read_whole
-from agent_cli.calling.syntaxes import ARGUMENT_KEYS, Specs
-from agent_cli.messages import ToolCall
+from agent_cli.core.messages import ToolCall
+from agent_cli.parsing.extract import bare_name
+from agent_cli.parsing.literals import UnreadableError, read_whole
+from agent_cli.parsing.syntaxes import ARGUMENT_KEYS, Specs
 
 Schema = dict[str, Any]
 

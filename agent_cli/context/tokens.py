@@ -5,7 +5,7 @@ import string
 from functools import lru_cache
 
 from agent_cli.backends.base import Request
-from agent_cli.messages import Message
+from agent_cli.core.messages import Message
 
 _WORD_BYTES = (string.ascii_letters + " ").encode()
 _LETTERS_PER_TOKEN = 4.0

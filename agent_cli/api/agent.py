@@ -13,17 +13,17 @@ from agent_cli.backends.base import Backend
 from agent_cli.backends.connect import connect
 from agent_cli.chat import Chat
 from agent_cli.config import Flags, resolve
+from agent_cli.core.errors import ConfigError
+from agent_cli.core.events import Event, TurnFinished
+from agent_cli.core.settings import Calling
+from agent_cli.core.turns import Turn
 from agent_cli.engine.choice import default_model, named_model
 from agent_cli.engine.locate import find_server
-from agent_cli.errors import ConfigError
-from agent_cli.events import Event, TurnFinished
-from agent_cli.settings import Calling
 from agent_cli.tools.approval import Approver
 from agent_cli.tools.manifest import load_manifest
 from agent_cli.tools.runner import Runner
 from agent_cli.tools.tool import Tool
 from agent_cli.tools.toolbox import Toolbox
-from agent_cli.turns import Turn
 
 
 class Agent:

@@ -5,11 +5,11 @@ from collections.abc import Callable, Generator, Sequence
 from dataclasses import replace
 
 from agent_cli.backends.base import Request
-from agent_cli.errors import ContextError
-from agent_cli.events import Notice
-from agent_cli.messages import Message
-from agent_cli.tokens import TokenCounter
-from agent_cli.trimming import trim
+from agent_cli.context.tokens import TokenCounter
+from agent_cli.context.trimming import trim
+from agent_cli.core.errors import ContextError
+from agent_cli.core.events import Notice
+from agent_cli.core.messages import Message
 
 Build = Callable[[Sequence[Message]], Request]
 """Makes a request from the messages that fit."""

@@ -1,0 +1,1 @@
+"""What of a chat fits in the model's window."""

@@ -1,0 +1,1 @@
+"""One request to the model: its wording, its fit and its stream."""

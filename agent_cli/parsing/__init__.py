@@ -1,0 +1,1 @@
+"""Text in, calls out. Pure functions."""
