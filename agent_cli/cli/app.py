@@ -61,7 +61,7 @@ app = typer.Typer(cls=LazyGroup, subcommand_metavar="[COMMAND [ARGS]...]")
 
 
 @app.callback(invoke_without_command=True)
-@shared("server", "model", "turn", "tools", "approval", "session")
+@shared("server", "model", "turn", "tools", "approval", "session", "trace")
 def chat(
     context: typer.Context,
     options: Options,

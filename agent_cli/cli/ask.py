@@ -25,7 +25,7 @@ app = typer.Typer(add_completion=False)
 
 
 @app.command()
-@shared("server", "model", "turn", "tools", "approval", "session")
+@shared("server", "model", "turn", "tools", "approval", "session", "trace")
 def ask(
     options: Options,
     words: Annotated[
@@ -48,7 +48,7 @@ def ask(
         with open_chat(replace(options, no_save=options.no_save or dry_run)) as (chat, _):
             prompt, images = _attach(prompt, options, chat)
             streams = not as_json and chat.settings.answer_schema is None and _is_screen(stdout)
-            with make_trace(stream_answer=streams) as trace:
+            with make_trace(stream_answer=streams, quiet=options.quiet) as trace:
                 trace.follow(chat.send(prompt, images=images, dry_run=dry_run))
     except BaseException as error:
         if as_json:

@@ -16,7 +16,8 @@ def run(options: Options) -> None:
     # A file that cannot be read is reported now, not after the user has written a message.
     attach("", options.files, vision=lambda: True)
     with open_chat(options) as (chat, recorder):
-        run_repl(State(chat, recorder, partial(_restore, options), options.files))
+        restore = partial(_restore, options)
+        run_repl(State(chat, recorder, restore, options.files, quiet=options.quiet))
 
 
 def _restore(options: Options, saved: Setup) -> tuple[Setup, Toolbox]:

@@ -11,7 +11,7 @@ import typer
 
 from agent_cli.core.settings import Calling
 
-Group = Literal["server", "model", "turn", "tools", "approval", "session"]
+Group = Literal["server", "model", "turn", "tools", "approval", "session", "docs", "trace"]
 Command = Callable[..., None]
 
 PANELS: dict[Group, str] = {
@@ -21,6 +21,8 @@ PANELS: dict[Group, str] = {
     "tools": "Tools",
     "approval": "Tools",
     "session": "Session",
+    "docs": "Session",
+    "trace": "Session",
 }
 GIVEN = "agent_cli.given_options"
 
@@ -47,6 +49,10 @@ class Options:
     model: str | None = option(
         "model", "-m --model NAME", "The model. Default: a pulled one that can call tools."
     )
+    docs: Sequence[str] = option(
+        "docs", "-d --docs PATH", "Answer from this folder or file. Repeatable.", ()
+    )
+    quiet: bool = option("trace", "-q --quiet", "Show only the answer and warnings.", False)
     system: str | None = option("turn", "--system TEXT", "The system prompt.")
     temperature: float | None = option(
         "turn", "--temperature NUMBER", "Randomness; 0 gives repeatable replies."
@@ -123,6 +129,8 @@ def shared(*groups: Group, without: Collection[str] = ()) -> Callable[[Command],
 
     Options given to a parent command count too, so they may stand before or after a subcommand.
     """
+    if "turn" in groups:
+        groups += ("docs",)
     fields = [
         field
         for field in dataclasses.fields(Options)

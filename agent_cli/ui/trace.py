@@ -163,12 +163,27 @@ class Trace:
         print(line, file=self.stream, flush=True)
 
 
+class QuietTrace(Trace):
+    def show(self, event: events.Event) -> None:
+        is_warning = isinstance(event, events.Notice) and event.level == "warning"
+        if is_warning or isinstance(event, events.TextDelta | events.Retrying):
+            super().show(event)
+        else:
+            self._settle()
+
+
 def make_trace(
-    stream: TextIO | None = None, *, stream_answer: bool = False, show_thinking: bool = False
+    stream: TextIO | None = None,
+    *,
+    stream_answer: bool = False,
+    show_thinking: bool = False,
+    quiet: bool = False,
 ) -> Trace:
     """Traces go to `stream`, by default stderr. With `stream_answer`, text goes to stdout."""
     stream = stream or sys.stderr
     answer = make_answer(sys.stdout) if stream_answer else None
+    if quiet:
+        return QuietTrace(stream, answer, show_thinking=False)
     if text.can_draw(stream):
         from agent_cli.ui.panels import PanelTrace
 

@@ -25,13 +25,20 @@ Restore = Callable[[Setup], tuple[Setup, Toolbox]]
 
 class State:
     def __init__(
-        self, chat: Chat, recorder: Recorder, restore: Restore, files: Sequence[Path] = ()
+        self,
+        chat: Chat,
+        recorder: Recorder,
+        restore: Restore,
+        files: Sequence[Path] = (),
+        *,
+        quiet: bool = False,
     ) -> None:
         self.chat = chat
         self.recorder = recorder
         self.restore = restore
         self.files = files
         """They go with the next message."""
+        self.quiet = quiet
         self.warmer = Warmer(chat)
         self.stats = Stats()
         self.show_thinking = False
@@ -59,7 +66,7 @@ class State:
             raise
 
     def play(self, events: Generator[Event, None, None]) -> None:
-        trace = make_trace(stream_answer=True, show_thinking=self.show_thinking)
+        trace = make_trace(stream_answer=True, show_thinking=self.show_thinking, quiet=self.quiet)
         trace.has_commands = True
         self.stats.start_turn()
         try:
