@@ -47,7 +47,7 @@ def seconds(start: str, unit: str, size: int) -> float:
     began, gate = time.process_time(), Gate(SPECS)
     for at in range(0, len(text), 4):
         list(gate.feed(text[at : at + 4]))
-    reading = read_reply(Reply(Message("assistant", text), Step(0)), SPECS, "", AIDS)
+    reading = read_reply(Reply(Message("assistant", text), Step(0)), SPECS, (), AIDS)
     gate.rest_of(reading.message.content)
     return time.process_time() - began
 

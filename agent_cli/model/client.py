@@ -125,7 +125,7 @@ class Client:
         reply, gate = yield from self._stream(replace(request, load=load), specs, show=show)
         self.turn.steps.append(reply.step)
         self._note_use(request, reply)
-        reading = read_reply(reply, specs, self.question, self.aids, expected=expected)
+        reading = read_reply(reply, specs, self.sources(), self.aids, expected=expected)
         if rest := gate.rest_of(reading.message.content):
             yield TextDelta(rest)
         yield StepFinished(number, reply.step)

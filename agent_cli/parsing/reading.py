@@ -1,6 +1,6 @@
 """From a server's reply to what the model meant."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 from agent_cli.backends.base import Reply
@@ -8,6 +8,7 @@ from agent_cli.core.messages import Message, ToolCall
 from agent_cli.parsing.coerce import mend_call
 from agent_cli.parsing.extract import Extraction, Fault, extract
 from agent_cli.parsing.gate import split_thinking
+from agent_cli.parsing.quoted import is_quoted
 from agent_cli.parsing.syntaxes import Specs
 
 
@@ -20,7 +21,12 @@ class Reading:
 
 
 def read_reply(
-    reply: Reply, specs: Specs, question: str, aids: Collection[str], *, expected: bool = False
+    reply: Reply,
+    specs: Specs,
+    sources: Sequence[str],
+    aids: Collection[str],
+    *,
+    expected: bool = False,
 ) -> Reading:
     """`expected`: calls were asked for as text, so reading them is no repair."""
     inline, content = split_thinking(reply.message.content)
@@ -30,9 +36,11 @@ def read_reply(
         found = extract(content, specs)
         found = replace(found, calls=tuple(replace(call, repairs=()) for call in found.calls))
     elif specs and "recovery" in aids:
-        found = extract(content, specs, question)
+        found = extract(content, specs)
         if not content.strip() and not reply.cut_off:
-            found = replace(extract(thinking, specs, question, thought=True), text="", fault=None)
+            found = replace(extract(thinking, specs, thought=True), text="", fault=None)
+    if any(is_quoted(call, sources, specs) for call in found.calls):
+        found = Extraction(content)
     # Text that repeats a parsed call is an echo.
     calls = reply.message.tool_calls or found.calls
     fault = None if calls else found.fault

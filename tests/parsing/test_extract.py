@@ -47,7 +47,7 @@ SYNTAXES = {
 
 def read(text, *calls):
     reply = Reply(Message("assistant", text, tool_calls=calls), Step(0))
-    return read_reply(reply, SPECS, "", AIDS)
+    return read_reply(reply, SPECS, (), AIDS)
 
 
 @pytest.mark.parametrize("text", SYNTAXES.values(), ids=SYNTAXES)
