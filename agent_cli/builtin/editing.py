@@ -6,8 +6,8 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from agent_cli.builtin.atomic import write_atomically
 from agent_cli.builtin.workspace import NotUtf8Error, Workspace
+from agent_cli.core.atomic import write_atomically
 from agent_cli.core.errors import ToolError
 from agent_cli.core.toolkit import Review, Traits
 

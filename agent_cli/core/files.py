@@ -2,21 +2,53 @@
 
 import tomllib
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from agent_cli.core.errors import ConfigError
 
+# `utf_16` needs a byte order mark. Without one, nearly any short text would pass for UTF-16.
+_ENCODINGS = ["utf_8", "utf_16", "cp932", "euc_jp", "cp1252"]
+
+
+class NotTextError(ConfigError):
+    """The bytes are binary, or text in an encoding that is not read."""
+
+
+class Decoded(NamedTuple):
+    text: str
+    """With its own line ends, and no byte order mark."""
+    encoding: str
+    """The name of a Python codec."""
+
+
+def decode(data: bytes, name: str = "The input") -> Decoded:
+    """The one way from a user's bytes to text. `name` is for the `NotTextError`."""
+    from charset_normalizer import from_bytes
+
+    # A `charset=` in the text is not heeded: it outlives the saving of a file in another encoding.
+    match = from_bytes(data, cp_isolation=_ENCODINGS, preemptive_behaviour=False).best()
+    if match is None or "\0" in str(match):
+        raise NotTextError(
+            f"{name} is binary, or text in none of UTF-8, UTF-16 with a byte order mark, "
+            "Shift_JIS, EUC-JP and Windows-1252. If it is text, save it as UTF-8."
+        )
+    return Decoded(str(match).removeprefix("\ufeff"), match.encoding)
+
+
+def read_data(path: Path) -> str:
+    """A user's text file, however it was saved. Every line end becomes a line feed."""
+    return _with_line_feeds(decode(_read_bytes(path), str(path)).text)
+
 
 def read_text(path: Path) -> str:
+    """For formats that are UTF-8 by definition, where a guess could change what is run."""
     try:
-        text = path.read_text(encoding="utf-8-sig")
-    except OSError as error:
-        raise ConfigError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
+        text = _read_bytes(path).decode("utf-8-sig")
     except UnicodeDecodeError as error:
-        raise ConfigError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
+        raise NotTextError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
     if "\0" in text:
-        raise ConfigError(f"{path} holds NUL bytes, so it is binary or UTF-16. Save it as UTF-8.")
-    return text
+        raise NotTextError(f"{path} holds NUL bytes, so it is binary or UTF-16. Save it as UTF-8.")
+    return _with_line_feeds(text)
 
 
 def read_toml(path: Path) -> dict[str, Any]:
@@ -24,3 +56,14 @@ def read_toml(path: Path) -> dict[str, Any]:
         return tomllib.loads(read_text(path))
     except tomllib.TOMLDecodeError as error:
         raise ConfigError(f"{path} is not valid TOML: {error}. Correct that line.") from error
+
+
+def _read_bytes(path: Path) -> bytes:
+    try:
+        return path.read_bytes()
+    except OSError as error:
+        raise ConfigError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
+
+
+def _with_line_feeds(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n")

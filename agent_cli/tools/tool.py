@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from agent_cli.backends.base import ToolSpec
 from agent_cli.core.errors import ConfigError
-from agent_cli.core.toolkit import Approval, Review, Traits
+from agent_cli.core.toolkit import Approval, Review, traits_of
 from agent_cli.tools import faults
 from agent_cli.tools.schema import Schema, flatten
 
@@ -74,13 +74,15 @@ class Tool:
         signature = Signature(function)
         target = signature.target
         own_name = getattr(target, "__name__", type(target).__name__)
-        name = name or own_name
+        traits = traits_of(function)
+        name = name or traits.name or own_name
+        description = traits.description if description is None else description
+        parameters = traits.parameters if parameters is None else parameters
         if not VALID_NAME.fullmatch(name):
             raise ConfigError(f"`{name}` cannot name a tool. Use up to 64 of A-Z a-z 0-9 _ -.")
         if approval not in (None, "auto", "ask"):
             raise ConfigError(f'approval is "{approval}". Use "auto" or "ask".')
-        traits: Traits = getattr(target, "agent_traits", Traits())
-        bound = signature.bind_settings(settings or {}, folder)
+        bound = signature.bind_settings({**traits.values, **(settings or {})}, folder)
         hidden = {*bound, *traits.settings}
         schema, check, convert = _interface(signature, parameters, hidden)
         _require_values(signature, given={*bound, *schema["properties"]}, schema=schema)

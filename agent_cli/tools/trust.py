@@ -25,7 +25,7 @@ def record(manifest: Path, trusted: str | None) -> None:
     """Trust the manifest while it has this fingerprint. None withdraws the trust."""
     from filelock import FileLock
 
-    from agent_cli.builtin.atomic import write_atomically
+    from agent_cli.core.atomic import write_atomically
 
     store = _store()
     try:

@@ -1,0 +1,36 @@
+import pytest
+
+from agent_cli.core.errors import ConfigError
+from agent_cli.core.files import decode, read_data
+
+SAMPLES = {
+    "cp932": ["東京", "品名,数量\r\nりんご,3\r\n", "①髙橋㈱,100", "ｱｲｳ,1\n"],
+    "euc_jp": ["東京", "品名,数量\nりんご,3\n"],
+    "cp1252": ["café", "Tea costs £5", "Müller;Straße\n", "name;prix\nCrème brûlée;4,50 €\n"],
+    "utf_16": ["a", "品名\t数量\r\n"],
+    "utf_8": ["", "é", "東京", "😀", "\x1b[31mred\x1b[0m", "<meta charset=cp1252>\nUn café", "Привет"],
+}
+
+
+@pytest.mark.parametrize(
+    ("encoding", "text"), [(name, text) for name, texts in SAMPLES.items() for text in texts]
+)
+def test_short_texts_are_read_as_they_were_saved(encoding, text):
+    assert decode(text.encode(encoding)) == (text, encoding)
+
+
+def test_the_first_letter_beyond_ascii_may_come_late():
+    text = "a,b\n" * 9000 + "東京都,大阪府\n"
+    assert decode(text.encode("cp932")).text == text
+
+
+def test_a_file_loses_its_mark_and_its_carriage_returns(tmp_path):
+    (tmp_path / "a.csv").write_bytes("é,1\r\nb,2\r".encode("utf-8-sig"))
+    assert read_data(tmp_path / "a.csv") == "é,1\nb,2\n"
+
+
+@pytest.mark.parametrize("data", [bytes(range(256)), b"a\0b", "plain".encode("utf-16-le")])
+def test_what_is_not_text_is_refused_by_name(tmp_path, data):
+    (tmp_path / "a.csv").write_bytes(data)
+    with pytest.raises(ConfigError, match=r"a\.csv is binary.*save it as UTF-8"):
+        read_data(tmp_path / "a.csv")
