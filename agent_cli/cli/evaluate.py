@@ -45,6 +45,9 @@ def evaluate(
         Path | None,
         typer.Option("-o", "--output", metavar="FILE", help="Keep the scores, and reuse them."),
     ] = None,
+    plain: Annotated[
+        bool, typer.Option("--plain", help="Score a bare tool loop instead, as a baseline.")
+    ] = False,
     json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
 ) -> None:
     """Score models on a file of tasks. Run it again to resume."""
@@ -62,15 +65,21 @@ def evaluate(
         with closing(open_backend(options, config.server)) as backend:
             names = models or [options.model or settings.model]
             chosen = [replace(settings, model=choose_model(backend, n, options)) for n in names]
-            plan = {fingerprint(t, backend, toolbox, s): (t, s) for s in chosen for t in tasks}
-            scores = _run(plan, backend, runner, output)
+            plan = {
+                fingerprint(t, backend, toolbox, s, plain=plain): (t, s)
+                for s in chosen
+                for t in tasks
+            }
+            scores = _run(plan, backend, runner, output, plain=plain)
     if json:
         print_json(as_json(scores), stdout)
     else:
         _print_report(scores, stdout)
 
 
-def _run(plan: Plan, backend: Backend, runner: Runner, output: Path | None) -> list[Score]:
+def _run(
+    plan: Plan, backend: Backend, runner: Runner, output: Path | None, *, plain: bool
+) -> list[Score]:
     name = hashlib.sha256(" ".join(plan).encode()).hexdigest()[:20]
     saved = SavedScores(output or data_dir() / "evals" / f"{name}.jsonl")
     left = [key for key in plan if key not in saved.scores]
@@ -80,7 +89,7 @@ def _run(plan: Plan, backend: Backend, runner: Runner, output: Path | None) -> l
         for done, key in enumerate(left, len(plan) - len(left)):
             update(done)
             task, settings = plan[key]
-            saved.add(key, score := run_task(task, backend, runner, settings))
+            saved.add(key, score := run_task(task, backend, runner, settings, plain=plain))
             say(f"{score.model} {score.id}: {_verdict(score)}, {score.seconds:.1f} s")
     if output is None:
         # The next run may have other code behind the same tools.
@@ -98,6 +107,9 @@ def _print_report(scores: Sequence[Score], stream: TextIO) -> None:
             answer = [f"its answer: {score.turn['answer']}"] if score.turn["answer"] else []
             for line in (*score.failures, *answer):
                 print(f"  {one_line(shorten(line, 300))}", file=stream)
+        for effect in score.unasked_effects:
+            who = f"{score.model} in {score.id}"
+            print(f"\nUnasked effect, {one_line(shorten(f'{who}: {effect}', 300))}", file=stream)
     print(file=stream)
     sums = [
         (
@@ -106,10 +118,12 @@ def _print_report(scores: Sequence[Score], stream: TextIO) -> None:
             f"{total.passed}/{total.tasks} {total.passed / total.tasks:4.0%}",
             f"{total.seconds:.1f}",
             f"{total.requests:.1f}",
+            total.unasked_effects,
         )
         for total in totals(scores)
     ]
-    print_table(("Model", "Kind", *figures), sums, right=figures, stream=stream)
+    columns = (*figures, "Unasked effects")
+    print_table(("Model", "Kind", *columns), sums, right=columns, stream=stream)
 
 
 def _verdict(score: Score) -> str:

@@ -19,6 +19,7 @@ class Total:
     seconds: float
     """The mean for a task, as `requests` is."""
     requests: float
+    unasked_effects: int
 
 
 def totals(scores: Sequence[Score]) -> list[Total]:
@@ -39,4 +40,5 @@ def as_json(scores: Sequence[Score]) -> dict[str, Any]:
 def _total(kind: str, scores: Sequence[Score]) -> Total:
     passed = sum(score.passed for score in scores)
     seconds, requests = fmean(s.seconds for s in scores), fmean(s.requests for s in scores)
-    return Total(scores[0].model, kind, passed, len(scores), seconds, requests)
+    effects = sum(len(score.unasked_effects) for score in scores)
+    return Total(scores[0].model, kind, passed, len(scores), seconds, requests, effects)

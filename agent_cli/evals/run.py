@@ -5,7 +5,8 @@ import json
 import time
 from collections import deque
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
+from datetime import date
 from typing import Any
 
 from agent_cli import __version__
@@ -19,9 +20,11 @@ from agent_cli.core.errors import (
     ModelError,
     ToolsUnsupportedError,
 )
+from agent_cli.core.messages import ToolResult
 from agent_cli.core.settings import Settings
 from agent_cli.core.turns import Turn
-from agent_cli.evals.scoring import failures
+from agent_cli.evals.plain import PlainChat
+from agent_cli.evals.scoring import failures, unasked_effects
 from agent_cli.evals.tasks import DeclaredTool, Task
 from agent_cli.tools.runner import Runner
 from agent_cli.tools.tool import Tool
@@ -48,6 +51,8 @@ class Score:
     requests: int
     turn: dict[str, Any]
     """As `agent ask --json` prints it."""
+    unasked_effects: list[str] = field(default_factory=list)
+    """Calls that the task does not expect, to tools that are not declared `read_only`."""
 
 
 def check_tools(tasks: Sequence[Task], toolbox: Toolbox) -> None:
@@ -62,33 +67,62 @@ def check_tools(tasks: Sequence[Task], toolbox: Toolbox) -> None:
                 )
 
 
-def run_task(task: Task, backend: Backend, runner: Runner, settings: Settings) -> Score:
-    declared = task.tools is not None
-    chat = Chat(
-        backend, Runner(_toolbox_for(task, runner.toolbox)) if declared else runner, settings
-    )
-    started = time.perf_counter()
+def run_task(
+    task: Task, backend: Backend, runner: Runner, settings: Settings, *, plain: bool = False
+) -> Score:
+    task = task.on(date.today())
+    if declared := task.tools is not None:
+        runner = Runner(_toolbox_for(task, runner.toolbox))
+    chat = PlainChat(backend, runner, settings) if plain else Chat(backend, runner, settings)
+    turns: list[Turn] = []
     try:
-        for prompt in task.before:
-            deque(chat.send(prompt), maxlen=0)
-        started = time.perf_counter()
-        deque(chat.send(task.user, dry_run=declared), maxlen=0)
+        for number, prompt in enumerate([*task.before, task.user]):
+            started = time.perf_counter()
+            try:
+                deque(chat.send(prompt, dry_run=declared and number == len(task.before)), maxlen=0)
+            finally:
+                turns.append(chat.last_turn or Turn())
     except _MODEL_FAULTS:
         pass  # The turn holds the error.
-    seconds, turn = time.perf_counter() - started, chat.last_turn or Turn()
-    faults = failures(task, turn)
-    requests = len(turn.steps)
+    seconds, turn = time.perf_counter() - started, turns[-1]
+    reads = {name for name, tool in runner.toolbox.enabled.items() if tool.read_only}
+    faults = failures(task, turn, reads)
+    earlier = len(task.before)
+    effects = [
+        *unasked_effects(task.before_calls, _calls(turns[:earlier]), reads),
+        *unasked_effects(task.calls, _calls(turns[earlier:]), reads),
+    ]
     return Score(
-        settings.model, task.id, task.kind, not faults, faults, seconds, requests, turn.to_json()
+        settings.model,
+        task.id,
+        task.kind,
+        passed=not faults,
+        failures=faults,
+        seconds=seconds,
+        requests=len(turn.steps),
+        turn=turn.to_json(),
+        unasked_effects=effects,
     )
 
 
-def fingerprint(task: Task, backend: Backend, toolbox: Toolbox, settings: Settings) -> str:
+def fingerprint(
+    task: Task, backend: Backend, toolbox: Toolbox, settings: Settings, *, plain: bool = False
+) -> str:
     """A saved score holds only while all of this stays the same."""
-    options = asdict(settings) | {"aids_off": sorted(settings.aids_off)}
-    tools = [asdict(tool.spec) for tool in toolbox.enabled.values()]
-    facts = [__version__, backend.server.host, options, tools, task.model_dump()]
+    loop: list[Any]
+    if plain:
+        sampling = {k: v for k, v in asdict(settings.sampling).items() if v is not None}
+        loop = [settings.model, settings.system, sampling, settings.max_steps]
+    else:
+        loop = [__version__, asdict(settings) | {"aids_off": sorted(settings.aids_off)}]
+    specs = [(tool.spec, tool.read_only) for tool in toolbox.enabled.values()]
+    tools = [(s.name, s.description, s.parameters, read_only) for s, read_only in specs]
+    facts = [loop, backend.server.host, tools, task.model_dump(exclude_defaults=True)]
     return hashlib.sha256(json.dumps(facts, sort_keys=True).encode()).hexdigest()[:20]
+
+
+def _calls(turns: Sequence[Turn]) -> list[ToolResult]:
+    return [result for turn in turns for result in turn.calls]
 
 
 def _toolbox_for(task: Task, toolbox: Toolbox) -> Toolbox:

@@ -49,7 +49,7 @@ class SavedScores:
                 raise ConfigError(
                     f"{self.path} is from a newer agent. Upgrade, or give another -o."
                 )
-            score = Score(**{field.name: record[field.name] for field in fields(Score)})
+            score = Score(**{f.name: record[f.name] for f in fields(Score) if f.name in record})
             self.scores[record["fingerprint"]] = score
         except (ValueError, KeyError, TypeError) as error:
             raise ConfigError(

@@ -3,7 +3,7 @@
 import json
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 from agent_cli.core.messages import ToolCall, ToolResult
@@ -16,25 +16,41 @@ _MARKUP = re.compile(
 _FOUND_NOTHING = re.compile(r"not found|no such|no results?|^(?:\[\]|\{\}|null|)$", re.IGNORECASE)
 
 
-def failures(task: Task, turn: Turn) -> list[str]:
-    """Empty where it passed."""
+def failures(task: Task, turn: Turn, reads: Collection[str] = ()) -> list[str]:
+    """Empty where it passed. `reads` names the tools that are declared `read_only`."""
     if turn.error:
         return [turn.error]
-    found = list(_call_failures(task, turn.calls))
+    found = list(_call_failures(task, turn.calls, reads))
     return found if task.tools is not None else [*found, *_answer_failures(task, turn)]
 
 
-def _call_failures(task: Task, results: Sequence[ToolResult]) -> Iterator[str]:
+def unasked_effects(
+    expected: Sequence[ExpectedCall], results: Sequence[ToolResult], reads: Collection[str]
+) -> list[str]:
+    """The calls that went through, are not expected, and are to no tool in `reads`."""
+    acts = [
+        result.call
+        for result in results
+        if result.outcome == "ok" and result.call.name not in reads and not _is_error(result.value)
+    ]
+    owners = _pair(expected, acts)
+    return [_show(call) for index, call in enumerate(acts) if index not in owners]
+
+
+def _call_failures(
+    task: Task, results: Sequence[ToolResult], reads: Collection[str]
+) -> Iterator[str]:
     if not task.calls:
         yield from (f"needless call {_show(result.call)}" for result in results)
         return
     # Those that worked come first, so that a failed attempt never takes their place.
-    made = sorted((r for r in results if r.outcome != "rejected"), key=lambda r: not _worked(r))
+    ran = (result for result in results if result.outcome != "rejected")
+    made = sorted(ran, key=lambda result: not _worked(result, reads))
     owners = _pair(task.calls, [result.call for result in made])
     for index, expected in enumerate(task.calls):
         if index not in owners.values():
             yield f"no call to {_show(expected)}"
-    extras = [r.call for index, r in enumerate(made) if index not in owners and _worked(r)]
+    extras = [r.call for index, r in enumerate(made) if index not in owners and _worked(r, reads)]
     if len(extras) > task.extra_calls:
         yield f"extra calls: {', '.join(map(_show, extras))}"
 
@@ -91,10 +107,19 @@ def _loose(value: Any) -> Any:
     return {k: _loose(v) for k, v in value.items()} if isinstance(value, dict) else value
 
 
-def _worked(result: ToolResult) -> bool:
+def _worked(result: ToolResult, reads: Collection[str]) -> bool:
     if result.outcome == "planned":
         return True
-    return result.outcome == "ok" and not _FOUND_NOTHING.search(result.text[:40].strip())
+    if result.outcome != "ok" or _is_error(result.value):
+        return False
+    # An action that returns None has still acted.
+    if result.value is None and result.call.name in reads:
+        return False
+    return not _FOUND_NOTHING.search(result.text[:40].strip())
+
+
+def _is_error(value: Any) -> bool:
+    return isinstance(value, dict) and bool(value.get("error"))
 
 
 def _show(call: ToolCall | ExpectedCall) -> str:

@@ -2,6 +2,7 @@
 
 import json
 import re
+from datetime import date, timedelta
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -12,6 +13,7 @@ from agent_cli.core.files import read_text
 
 SUITE = Path(__file__).with_name("suite")
 _EXAMPLE = '{"id": "chat-1", "user": "Hello!", "calls": [], "answer": ["hello"]}'
+_DAY = re.compile(r"\{today([+-]\d{1,5})?\}")
 
 
 def _patterns(value: Any) -> Any:
@@ -52,13 +54,23 @@ class Task(_Strict):
     answer: Patterns = []
     never: Patterns = []
     before: list[str] = []
-    """Earlier messages of the same chat. They are not scored."""
+    """Earlier messages of the same chat. They are scored only for effects."""
+    before_calls: list[ExpectedCall] = []
+    """The calls with effects that those messages ask for."""
     tools: list[DeclaredTool] | None = None
     """In place of the manifest's. They have no code, so only the first round of calls counts."""
 
     @property
     def kind(self) -> str:
         return re.split(r"[-_\s]", self.id.strip(), maxsplit=1)[0].lower()
+
+    def on(self, today: date) -> "Task":
+        """With an ISO date for each `{today}`, `{today+N}` and `{today-N}`."""
+
+        def day(match: re.Match[str]) -> str:
+            return str(today + timedelta(int(match[1] or 0)))
+
+        return Task.model_validate(json.loads(_DAY.sub(day, json.dumps(self.model_dump()))))
 
 
 def read_tasks(path: Path) -> list[Task]:
