@@ -9,6 +9,7 @@ from agent_cli.core.events import Event
 from agent_cli.core.messages import Message, ToolCall, ToolResult
 from agent_cli.core.settings import Settings
 from agent_cli.core.turns import Turn
+from agent_cli.tools.faults import invented
 from agent_cli.tools.runner import Runner
 
 
@@ -60,8 +61,10 @@ class PlainChat:
             return ToolResult(call, "rejected", f"There is no tool named {call.name}.")
         if call.unparsed is not None:
             return ToolResult(call, "rejected", "The arguments are not a JSON object.")
-        if fault := tool.fault_in(call.arguments):
-            return ToolResult(call, "rejected", fault)
+        # The bare faults, as a validator would raise them, without the agent's advice.
+        faults = [*invented(tool.spec.parameters, call.arguments), *tool.check(call.arguments)]
+        if faults:
+            return ToolResult(call, "rejected", "; ".join(faults))
         results: list[ToolResult] = []
         deque(self._runner.run([call], results, remote=self._is_remote()), maxlen=0)
         return results[0]

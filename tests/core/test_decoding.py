@@ -8,7 +8,15 @@ SAMPLES = {
     "euc_jp": ["東京", "品名,数量\nりんご,3\n"],
     "cp1252": ["café", "Tea costs £5", "Müller;Straße\n", "name;prix\nCrème brûlée;4,50 €\n"],
     "utf_16": ["a", "品名\t数量\r\n"],
-    "utf_8": ["", "é", "東京", "😀", "\x1b[31mred\x1b[0m", "<meta charset=cp1252>\nUn café", "Привет"],
+    "utf_8": [
+        "",
+        "é",
+        "東京",
+        "😀",
+        "\x1b[31mred\x1b[0m",
+        "<meta charset=cp1252>\nUn café",
+        "Привет",
+    ],
 }
 
 
