@@ -47,6 +47,14 @@ def json_schema(schema: Json) -> Json:
     return schema
 
 
+def declared(function: Json) -> Json:
+    return {
+        "name": tool_name(function["name"]),
+        "description": function["description"],
+        "parameters": json_schema(function["parameters"]),
+    }
+
+
 def accepted(choices: list[Any]) -> list[Any]:
     """BFCL lists choices at every depth, with "" for a value that may be left out."""
     return [form for choice in choices for form in forms(choice)]
@@ -66,14 +74,7 @@ def task(kind: str, case: Json, truth: list[Json]) -> Json:
     return {
         "id": f"{kind}-{case['id'].rpartition('_')[2]}",
         "user": "\n".join(message["content"] for message in case["question"][0]),
-        "tools": [
-            {
-                "name": tool_name(function["name"]),
-                "description": function["description"],
-                "parameters": json_schema(function["parameters"]),
-            }
-            for function in case["function"]
-        ],
+        "tools": list(map(declared, case["function"])),
         "calls": [
             {"name": tool_name(name), "one_of": {k: accepted(v) for k, v in arguments.items()}}
             for call in truth

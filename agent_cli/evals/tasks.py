@@ -9,7 +9,7 @@ from typing import Annotated, Any
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from agent_cli.core.errors import ConfigError
-from agent_cli.core.files import read_text
+from agent_cli.core.files import read_data
 
 SUITE = Path(__file__).with_name("suite")
 _EXAMPLE = '{"id": "chat-1", "user": "Hello!", "calls": [], "answer": ["hello"]}'
@@ -75,7 +75,7 @@ class Task(_Strict):
 
 def read_tasks(path: Path) -> list[Task]:
     tasks: dict[str, Task] = {}
-    for number, line in enumerate(read_text(path).split("\n"), 1):
+    for number, line in enumerate(read_data(path).split("\n"), 1):
         if not (text := line.strip().strip("\ufeff\x1a")):
             continue
         task = _task(text, f"{path}, line {number}")

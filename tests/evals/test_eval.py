@@ -1,6 +1,7 @@
 import json
 import shutil
 from dataclasses import replace
+from datetime import date
 from pathlib import Path
 
 import pytest
@@ -55,10 +56,11 @@ def test_a_task_with_no_calls_allows_not_even_a_failed_one():
     assert failures(Task(**CHAT), replace(turn, calls=[found("A1", "", "failed")]))
 
 
-def test_a_file_as_people_save_it_reads_the_same(tmp_path):
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp932"])
+def test_a_file_as_people_save_it_reads_the_same(tmp_path, encoding):
     (path := tmp_path / "t.jsonl").write_text(LINES, encoding="utf-8")
     clean = read_tasks(path)
-    path.write_bytes(f"\ufeff{LINES}\n\n".replace("\n", "\r\n").encode())
+    path.write_bytes(f"{LINES}\n\n".replace("\n", "\r\n").encode(encoding))
     assert read_tasks(path) == clean
 
 
@@ -113,3 +115,25 @@ def test_another_file_is_never_taken_for_scores(tmp_path):
     with pytest.raises(ConfigError, match="not a saved score"):
         SavedScores(path)
     assert path.read_text() == "my notes"
+
+
+def test_days_count_from_today_in_every_part_of_a_task():
+    task = Task(
+        id="date",
+        before=["{today-1}"],
+        user="{today} {tomorrow}",
+        calls=[{"name": "f", "one_of": {"day": ["{today+2}"]}}],
+        answer=["{today+2}"],
+    ).on(date(2028, 2, 28))
+    assert (task.before, task.user) == (["2028-02-27"], "2028-02-28 {tomorrow}")
+    assert task.calls[0].one_of["day"] == task.answer == ["2028-03-01"]
+
+
+@pytest.mark.parametrize(
+    ("value", "reads", "is_extra"),
+    [(None, {"find"}, False), ({"error": "gone"}, set(), False), (None, set(), True)],
+)
+def test_a_call_that_found_nothing_is_free_but_a_silent_action_is_not(value, reads, is_extra):
+    other = replace(found("A2", "(no output)"), value=value)
+    turn = Turn("answered", "shipped", [replace(found("A1"), value="shipped"), other])
+    assert bool(failures(ORDER, turn, reads)) == is_extra

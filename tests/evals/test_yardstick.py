@@ -1,4 +1,6 @@
 import re
+import subprocess
+import sys
 from contextlib import closing
 from dataclasses import replace
 from datetime import date
@@ -12,6 +14,7 @@ from agent_cli.evals.scoring import failures, unasked_effects
 from agent_cli.evals.tasks import read_tasks
 from agent_cli.tools.manifest import load_manifest
 from agent_cli.tools.runner import Runner
+from tests.scripted import ScriptedServer
 
 YARDSTICK = Path(__file__).parents[2] / "benchmarks" / "yardstick"
 LINES = sorted(path.parent for path in YARDSTICK.glob("*/*/tasks.jsonl"))
@@ -65,3 +68,15 @@ def test_each_link_of_a_chain_takes_a_value_that_only_the_link_before_gives(line
             for before, result in zip([first, *rest], rest, strict=False):
                 values = map(str, result.call.arguments.values())
                 assert any(v in before.text and v not in task.user for v in values), task.id
+
+
+@pytest.mark.parametrize(("half", "line"), [("tune", "hotel"), ("check", "school")])
+def test_the_table_sets_the_loops_side_by_side_and_hides_the_check_half(home, half, line):
+    with ScriptedServer(responder=lambda body: "I see.", models=["a:latest", "b:latest"]) as server:
+        command = [sys.executable, YARDSTICK / "run.py", "--half", half, "--line", line]
+        command += ["--kind", "remark", "--kind", "chat", "--calling", "native"]
+        command += ["--host", server.url, "-m", "a", "--twin", "a=b"]
+        done = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert "| a | 1/2 50% (1/2 50%) |" in done.stdout
+    assert [body["model"][0] for body in server.chats] == list("aabb")
+    assert ("chat-1" in done.stdout + done.stderr) == (half == "tune")
