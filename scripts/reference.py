@@ -6,16 +6,14 @@ from typing import Any
 
 import typer
 from typer.core import TyperGroup
-from typer.main import get_command
 
-from agent_cli.cli.app import SETTINGS, app
+from agent_cli.cli.app import SETTINGS, top_command
 
 PAGE = Path(__file__).resolve().parent.parent / "docs" / "commands.md"
 MARK = "<!-- scripts/reference.py writes the rest of this page. -->\n"
 
 
 def sections(command: Any, name: str, parent: typer.Context | None = None) -> Iterator[str]:
-    command.rich_markup_mode = None
     context = typer.Context(command, parent, name, terminal_width=100, **SETTINGS)
     level = "###" if parent and parent.parent else "##"
     yield f"\n{level} `{context.command_path}`\n\n```text\n{command.get_help(context)}\n```\n"
@@ -26,7 +24,7 @@ def sections(command: Any, name: str, parent: typer.Context | None = None) -> It
 
 def page() -> str:
     head = PAGE.read_text(encoding="utf-8").partition(MARK)[0]
-    return head + MARK + "".join(sections(get_command(app), "agent"))
+    return head + MARK + "".join(sections(top_command(), "agent"))
 
 
 if __name__ == "__main__":

@@ -9,6 +9,7 @@ from typer.core import TyperGroup
 from typer.main import get_command
 
 from agent_cli import __version__
+from agent_cli.cli.help import with_plain_help
 from agent_cli.cli.options import Options, shared
 
 MODULES = {
@@ -29,7 +30,7 @@ class Commands(Mapping[str, Any]):
     def __getitem__(self, name: str) -> Any:
         command = get_command(importlib.import_module(f"agent_cli.cli.{MODULES[name]}").app)
         command.name = name
-        return command
+        return with_plain_help(command)
 
     def __iter__(self) -> Iterator[str]:
         return iter(MODULES)
@@ -57,7 +58,7 @@ def show_version(wanted: bool) -> None:
         raise typer.Exit
 
 
-app = typer.Typer(cls=LazyGroup, subcommand_metavar="[COMMAND [ARGS]...]")
+app = typer.Typer(cls=LazyGroup)
 
 
 @app.callback(invoke_without_command=True)
@@ -80,11 +81,15 @@ def chat(
         run(options)
 
 
+def top_command() -> Any:
+    return with_plain_help(get_command(app))
+
+
 def dispatch(args: list[str]) -> int:
     """Run a command line and return its exit code. Errors are raised, not shown."""
     if args and args[0] in MODULES:
         # Building the chat's own options would only slow a subcommand down.
         command, name, args = Commands()[args[0]], f"agent {args[0]}", args[1:]
     else:
-        command, name = get_command(app), "agent"
+        command, name = top_command(), "agent"
     return command.main(args, prog_name=name, standalone_mode=False, **SETTINGS) or 0

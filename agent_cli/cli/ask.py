@@ -1,9 +1,10 @@
 """`agent ask`: one turn, for scripts."""
 
-import io
 import sys
 import threading
+from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Annotated, TextIO
 
 import typer
@@ -13,12 +14,14 @@ from agent_cli.cli.failures import describe
 from agent_cli.cli.options import Options, shared
 from agent_cli.cli.output import EXIT_CODES, print_json, reserve_stdout, say
 from agent_cli.cli.startup import open_chat
+from agent_cli.context.attachments import attach
 from agent_cli.core.errors import ConfigError
 from agent_cli.core.turns import Turn
+from agent_cli.ui import piped
+from agent_cli.ui.mentions import mentioned_files
 from agent_cli.ui.text import format_call, strip_controls
 from agent_cli.ui.trace import make_trace
 
-MAX_PIPED_CHARACTERS = 16_000_000
 SECONDS_BEFORE_HINT = 1.0
 
 app = typer.Typer(add_completion=False)
@@ -30,7 +33,10 @@ def ask(
     options: Options,
     words: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[PROMPT]", help="The question. Piped input goes before it."),
+        typer.Argument(
+            metavar="[PROMPT]",
+            help="The question. Piped input goes before it; @PATH attaches a file.",
+        ),
     ] = None,
     as_json: Annotated[
         bool, typer.Option("--json", help="Print one JSON object, on failure too.")
@@ -38,18 +44,30 @@ def ask(
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Print the first round of calls, and run none.")
     ] = False,
+    why: Annotated[
+        bool, typer.Option("--why", help="Also show each request, dropped call and traceback.")
+    ] = False,
     no_stdin: Annotated[bool, typer.Option("--no-stdin", help="Ignore piped input.")] = False,
 ) -> None:
     """Ask one question. Only the answer goes to stdout; the trace goes to stderr."""
     stdout = reserve_stdout()
     chat = None
     try:
-        prompt = _prompt(words or [], piped="" if no_stdin else _piped_input())
-        with open_chat(replace(options, no_save=options.no_save or dry_run)) as (chat, _):
-            prompt, images = _attach(prompt, options, chat)
+        prompt = _prompt(words or [], "" if no_stdin else _piped_input())
+        # Only what the user typed may name a file: piped text can be anyone's.
+        files = [*options.files, *mentioned_files(" ".join(words or []))]
+        with open_chat(replace(options, no_save=options.no_save or dry_run)) as (chat, recorder):
+            prompt, images = _attach(prompt, files, chat)
             streams = not as_json and chat.settings.answer_schema is None and _is_screen(stdout)
-            with make_trace(stream_answer=streams, quiet=options.quiet) as trace:
+            try:
+                trace = make_trace(stream_answer=streams, quiet=options.quiet)
                 trace.follow(chat.send(prompt, images=images, dry_run=dry_run))
+            finally:
+                recorder.end_turn(chat.last_turn)
+                if chat.last_turn and (why or options.verbose):
+                    from agent_cli.ui.trace.why import print_why
+
+                    print_why(chat.last_turn, sys.stderr)
     except BaseException as error:
         if as_json:
             print_json(_ended_by(error, chat).to_json(), stdout)
@@ -63,9 +81,9 @@ def ask(
     raise typer.Exit(EXIT_CODES[turn.status])
 
 
-def _prompt(words: list[str], piped: str) -> str:
+def _prompt(words: list[str], piped_text: str) -> str:
     question = "" if words == ["-"] else " ".join(words)
-    prompt = "\n\n".join(part for part in (piped.strip("\n"), question) if part.strip())
+    prompt = "\n\n".join(part for part in (piped_text.strip("\n"), question) if part.strip())
     if not prompt:
         raise ConfigError('There is no question. Run agent ask "QUESTION", or pipe text in.')
     return prompt
@@ -81,35 +99,18 @@ def _piped_input() -> str:
     )
     hint.daemon = True
     hint.start()
-    assert isinstance(sys.stdin, io.TextIOWrapper)
-    sys.stdin.reconfigure(encoding="utf-8-sig", errors="strict", newline=None)
     try:
-        text = sys.stdin.read(MAX_PIPED_CHARACTERS + 1)
-    except UnicodeDecodeError as error:
-        raise ConfigError(
-            "The piped input is not UTF-8 text. Convert it first, as in `iconv -f CP932 -t UTF-8`."
-        ) from error
+        return piped.read_all()
     finally:
         hint.cancel()
-    if len(text) > MAX_PIPED_CHARACTERS:
-        raise ConfigError(
-            f"The piped input is over {MAX_PIPED_CHARACTERS:,} characters, more than any --num-ctx "
-            "holds. Send a part of it."
-        )
-    if "\0" in text:
-        raise ConfigError("The piped input holds NUL bytes, so it is binary or UTF-16. Send UTF-8.")
-    return text
 
 
-def _attach(prompt: str, options: Options, chat: Chat) -> tuple[str, tuple[str, ...]]:
-    if not options.files:
-        return prompt, ()
-    from agent_cli.context.attachments import attach
+def _attach(prompt: str, files: Sequence[Path], chat: Chat) -> tuple[str, tuple[str, ...]]:
+    def can_see() -> bool:
+        capabilities = chat.backend.describe(chat.settings.model).capabilities
+        return capabilities is None or "vision" in capabilities
 
-    capabilities = chat.backend.describe(chat.settings.model).capabilities
-    return attach(
-        prompt, options.files, vision=lambda: capabilities is None or "vision" in capabilities
-    )
+    return attach(prompt, files, vision=can_see)
 
 
 def _is_screen(stdout: TextIO) -> bool:

@@ -1,14 +1,18 @@
 """`agent`: the interactive chat."""
 
+import sys
 from dataclasses import replace
 from functools import partial
 
+import typer
+
 from agent_cli.cli.options import Options
-from agent_cli.cli.startup import open_chat, open_toolbox
+from agent_cli.cli.output import EXIT_CODES, exit_code_of
+from agent_cli.cli.startup import configure, open_chat, open_toolbox
 from agent_cli.context.attachments import attach
 from agent_cli.sessions.records import Setup
 from agent_cli.tools.toolbox import Toolbox
-from agent_cli.ui.repl.main import run_repl
+from agent_cli.ui.repl.read_and_act import run_repl
 from agent_cli.ui.repl.state import State
 
 
@@ -17,7 +21,14 @@ def run(options: Options) -> None:
     attach("", options.files, vision=lambda: True)
     with open_chat(options) as (chat, recorder):
         restore = partial(_restore, options)
-        run_repl(State(chat, recorder, restore, options.files, quiet=options.quiet))
+        state = State(chat, recorder, restore, options.files, quiet=options.quiet)
+        run_repl(state)
+    if sys.stdin.isatty():
+        return
+    # A script cannot see an error go by, as a person does.
+    if state.failure:
+        raise typer.Exit(exit_code_of(state.failure))
+    raise typer.Exit(EXIT_CODES["step_limit" if state.met_step_limit else "answered"])
 
 
 def _restore(options: Options, saved: Setup) -> tuple[Setup, Toolbox]:
@@ -27,6 +38,7 @@ def _restore(options: Options, saved: Setup) -> tuple[Setup, Toolbox]:
         saved,
         model=options.model or saved.model,
         system=saved.system if options.system is None else options.system,
+        docs=list(configure(options, saved).settings.docs),
     )
     if options.tools or options.no_tools:
         manifest = str(toolbox.manifest) if toolbox.manifest else None

@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager
 from agent_cli.cli.output import say
 from agent_cli.core.errors import ConfigError
 from agent_cli.engine.dialogue import Dialogue, Update
-from agent_cli.ui.prompts import can_ask, confirm
+from agent_cli.ui.questions import can_ask, confirm
 
 
 def make_dialogue(*, yes: bool) -> Dialogue:

@@ -14,20 +14,27 @@ from agent_cli.core.settings import Calling
 Group = Literal["server", "model", "turn", "tools", "approval", "session", "docs", "trace"]
 Command = Callable[..., None]
 
-PANELS: dict[Group, str] = {
-    "server": "Server",
-    "model": "Model",
-    "turn": "Model",
+HEADINGS = ("Options", "Tools", "Saved chats", "Model", "Server", "Other")
+"""Of `--help`, in order. The first holds a command's own options, and the common ones."""
+_HEADING_OF: dict[Group, str] = {
     "tools": "Tools",
     "approval": "Tools",
-    "session": "Session",
-    "docs": "Session",
-    "trace": "Session",
+    "session": "Saved chats",
+    "turn": "Model",
+    "server": "Server",
 }
 GIVEN = "agent_cli.given_options"
 
 
-def option(group: Group, flags: str, help: str, default: Any = None, **details: Any) -> Any:
+def option(
+    group: Group,
+    flags: str,
+    help: str,
+    default: Any = None,
+    *,
+    common: bool = False,
+    **details: Any,
+) -> Any:
     """`flags` is as the help shows it: the flags, then any name for their value."""
     words = flags.split()
     metavar = None if words[-1].startswith("-") else words.pop()
@@ -36,7 +43,7 @@ def option(group: Group, flags: str, help: str, default: Any = None, **details: 
         help=help,
         metavar=metavar,
         show_default=False,
-        rich_help_panel=PANELS[group],
+        rich_help_panel=None if common else _HEADING_OF.get(group),
         **details,
     )
     return dataclasses.field(default=default, metadata={"group": group, "info": info})
@@ -49,11 +56,34 @@ class Options:
     model: str | None = option(
         "model", "-m --model NAME", "The model. Default: a pulled one that can call tools."
     )
+    tools: Path | None = option(
+        "tools",
+        "--tools FILE",
+        "The manifest that lists your tools. Naming it trusts it.",
+        common=True,
+    )
     docs: Sequence[str] = option(
         "docs", "-d --docs PATH", "Answer from this folder or file. Repeatable.", ()
     )
+    files: Sequence[Path] = option(
+        "session", "-f --file FILE", "Attach a document or an image. Repeatable.", (), common=True
+    )
+    resume: bool = option(
+        "session", "-c --continue", "Go on with the last chat.", False, common=True
+    )
+    system: str | None = option("turn", "--system TEXT", "The system prompt.", common=True)
+    host: str | None = option(
+        "server", "--host URL", "The server. For the OpenAI protocol, include /v1.", common=True
+    )
+    yes: bool = option(
+        "server",
+        "-y --yes",
+        "Agree to first-run downloads. It approves no tool.",
+        False,
+        common=True,
+    )
     quiet: bool = option("trace", "-q --quiet", "Show only the answer and warnings.", False)
-    system: str | None = option("turn", "--system TEXT", "The system prompt.")
+
     temperature: float | None = option(
         "turn", "--temperature NUMBER", "Randomness; 0 gives repeatable replies."
     )
@@ -87,7 +117,6 @@ class Options:
         "turn", "--min-balance USD", "Stop once the balance falls to this."
     )
 
-    tools: Path | None = option("tools", "--tools FILE", "The manifest. Naming it trusts it.")
     no_tools: bool = option("tools", "--no-tools", "Offer no tools.", False)
     with_tools: Sequence[str] = option(
         "tools", "--with NAME", "Turn on a tool that is off. Repeatable.", ()
@@ -97,18 +126,11 @@ class Options:
     )
     allow_all: bool = option("approval", "--allow-all", "Approve every call.", False)
 
-    resume: bool = option("session", "-c --continue", "Go on with the last chat.", False)
     session: str | None = option(
         "session", "--session NAME", "Go on with a named chat, or start it."
     )
     no_save: bool = option("session", "--no-save", "Keep no record of this chat.", False)
-    files: Sequence[Path] = option(
-        "session", "-f --file FILE", "Attach a text file or an image. Repeatable.", ()
-    )
 
-    host: str | None = option(
-        "server", "--host URL", "The server. For the OpenAI protocol, include /v1."
-    )
     api: Literal["auto", "ollama", "openai"] | None = option(
         "server",
         "--api API",
@@ -117,9 +139,6 @@ class Options:
     )
     profile: str | None = option("server", "--profile NAME", "A profile from the config file.")
     retries: int | None = option("server", "--retries N", "Retries after a fault. Default: 4.")
-    yes: bool = option(
-        "server", "-y --yes", "Agree to first-run downloads. It approves no tool.", False
-    )
     verbose: bool = option("server", "--verbose", "Show the raw traffic, secrets hidden.", False)
     curl: bool = option("server", "--curl", "Show each request as a curl command.", False)
 

@@ -10,7 +10,7 @@ import typer
 
 from agent_cli.core.errors import ConfigError
 from agent_cli.core.turns import Status
-from agent_cli.ui.trace import say
+from agent_cli.ui.say import say
 
 __all__ = ["EXIT_CODES", "exit_code_of", "print_json", "reserve_stdout", "say"]
 

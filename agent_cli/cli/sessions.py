@@ -2,6 +2,7 @@
 
 import sys
 from contextlib import closing
+from itertools import groupby
 from pathlib import Path
 from typing import Annotated
 
@@ -9,13 +10,13 @@ import typer
 
 from agent_cli.cli.output import print_json, say
 from agent_cli.core.errors import ConfigError
-from agent_cli.core.messages import Message
 from agent_cli.sessions import export as documents
-from agent_cli.sessions.records import Session
+from agent_cli.sessions.records import Entry, Session, turn_from_json
 from agent_cli.sessions.store import Store
-from agent_cli.ui.prompts import confirm
+from agent_cli.ui.questions import confirm
+from agent_cli.ui.saved_chats import print_messages, print_sessions
 from agent_cli.ui.text import count, strip_controls
-from agent_cli.ui.transcript import print_messages, print_sessions
+from agent_cli.ui.trace.why import print_why
 
 LISTED = 20
 Name = Annotated[
@@ -53,11 +54,21 @@ def search(
 
 
 @app.command()
-def show(name: Name = None) -> None:
+def show(
+    name: Name = None,
+    why: Annotated[
+        bool, typer.Option("--why", help="Add each turn's requests, dropped calls and tracebacks.")
+    ] = False,
+) -> None:
     """Print a chat, with its tool calls."""
-    session, messages = _load(name)
+    session, entries = _load(name)
     say(f"Chat {session.name}: {count(session.turns, 'turn')}, with {session.setup.model}.")
-    print_messages(messages)
+    for _, grouped in groupby(entries, key=lambda entry: entry.turn):
+        turn = list(grouped)
+        print_messages([entry.message for entry in turn])
+        for record in (entry.record for entry in turn if why and entry.record):
+            print()
+            print_why(turn_from_json(record), sys.stdout)
 
 
 @app.command()
@@ -80,14 +91,14 @@ def export(
 ) -> None:
     """Write a chat as Markdown or JSON."""
     kind = "json" if as_json else kind or documents.format_for(output)
-    session, messages = _load(name)
+    session, entries = _load(name)
     if output:
-        documents.write_new(output, documents.export(session, messages, kind))
+        documents.write_new(output, documents.export(session, entries, kind))
         say(f"Exported to {output}.")
     elif kind == "json":
-        print_json(documents.to_json(session, messages))
+        print_json(documents.to_json(session, entries))
     else:
-        sys.stdout.write(strip_controls(documents.export(session, messages, kind)))
+        sys.stdout.write(strip_controls(documents.export(session, entries, kind)))
 
 
 @app.command()
@@ -125,9 +136,9 @@ def _list(text: str, limit: int, as_json: bool) -> None:
         say(f"These are the newest {limit}. --limit 0 lists them all.")
 
 
-def _load(name: str | None) -> tuple[Session, list[Message]]:
+def _load(name: str | None) -> tuple[Session, list[Entry]]:
     with closing(Store()) as store:
         session = store.get(name) if name else next(iter(store.recent(1)), None)
         if session is None:
             raise ConfigError("There are no saved chats yet. Run `agent` to start one.")
-        return session, [entry.message for entry in store.entries(session.name)]
+        return session, store.entries(session.name)

@@ -25,7 +25,7 @@ from agent_cli.tools.lookup import default_manifest, find_manifest
 from agent_cli.tools.manifest import load_manifest
 from agent_cli.tools.runner import Runner
 from agent_cli.tools.toolbox import Toolbox
-from agent_cli.ui.prompts import approve, can_ask, confirm
+from agent_cli.ui.questions import approve, can_ask, confirm
 
 
 def warn(text: str) -> None:
@@ -53,6 +53,7 @@ def open_chat(options: Options) -> Iterator[tuple[Chat, Recorder]]:
             model=model,
             system=settings.system,
             profile=config.profile,
+            docs=list(settings.docs),
             manifest=None if manifest in (None, default_manifest()) else str(manifest),
             no_tools=manifest is None,
             switches=dict(runner.toolbox.switched),
@@ -91,7 +92,8 @@ def choose_model(backend: Backend, wanted: str, options: Options) -> str:
         from agent_cli.engine.download import get_first_model
 
         name, reason = get_first_model(backend, make_dialogue(yes=options.yes)), ""
-    say(f"Using {name}{reason}. Choose another with --model.")
+    if not options.quiet:
+        say(f"Using {name}{reason}. Choose another with --model.")
     return name
 
 

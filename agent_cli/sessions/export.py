@@ -9,8 +9,8 @@ from typing import Literal
 
 from agent_cli.context.attachments import fenced
 from agent_cli.core.errors import ConfigError
-from agent_cli.core.messages import Message
-from agent_cli.sessions.records import Session, message_to_json
+from agent_cli.core.messages import Message, Source
+from agent_cli.sessions.records import Entry, Session, message_to_json
 
 Format = Literal["markdown", "json"]
 JSON_VERSION = 1
@@ -20,16 +20,16 @@ def format_for(path: Path | None) -> Format:
     return "json" if path and path.suffix.lower() == ".json" else "markdown"
 
 
-def export(session: Session, messages: Sequence[Message], kind: Format) -> str:
+def export(session: Session, entries: Sequence[Entry], kind: Format) -> str:
     if kind == "json":
-        data = to_json(session, messages)
+        data = to_json(session, entries)
         return json.dumps(data, ensure_ascii=False, indent=2, default=str) + "\n"
     parts = [f"# {session.title or session.name}"]
     parts.append(f"Chat {session.name}, {session.setup.model}, {local_time(session.created)}")
     if session.setup.system:
         parts += ["## System", session.setup.system]
-    for message in messages:
-        parts += _sections(message)
+    for entry in entries:
+        parts += _sections(entry.message)
     return "\n\n".join(parts) + "\n"
 
 
@@ -46,8 +46,11 @@ def write_new(path: Path, document: str) -> None:
         ) from error
 
 
-def to_json(session: Session, messages: Sequence[Message]) -> dict[str, object]:
-    listed = [message_to_json(message) for message in messages]
+def to_json(session: Session, entries: Sequence[Entry]) -> dict[str, object]:
+    listed = [
+        message_to_json(entry.message) | ({"record": entry.record} if entry.record else {})
+        for entry in entries
+    ]
     return {"version": JSON_VERSION, **summary(session), "messages": listed}
 
 
@@ -59,6 +62,16 @@ def summary(session: Session) -> dict[str, object]:
         "updated": _moment(session.updated).isoformat(timespec="seconds"),
         **asdict(session.setup),
     }
+
+
+def sources_line(sources: Sequence[Source]) -> str:
+    """As in `Sources: lease.pdf, pages 3, 4; rent.xlsx`."""
+    files = []
+    for path in dict.fromkeys(source.path for source in sources):
+        pages = sorted({each.page for each in sources if each.path == path and each.page})
+        where = f", page{'s' * (len(pages) > 1)} {', '.join(map(str, pages))}" if pages else ""
+        files.append(path + where)
+    return f"Source{'s' * (len(files) > 1)}: {'; '.join(files)}"
 
 
 def local_time(timestamp: float) -> str:
@@ -74,6 +87,7 @@ def _sections(message: Message) -> list[str]:
         return [f"**[Tool Result]** `{message.tool_name}`", fenced(message.content)]
     parts = [f"## {message.role.capitalize()}", message.content] if message.content else []
     parts += ["*(an image was attached)*"] * len(message.images)
+    parts += [sources_line(message.sources)] if message.sources else []
     for call in message.tool_calls:
         arguments = call.unparsed or json.dumps(call.arguments, ensure_ascii=False, default=str)
         parts += [f"**[Tool Call]** `{call.name}`", fenced(arguments)]

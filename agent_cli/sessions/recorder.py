@@ -8,7 +8,8 @@ from typing import Any, Self
 
 from agent_cli.core.errors import ConfigError, StoreError
 from agent_cli.core.messages import Message
-from agent_cli.sessions.records import Entry, Session, Setup
+from agent_cli.core.turns import Turn
+from agent_cli.sessions.records import Entry, Session, Setup, turn_from_json, turn_to_json
 from agent_cli.sessions.store import Store, clean_name
 
 _TITLE_LENGTH = 60
@@ -50,6 +51,16 @@ class Recorder:
     @property
     def history(self) -> list[Message]:
         return [entry.message for entry in self._entries]
+
+    @property
+    def entries(self) -> list[Entry]:
+        return list(self._entries)
+
+    @property
+    def last_turn(self) -> Turn | None:
+        """None where no record was kept of it, as after a kill."""
+        latest = (each for each in reversed(self._entries) if each.turn == self._entries[-1].turn)
+        return next((turn_from_json(each.record) for each in latest if each.record), None)
 
     @property
     def is_saved(self) -> bool:
@@ -95,6 +106,11 @@ class Recorder:
         self._entries.append(entry)
         self._flush()
 
+    def end_turn(self, turn: Turn | None) -> None:
+        """Keep its record, unless it failed before it added a message."""
+        if turn and len(self._entries) > self._inherited and not self._entries[-1].record:
+            self._annotate(record=turn_to_json(turn))
+
     def forget_last_turn(self) -> None:
         turn = self._entries[-1].turn
         self._entries = [entry for entry in self._entries if entry.turn != turn]
@@ -110,6 +126,11 @@ class Recorder:
         if self._saved < len(self._entries):
             self._flush()
         self.store.close()
+
+    def _annotate(self, **notes: Any) -> None:
+        self._entries[-1] = replace(self._entries[-1], **notes)
+        self._saved = min(self._saved, len(self._entries) - 1)
+        self._flush()
 
     def _flush(self) -> None:
         if not self.saving:

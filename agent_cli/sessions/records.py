@@ -3,9 +3,12 @@
 from dataclasses import asdict, dataclass, field, fields
 from typing import Any, TypeVar
 
-from agent_cli.core.messages import Message, Source, ToolCall
+from agent_cli.core.messages import Message, Source, ToolCall, ToolResult
+from agent_cli.core.turns import AidNote, Step, Turn
 
-T = TypeVar("T", "Setup", Message, Source, ToolCall)
+T = TypeVar("T", "Setup", AidNote, Message, Source, Step, ToolCall, Turn)
+_RESULT_KEPT = 1000
+"""Characters of each result in a turn's record. The tool's message holds it whole."""
 
 
 @dataclass(frozen=True)
@@ -19,6 +22,8 @@ class Setup:
     switches: dict[str, bool] = field(default_factory=dict)
     """Tools turned on or off, against the manifest's word."""
     profile: str | None = None
+    docs: list[str] | None = None
+    """None in a chat that was saved before there were any."""
 
 
 @dataclass(frozen=True)
@@ -38,6 +43,10 @@ class Entry:
     turn: int
     position: int
     message: Message
+    record: dict[str, Any] | None = None
+    """How the turn went, from `turn_to_json`, on the message that ended it."""
+    summary: str | None = None
+    """What the model is sent in place of the chat up to here."""
 
 
 def message_to_json(message: Message) -> dict[str, Any]:
@@ -52,6 +61,37 @@ def message_from_json(data: dict[str, Any]) -> Message:
     images = tuple(data.get("images", ()))
     sources = tuple(from_json(Source, source) for source in data.get("sources", ()))
     return from_json(Message, {**data, "tool_calls": calls, "images": images, "sources": sources})
+
+
+def kept_text(result: ToolResult) -> str:
+    return result.text[:_RESULT_KEPT] + "…" * (len(result.text) > _RESULT_KEPT)
+
+
+def turn_to_json(turn: Turn) -> dict[str, Any]:
+    """As `agent ask --json` prints it, but with each result as text, and cut short."""
+    data = turn.to_json()
+    for call, result in zip(data["calls"], turn.calls, strict=True):
+        call["result"] = None if result.error else kept_text(result)
+    return data
+
+
+def turn_from_json(data: dict[str, Any]) -> Turn:
+    calls = [
+        ToolResult(
+            ToolCall(call["name"], call["arguments"], repairs=tuple(call["repairs"])),
+            call["outcome"],
+            call["error"] or call["result"] or "",
+            seconds=call["seconds"],
+            traceback=call["traceback"],
+        )
+        for call in data["calls"]
+    ]
+    steps = [from_json(Step, step) for step in data["steps"]]
+    sources = [from_json(Source, source) for source in data["sources"]]
+    aids = [from_json(AidNote, note) for note in data["aids"]]
+    return from_json(
+        Turn, {**data, "calls": calls, "steps": steps, "sources": sources, "aids": aids}
+    )
 
 
 def from_json(kind: type[T], data: dict[str, Any]) -> T:

@@ -67,13 +67,10 @@ class Store:
         query = """SELECT turn, position, content, details FROM messages
             WHERE session = :name ORDER BY turn, position"""
         with self._explained():
-            return [
-                Entry(turn, position, message_from_json({**json.loads(details), "content": text}))
-                for turn, position, text, details in self._read(query, {"name": name})
-            ]
+            return [_entry(*row) for row in self._read(query, {"name": name})]
 
     def save(self, session: Session, entries: Sequence[Entry] = ()) -> None:
-        """All or nothing. Saving an entry twice does no harm."""
+        """All or nothing. An entry that is saved again replaces itself."""
         with self._writing() as database:
             database.execute(
                 """INSERT INTO sessions VALUES (?, ?, ?, ?, ?) ON CONFLICT (name) DO UPDATE
@@ -87,7 +84,7 @@ class Store:
                 ),
             )
             rows = [(session.name, *_columns(entry)) for entry in entries]
-            database.executemany("INSERT OR IGNORE INTO messages VALUES (?, ?, ?, ?, ?)", rows)
+            database.executemany("INSERT OR REPLACE INTO messages VALUES (?, ?, ?, ?, ?)", rows)
 
     def delete_turn(self, name: str, turn: int) -> None:
         """A session goes with its last turn."""
@@ -187,7 +184,14 @@ def clean_name(name: str) -> str:
 def _columns(entry: Entry) -> tuple[int, int, str, str]:
     details = message_to_json(entry.message)
     content = _encodable(details.pop("content"))
+    notes = {"record": entry.record, "summary": entry.summary}
+    details |= {key: note for key, note in notes.items() if note}
     return entry.turn, entry.position, content, json.dumps(details, default=str)
+
+
+def _entry(turn: int, position: int, content: str, details: str) -> Entry:
+    data = {**json.loads(details), "content": content}
+    return Entry(turn, position, message_from_json(data), data.get("record"), data.get("summary"))
 
 
 def _fold(text: str) -> str:

@@ -6,8 +6,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-_DEVICE = "CONIN$" if sys.platform == "win32" else "/dev/tty"
-
 
 @contextmanager
 def opened() -> Iterator[int]:
@@ -15,7 +13,7 @@ def opened() -> Iterator[int]:
     if sys.stdin is not None and sys.stdin.isatty():
         descriptor = os.dup(sys.stdin.fileno())
     else:
-        descriptor = os.open(_DEVICE, os.O_RDWR)
+        descriptor = _open_terminal()
     try:
         yield descriptor
     finally:
@@ -24,6 +22,9 @@ def opened() -> Iterator[int]:
 
 if sys.platform == "win32":
     import msvcrt
+
+    def _open_terminal() -> int:
+        return os.open("CONIN$", os.O_RDWR)
 
     def discard_typed(descriptor: int) -> None:
         while msvcrt.kbhit():
@@ -36,6 +37,18 @@ if sys.platform == "win32":
 
 else:
     import termios
+
+    def _open_terminal() -> int:
+        """By its own name where possible, as macOS cannot wait for keys on `/dev/tty`."""
+        controlling = os.open("/dev/tty", os.O_RDWR)
+        try:
+            # This raises unless stderr is that same terminal.
+            os.tcgetpgrp(2)
+            named = os.open(os.ttyname(2), os.O_RDWR | os.O_NOCTTY)
+        except OSError:
+            return controlling
+        os.close(controlling)
+        return named
 
     def discard_typed(descriptor: int) -> None:
         termios.tcflush(descriptor, termios.TCIFLUSH)

@@ -1,4 +1,8 @@
-"""Tables: fitted to the window on a terminal, and one line a row elsewhere."""
+"""Tables: fitted to the window on a terminal, and one line a row elsewhere.
+
+`rich.table` is not used: with its import, a first table costs twice the CPU, and each later one ten
+times. It also cuts cells short in a narrow window, where ours become `heading: value` pairs.
+"""
 
 import sys
 from collections.abc import Collection, Iterable, Sequence

@@ -18,7 +18,15 @@ _SEQUENCE = re.compile(
 )
 _WORD = re.compile(r" *(?:`[^`]{1,200}`|[^ ])+")
 _ASCII_FOR = {"·": "-", "…": "...", "•": "*", "─": "-", "│": "|", "—": "-", "–": "-"}
-_COLOURS = {"info": "2", "warning": "33", "error": "31", "added": "32", "removed": "31"}
+_COLOURS = {
+    "info": "2",
+    "heading": "1",
+    "source": "36",
+    "warning": "33",
+    "error": "31",
+    "added": "32",
+    "removed": "31",
+}
 
 
 def printable(text: str) -> str:
@@ -59,6 +67,11 @@ def format_usd(amount: float) -> str:
 
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def with_tilde(path: str) -> str:
+    home = os.path.expanduser("~") + os.sep  # noqa: PTH111 - Path.home() may raise
+    return f"~{os.sep}{path.removeprefix(home)}" if path.startswith(home) else path
 
 
 def can_draw(stream: TextIO) -> bool:

@@ -23,11 +23,16 @@ def noisy(word: str) -> str:
     subprocess.run([sys.executable, "-S", "-c", "print('noise from a child')"])
     return word
 
+def broken() -> str:
+    """Fail."""
+    return {}["the key"]
+
 def stuck() -> str:
     """Wait on a thread that never ends."""
     return ThreadPoolExecutor().submit(time.sleep, 600).result()
 '''
 MANIFEST = '[tools]\nnoisy = "mine:noisy"\nstuck = { callable = "mine:stuck", timeout = 0.1 }\n'
+MANIFEST += 'broken = "mine:broken"\n'
 
 
 @pytest.fixture
@@ -146,6 +151,58 @@ def test_a_reader_that_left_is_no_crash(server, tmp_path):
         process.stdout.close()
         assert "Error" not in process.stderr.read()
     assert process.returncode == 1
+
+
+@pytest.mark.parametrize("encoding", ["cp932", "utf-16", "euc_jp"])
+@pytest.mark.parametrize("args", [["ask"], []], ids=["ask", "chat"])
+def test_piped_text_is_read_as_it_was_saved(args, encoding, server, tmp_path):
+    server.add("Fine.")
+    command = [sys.executable, "-P", "-m", "agent_cli", *args, "--no-tools"]
+    data = "三月の売上を教えてください。\r\n".encode(encoding)
+    subprocess.run(command, input=data, cwd=tmp_path, capture_output=True, check=True)
+    assert question(server) == "三月の売上を教えてください。"
+
+
+def test_a_typed_mention_attaches_a_file_and_a_piped_one_does_not(agent, server, tmp_path):
+    (tmp_path / "report.md").write_text("heron")
+    (tmp_path / "private.md").write_text("crane")
+    server.add("Fine.")
+    done = agent("ask", "--no-tools", "See @report.md, @reprot.md", input="Add @private.md")
+    assert "heron" in question(server)
+    assert "crane" not in question(server)
+    assert "Warning: There is no file reprot.md" in done.stderr
+
+
+def test_quiet_leaves_stderr_empty(agent, server):
+    server.add(call("calculate", expression="2+2"), "It is 4.")
+    done = agent("ask", "-q", "--calling", "native", "2+2?")
+    assert (done.stdout, done.stderr) == ("It is 4.\n", "")
+
+
+def test_why_is_printed_saved_and_exported(agent, server, tools):
+    server.add(call("broken"))
+    server.responder = "It failed."
+    done = agent("ask", tools, "--calling", "native", "--why", "Go")
+    assert done.stdout.startswith("It failed.")
+    report = done.stderr[done.stderr.index("Requests to") :]
+    assert "KeyError" in report
+    assert agent("sessions", "show", "--why").stdout.endswith(report)
+    last = json.loads(agent("sessions", "export", "--json").stdout)["messages"][-1]
+    assert last["record"]["calls"][0]["outcome"] == "failed"
+
+
+@pytest.mark.parametrize(
+    ("lines", "replies", "code"),
+    [
+        ("hello\nagain\n", [Fail(401, "bad key"), "Fine."], 1),
+        ("/modle\nhello\n", ["Fine."], 2),
+        ("exit now\nＱｕｉｔ\nnever sent\n", ["Fine."], 0),
+    ],
+)
+def test_a_piped_chat_reports_failure_in_its_exit_code(lines, replies, code, agent, server):
+    server.add(*replies)
+    done = agent("--no-tools", input=lines)
+    assert (done.returncode, done.stdout, len(server.chats)) == (code, "Fine.\n", len(replies))
 
 
 def test_binary_input_is_refused(agent, server):

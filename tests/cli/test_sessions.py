@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from agent_cli.core.messages import Message, ToolCall, ToolResult
+from agent_cli.core.messages import Message, Source, ToolCall, ToolResult
 from agent_cli.sessions.recorder import Recorder
 
 CALL = ToolCall("get_weather", {"city": "東京"})
@@ -11,7 +11,7 @@ CHATS = {
         Message("user", "東京の天気は？"),
         Message("assistant", tool_calls=(CALL,)),
         Message.from_result(ToolResult(CALL, "ok", "晴れ")),
-        Message("assistant", "It is Sunny.\x1b[2J"),
+        Message("assistant", "It is Sunny.\x1b[2J", sources=(Source("天気.pdf", 2),)),
     ],
     "sums": [Message("user", "100% of 7?"), Message("assistant", "7")],
 }
@@ -46,11 +46,14 @@ def test_show(agent):
         '[Tool Call] get_weather(city="東京")',
         "[Tool Result] 晴れ",
         "It is Sunny.",
+        "Source: 天気.pdf, page 2",
     ]
 
 
 def test_export_never_replaces_a_file(agent, tmp_path):
-    assert "## User\n\n東京の天気は？" in agent("sessions", "export", "trip").stdout
+    markdown = agent("sessions", "export", "trip").stdout
+    assert "## User\n\n東京の天気は？" in markdown
+    assert markdown.endswith("It is Sunny.\n\nSource: 天気.pdf, page 2\n")
     agent("sessions", "export", "trip", "-o", "t.JSON")
     again = agent("sessions", "export", "sums", "-o", "t.JSON")
     assert (again.returncode, "already exists" in again.stderr) == (2, True)

@@ -12,7 +12,7 @@ from agent_cli.cli.chat import _restore
 from agent_cli.cli.options import Options
 from agent_cli.cli.startup import open_chat
 from agent_cli.ui.repl.commands import COMMANDS
-from agent_cli.ui.repl.main import handle
+from agent_cli.ui.repl.read_and_act import handle
 from agent_cli.ui.repl.state import State
 from tests.scripted import MODEL, Fail, Say, ScriptedServer, call
 
@@ -145,11 +145,41 @@ def test_resume_restores_model_tools_and_history(begin, server):
     assert (server.chats[-1]["model"], offered(server)) == (MODEL, [])
 
 
+def test_why_shows_repairs_and_rejections_after_a_resume(begin, server):
+    server.add(call("calculate", formula="1", more=2), call("Calculate", expression="2+3"), "5")
+    enter = begin()
+    enter("Add 2+3")
+    shown = enter("/why")
+    again = begin(resume=True)("/why")
+    assert shown == again
+    assert all(part in again for part in ("step 3", "not run: ", "repaired: ", "result: 5"))
+    enter = begin(resume=True)
+    assert "calculate(" not in enter("Hi", "/why")
+    assert again in enter("/undo", "/why")
+
+
+def test_why_explains_a_turn_that_failed(begin, server):
+    server.add(Fail(400, "no such thing"))
+    enter = begin()
+    enter("Hi")
+    assert "no such thing" in enter("/why")
+
+
+@pytest.mark.parametrize("typed", ["my files", "add my files/", 'ADD "my files"', "my\\ files"])
+def test_docs_are_added_listed_and_removed(typed, begin):
+    Path("my files").mkdir()
+    enter = begin()
+    assert "no folder or file typo" in enter("/docs add typo")
+    assert "already in use" in enter(f"/docs {typed}", "/docs ./my files")
+    assert enter("/docs").count("my files") == 1
+    assert "no files" in enter("/docs remove my files", "/docs")
+
+
 def test_files_go_with_one_message(begin, server):
     Path("a.txt").write_text("alpha")
     Path("b.txt").write_text("beta")
-    Path("c.bin").write_bytes(b"\xff")
-    assert "not UTF-8" in begin(files=[Path("a.txt")])("Refused @c.bin", "One", "Two @b.txt")
+    Path("c.bin").write_bytes(b"\0\1\2")
+    assert "c.bin is binary" in begin(files=[Path("a.txt")])("Refused @c.bin", "One", "Two @b.txt")
     assert sent(server) == [
         "One\n\nFile a.txt:\n```\nalpha\n```",
         "Two @b.txt\n\nFile b.txt:\n```\nbeta\n```",

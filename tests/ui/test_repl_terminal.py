@@ -97,6 +97,8 @@ def test_tab_completes(start, tmp_path):
         ("/model o", "/model other:1b"),
         ("/tools off p", "/tools off pay"),
         ("/resume h", "/resume holiday"),
+        ("/docs rem", "/docs remove"),
+        ("/docs add my", "/docs add my\\ notes.txt"),
         ("see @my", "see @my\\ notes.txt"),
     ]:
         terminal.type(f"\x15{typed}\t")

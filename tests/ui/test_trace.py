@@ -6,14 +6,28 @@ import pytest
 from rich.cells import cell_len
 
 from agent_cli.core import events
-from agent_cli.core.messages import ToolCall, ToolResult
-from agent_cli.core.turns import Step
-from agent_cli.ui.panels import PanelTrace
+from agent_cli.core.messages import Source, ToolCall, ToolResult
+from agent_cli.core.turns import AidNote, Step, Turn
 from agent_cli.ui.tables import print_table
 from agent_cli.ui.text import printable, strip_controls
 from agent_cli.ui.trace import make_trace
+from agent_cli.ui.trace.panels import PanelTrace
+from agent_cli.ui.trace.plain import PlainAnswer, Trace
+from tests.terminal import Terminal
 
 CALL = ToolCall("get_weather", {"city": "東京", "unit": "celsius"})
+SOURCES = [Source("lease.pdf", 4), Source("売上.xlsx"), Source("lease.pdf", 3)]
+TURN = [
+    events.StepFinished(1, Step(1.1, "cold", output_tokens=9)),
+    events.CallStarted(CALL),
+    events.CallFinished(ToolResult(CALL, "ok", "晴れ", seconds=0.003)),
+    events.StepFinished(2, Step(0.2, "warm", output_tokens=1)),
+    events.AidActed(AidNote("grounding", "dropped", "長" * 90)),
+    events.TextDelta("Sunny."),
+    events.StepFinished(3, Step(0.8, "warm", output_tokens=5)),
+    events.Notice("Check it.", "warning"),
+    events.TurnFinished(Turn("answered", sources=SOURCES)),
+]
 
 
 def traced(*shown, **options):
@@ -57,10 +71,62 @@ def test_outcomes_differ_in_words_and_not_only_in_colour(show, outcome, label):
     assert f"[Tool Result] {label}" in show(events.CallFinished(ToolResult(CALL, outcome, "x")))[0]
 
 
-@pytest.mark.parametrize("show", [traced, panelled])
-def test_a_repair_is_shown(show):
-    lines = show(events.CallStarted(ToolCall("add", {"a": 2}, repairs=('"2" became 2',))))
-    assert any('repaired: "2" became 2' in line for line in lines)
+def test_a_repair_is_a_line_in_a_pipe_and_a_word_in_a_border():
+    started = events.CallStarted(ToolCall("add", {"a": 2}, repairs=('"2" became 2',)))
+    assert traced(started)[1] == '  repaired: "2" became 2'
+    top, _, _ = panelled(started)
+    assert "[Tool Call] repaired" in top
+
+
+def test_steps_go_in_the_border_of_their_call_or_under_the_answer(capsys):
+    PanelTrace(sys.stdout, PlainAnswer(sys.stdout)).follow(event for event in TURN)
+    assert capsys.readouterr().out.splitlines() == [
+        "╭─ [Tool Call] step 1 · cold · 1.10 s · 9 tokens ─╮",
+        '│ get_weather(city="東京", unit="celsius")        │',
+        "╰─────────────────────────────────────────────────╯",
+        "╭─ [Tool Result] 3 ms ────────────────────────────╮",
+        "│ 晴れ                                            │",
+        "╰─────────────────────────────────────────────────╯",
+        "[Aid] grounding: " + "長" * 31 + "…",
+        "",
+        "Sunny.",
+        "Warning: Check it.",
+        "Sources: lease.pdf, pages 3, 4; 売上.xlsx",
+        "steps 2–3 · warm 0.20 + 0.80 s · 6 tokens",
+    ]
+
+
+def test_figures_too_long_for_a_border_are_not_lost():
+    steps = [events.StepFinished(number, Step(10, "warm")) for number in range(1, 9)]
+    lines = panelled(*steps, events.CallStarted(CALL))
+    assert lines[0].count("10.00") == 8
+    assert lines[1].startswith("╭─ [Tool Call] ─")
+
+
+@pytest.mark.parametrize("kind", [Trace, PanelTrace])
+def test_quiet_keeps_only_the_warnings(kind):
+    stream = io.StringIO()
+    thought = events.ThinkingDelta("Hmm.")
+    kind(stream, None, quiet=True).follow(event for event in (thought, *TURN))
+    assert stream.getvalue() == "Warning: Check it.\n"
+
+
+def test_progress_is_a_bar_that_leaves_no_mark():
+    script = """if True:
+        from agent_cli.core.events import Notice, Progress
+        from agent_cli.ui.trace import make_trace
+        with make_trace() as trace:
+            trace.show(Progress("Reading files", 3, 2000))
+            input()
+            trace.show(Notice("Skipped scan.pdf."))
+            trace.show(Progress("Reading files", 1999, 2000))
+            trace.show(Progress("Reading files", 2000, 2000))
+    """
+    with Terminal(command=[sys.executable, "-c", script]) as terminal:
+        terminal.child.setecho(False)
+        terminal.wait("3 of 2,000")
+        terminal.type("\r")
+        assert (terminal.exit_code(), terminal.text) == (0, "Skipped scan.pdf.")
 
 
 @pytest.mark.parametrize("show", [traced, panelled])
@@ -71,8 +137,8 @@ def test_outside_text_stays_text(show):
 
 def test_a_long_result_is_folded_in_an_aligned_panel():
     lines = panelled(events.CallFinished(ToolResult(CALL, "ok", "晴れ sunny " * 100_000)))
-    assert len(lines) == 11
-    assert "900,000 characters in all" in lines[-2]
+    assert len(lines) == 6
+    assert "900,000 characters in all" in lines[-1]
     assert len(set(map(cell_len, lines))) == 1
 
 
@@ -103,10 +169,10 @@ def test_a_table_in_a_pipe_has_one_aligned_line_a_row():
 def test_a_pipe_needs_no_rich_and_survives_cp932():
     script = """if True:
         import sys
-        from agent_cli.ui import prompts, tables, text, trace
+        from agent_cli.ui import questions, say, tables, text, trace
         text.tolerate_encoding()
         trace.make_trace(stream_answer=True)
-        trace.say("晴れ · 🎉")
+        say.say("晴れ · 🎉")
         print([name for name in ("rich", "prompt_toolkit") if name in sys.modules])
     """
     done = subprocess.run(

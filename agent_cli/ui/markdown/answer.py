@@ -5,7 +5,7 @@ from typing import TextIO
 
 from rich.cells import cell_len
 
-from agent_cli.ui.live import LiveRow, Ticker
+from agent_cli.ui.live_row import LiveRow, Ticker
 from agent_cli.ui.markdown.blocks import Renderer
 from agent_cli.ui.markdown.spans import to_ansi, width_of
 from agent_cli.ui.text import columns, strip_controls

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 from agent_cli.backends.names import short_name
 from agent_cli.core.errors import ConfigError
+from agent_cli.ui.repl import docs_command
 from agent_cli.ui.repl import session_commands as session
 from agent_cli.ui.repl import setup_commands as setup
 from agent_cli.ui.repl import turn_commands as turn
@@ -23,7 +24,7 @@ KEYS = (
     ("Ctrl-X Ctrl-E", "Write in $EDITOR."),
     ("Up, Ctrl-R", "Recall or search what you typed before."),
     ("Tab", "Complete a command, name or @path."),
-    ("@path", "Attach a text file or an image."),
+    ("@path", "Attach a document or an image."),
     ("Ctrl-C", "Stop the turn. The chat is kept."),
 )
 
@@ -67,11 +68,19 @@ COMMANDS = (
     Command("help", "", "List commands and keys.", _help, aliases=("?",)),
     Command("model", "[NAME]", "List models, or switch.", setup.model, _models, ("models",)),
     Command("tools", "[on|off NAME|reload]", "List or change tools.", setup.tools, _tool_choices),
+    Command(
+        "docs",
+        "[add|remove PATH]",
+        "List or change the files to answer from.",
+        docs_command.docs,
+        docs_command.choices,
+    ),
     Command("system", "[TEXT|clear]", "Show or set the system prompt.", setup.system),
     Command("set", "[NAME VALUE]", "Show options, or set one.", setup.set_option, _options),
     Command("think", "[on|off|show|hide]", "Show or change thinking.", setup.think, _thinking),
     Command("retry", "", "Ask the last question again.", turn.retry),
     Command("undo", "", "Remove the last turn.", turn.undo),
+    Command("why", "", "Show the last turn in full.", turn.why),
     Command("last", "", "Show the latest tool results whole.", turn.last),
     Command("copy", "[code]", "Copy the last answer, or its code.", turn.copy, _one_of("code")),
     Command("export", "[FILE]", "Write this chat to a .md or .json file.", session.export),
@@ -81,7 +90,9 @@ COMMANDS = (
     Command("compact", "", "Have the model summarise the chat.", turn.compact),
     Command("stats", "", "Show where each step's time went.", turn.stats),
     Command("raw", "", "Show the last request as sent.", turn.raw),
-    Command("exit", "", "Leave. So does Ctrl-D.", session.leave, aliases=("quit", "bye")),
+    Command(
+        "exit", "", "Leave. So do exit, quit and Ctrl-D.", session.leave, aliases=("quit", "bye")
+    ),
 )
 BY_NAME = {name: each for each in COMMANDS for name in (each.name, *each.aliases)}
 
@@ -90,6 +101,8 @@ def parse(line: str) -> tuple[Command, str] | None:
     """The command and its argument, or None for a message, such as one that starts with a path."""
     first, argument = [*line.strip().split(maxsplit=1), "", ""][:2]
     word = unicodedata.normalize("NFKC", first)
+    if word.lower() in ("exit", "quit") and not argument:
+        return BY_NAME["exit"], ""
     if not re.fullmatch(r"/([A-Za-z]*|\?)", word):
         return None
     name = word[1:].lower()

@@ -12,6 +12,7 @@ from agent_cli.ui.repl.commands import BY_NAME, COMMANDS
 from agent_cli.ui.repl.state import State
 
 _MENTION = re.compile(r"(?<![A-Za-z0-9_.+-])[@＠]((?:\\ |[^\s@])*)$")
+_DOCS_PATH = re.compile(r"\s*/docs +(?:add +|(?=[.~/]))(.*)$", re.IGNORECASE)
 
 
 class ChatCompleter(Completer):
@@ -23,6 +24,8 @@ class ChatCompleter(Completer):
     ) -> Iterable[Completion]:
         if mention := _MENTION.search(document.current_line_before_cursor):
             return _paths(mention[1], complete_event)
+        if docs := _DOCS_PATH.match(document.text_before_cursor):
+            return _paths(docs[1], complete_event)
         try:
             return list(self._command_words(document.text_before_cursor))
         except AgentError:

@@ -15,12 +15,12 @@ from prompt_toolkit.patch_stdout import patch_stdout
 from prompt_toolkit.styles import Style
 
 from agent_cli.ui import keyboard
-from agent_cli.ui.editor import make_output
+from agent_cli.ui.edit_line import make_output
 from agent_cli.ui.repl.completion import ChatCompleter
 from agent_cli.ui.repl.state import State
 from agent_cli.ui.repl.typed_history import TypedHistory
+from agent_cli.ui.saved_chats import CONTINUATION, PROMPT
 from agent_cli.ui.text import columns, one_line, wants_colour
-from agent_cli.ui.transcript import CONTINUATION, PROMPT
 
 _STYLE = Style.from_dict({"prompt": "bold", "status": "dim"})
 _SHORTEST_NAME = 6

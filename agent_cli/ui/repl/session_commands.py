@@ -11,9 +11,9 @@ from agent_cli.engine.choice import named_model
 from agent_cli.sessions import export as documents
 from agent_cli.sessions.store import Store
 from agent_cli.ui.repl.state import State
+from agent_cli.ui.saved_chats import print_messages, print_sessions
+from agent_cli.ui.say import say
 from agent_cli.ui.text import count
-from agent_cli.ui.trace import say
-from agent_cli.ui.transcript import print_messages, print_sessions
 
 LISTED = 15
 COMPLETED = 200
@@ -52,7 +52,7 @@ def resume(state: State, name: str) -> None:
     old = chat.runner.toolbox
     recorder.update(**asdict(setup))
     state.use_tools(toolbox)
-    state.change(model=model, system=setup.system)
+    state.change(model=model, system=setup.system, docs=tuple(setup.docs or ()))
     old.close()
     recall(state)
 
@@ -85,7 +85,7 @@ def export(state: State, name: str) -> None:
     # Path.expanduser raises for a user who does not exist.
     named = os.path.expanduser(name.strip("\"'"))  # noqa: PTH111
     path = Path(f"chat-{stem}.{suffix}" if suffix else named)
-    document = documents.export(session, state.chat.history, documents.format_for(path))
+    document = documents.export(session, state.recorder.entries, documents.format_for(path))
     documents.write_new(path, document)
     say(f"Exported to {path}.")
 

@@ -12,11 +12,11 @@ from agent_cli.engine.choice import named_model
 from agent_cli.tools.lookup import still_trusted
 from agent_cli.tools.manifest import reload_manifest
 from agent_cli.tools.toolbox import Toolbox
-from agent_cli.ui.prompts import confirm
+from agent_cli.ui.questions import confirm
 from agent_cli.ui.repl.state import State
+from agent_cli.ui.say import say
 from agent_cli.ui.tables import print_table
 from agent_cli.ui.text import count, printable
-from agent_cli.ui.trace import say
 
 THINK_LEVELS = ("on", "off", "low", "medium", "high", "max")
 _TURN_OPTIONS = ("max_steps", "calling", "tool_choice")

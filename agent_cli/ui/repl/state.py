@@ -7,17 +7,18 @@ from pathlib import Path
 from typing import Any
 
 from agent_cli.chat import Chat
-from agent_cli.context.attachments import attach, mentions, missing_mentions
+from agent_cli.context.attachments import attach
 from agent_cli.core.errors import ContextError
 from agent_cli.core.events import Event, StepFinished
 from agent_cli.core.messages import Message
 from agent_cli.sessions.recorder import Recorder
 from agent_cli.sessions.records import Setup
 from agent_cli.tools.toolbox import Toolbox
+from agent_cli.ui.mentions import mentioned_files
 from agent_cli.ui.repl.stats import Stats
 from agent_cli.ui.repl.warming import Warmer
 from agent_cli.ui.text import format_usd
-from agent_cli.ui.trace import make_trace, say
+from agent_cli.ui.trace import make_trace
 
 Restore = Callable[[Setup], tuple[Setup, Toolbox]]
 """From a saved chat's setup to what applies, once the command line has had its say."""
@@ -47,11 +48,12 @@ class State:
         self.last_request: dict[str, Any] | None = None
         """Kept here because a warm-up replaces the backend's."""
         self.running = True
+        self.failure: BaseException | None = None
+        """The latest, for the exit code of a piped chat."""
+        self.met_step_limit = False
 
     def send(self, typed: str) -> None:
-        for word in missing_mentions(typed):
-            say(f"There is no file {word}, so @{word} is sent as plain text.", "warning")
-        prompt, images = attach(typed, [*self.files, *mentions(typed)], vision=self._can_see)
+        prompt, images = attach(typed, [*self.files, *mentioned_files(typed)], vision=self._can_see)
         self.files = ()
         self.ask(prompt, images)
 
@@ -69,6 +71,7 @@ class State:
         trace = make_trace(stream_answer=True, show_thinking=self.show_thinking, quiet=self.quiet)
         trace.has_commands = True
         self.stats.start_turn()
+        before = self.chat.last_turn
         try:
             self.warmer.turn_started()
             with closing(events), trace:
@@ -84,6 +87,9 @@ class State:
             self.warmer.turn_ended()
             self.thinking = trace.thinking
             self.last_request = self.chat.backend.last_request
+            if (turn := self.chat.last_turn) and turn is not before:
+                self.recorder.end_turn(turn)
+                self.met_step_limit |= turn.status == "step_limit"
         if (turn := self.chat.last_turn) and not turn.calls and len(turn.steps) > 1:
             # The answer came from a prompt that the next turn will not begin with.
             self.warmer.request()
@@ -96,7 +102,7 @@ class State:
     def change(self, **settings: Any) -> None:
         """Change settings that the model must read afresh."""
         now = self.chat.settings = replace(self.chat.settings, **settings)
-        self.recorder.update(model=now.model, system=now.system)
+        self.recorder.update(model=now.model, system=now.system, docs=list(now.docs))
         self.warmer.request()
 
     def use_tools(self, toolbox: Toolbox) -> None:

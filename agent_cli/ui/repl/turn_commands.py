@@ -11,6 +11,7 @@ from agent_cli.core.errors import ConfigError
 from agent_cli.core.history import mended
 from agent_cli.core.messages import Message
 from agent_cli.ui.repl.state import State
+from agent_cli.ui.say import say
 from agent_cli.ui.text import (
     can_draw,
     count,
@@ -20,7 +21,7 @@ from agent_cli.ui.text import (
     shorten,
     strip_controls,
 )
-from agent_cli.ui.trace import say
+from agent_cli.ui.trace.why import print_why
 
 _MAY_HAVE_RUN = ("ok", "failed", "interrupted")
 _CODE_BLOCK = re.compile(r"^ *(`{3,}).*\n((?:.*\n)*?) *\1 *$", re.MULTILINE)
@@ -45,6 +46,15 @@ def undo(state: State, _: str) -> None:
     removed = state.undo()
     say(f"Removed the last turn: {one_line(shorten(removed[0].content, 60))}")
     _warn_of_effects(state, removed, "What it did is not undone.")
+
+
+def why(state: State, _: str) -> None:
+    if not state.chat.history:
+        raise ConfigError("There is no turn to explain yet.")
+    turn = state.recorder.last_turn
+    if turn is None:
+        raise ConfigError("No record was kept of the last turn. /last shows its tool results.")
+    print_why(turn, sys.stdout)
 
 
 def last(state: State, _: str) -> None:

@@ -2,7 +2,7 @@ import sys
 
 import pytest
 
-from agent_cli.ui.prompts import can_ask, confirm
+from agent_cli.ui.questions import can_ask, confirm
 from tests.terminal import Terminal
 
 ASKING = """
@@ -10,7 +10,7 @@ import pathlib, sys, time
 from agent_cli.core.messages import ToolCall
 from agent_cli.core.toolkit import Review
 from agent_cli.tools.approval import ApprovalRequest
-from agent_cli.ui.prompts import approve
+from agent_cli.ui.questions import approve
 
 while not pathlib.Path(sys.argv[1]).exists():
     time.sleep(0.01)
@@ -66,6 +66,20 @@ def test_neither_type_ahead_nor_piped_text_is_consent(launch, tmp_path):
         terminal.wait("[e]dit:")
         terminal.type("\r")
         terminal.wait("GOT False")
+
+
+def test_with_piped_input_the_terminal_is_opened_by_its_own_name():
+    """macOS cannot wait for keys on /dev/tty, so editing an answer would fail there."""
+    script = """if True:
+        import os
+        from agent_cli.ui import keyboard
+        with keyboard.opened() as keys:
+            print("same:", os.fstat(keys).st_rdev == os.fstat(2).st_rdev)
+    """
+    with Terminal(
+        command=["sh", "-c", 'true | "$@"', "sh", sys.executable, "-c", script]
+    ) as terminal:
+        assert (terminal.exit_code(), terminal.text) == (0, "same: True")
 
 
 def test_with_no_terminal_the_answer_is_no():

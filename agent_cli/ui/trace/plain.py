@@ -1,19 +1,20 @@
-"""Showing a turn as it happens. `Trace` writes plain lines; `panels` draws on a terminal."""
+"""The trace as plain lines, and the order of things in any trace."""
 
-import sys
 from collections.abc import Generator, Sequence
-from contextlib import closing
-from typing import Literal, Protocol, Self, TextIO
+from contextlib import ExitStack, closing
+from typing import Protocol, Self, TextIO
 
 from agent_cli.core import events
-from agent_cli.core.messages import ToolCall, ToolResult
-from agent_cli.core.turns import Step
+from agent_cli.core.messages import Source, ToolCall, ToolResult
+from agent_cli.core.turns import AidNote, Step
+from agent_cli.engine.dialogue import Update
+from agent_cli.sessions.export import sources_line
 from agent_cli.ui import text
+from agent_cli.ui.say import say
+from agent_cli.ui.trace.labels import aid_label, duration_label, outcome_label, steps_label
 
-Level = Literal["info", "warning", "error"]
-OUTCOME_LABELS = {"rejected": "not run", "planned": "dry run"}
 LOADING = "loading the model"
-_RESULT_LIMIT = 2000
+_RESULT_LIMIT = 500
 
 
 class Answer(Protocol):
@@ -46,17 +47,27 @@ class PlainAnswer:
 class Trace:
     """Consumes the events of a turn. Use it as a context manager, or through `follow`."""
 
-    def __init__(self, stream: TextIO, answer: Answer | None, *, show_thinking: bool) -> None:
+    def __init__(
+        self,
+        stream: TextIO,
+        answer: Answer | None,
+        *,
+        show_thinking: bool = False,
+        quiet: bool = False,
+    ) -> None:
         self.stream = stream
         self.thinking = ""
         """All that the model thought, for showing later."""
         self.has_commands = False
         """Whether the user has slash commands with which to see what is folded."""
         self._answer = answer
+        self._quiet = quiet
         self._thoughts = PlainAnswer(stream, "info") if show_thinking else None
         self._thought: list[str] = []
         self._answering = False
         self._running: list[str] = []
+        self._open_bar = ExitStack()
+        self._move_bar: Update | None = None
 
     def __enter__(self) -> Self:
         return self
@@ -74,10 +85,17 @@ class Trace:
             self._show_text(event.text)
         elif isinstance(event, events.ThinkingDelta):
             self._show_thinking(event.text)
+        elif isinstance(event, events.Progress):
+            self.show_progress(event)
         else:
             interrupts_answer = self._answering
             self._settle()
-            self._show_line(event, interrupts_answer)
+            if not self._quiet or self._is_essential(event):
+                self._show_line(event, interrupts_answer)
+            self._show_activity(event)
+
+    def show_step(self, number: int, step: Step) -> None:
+        say(steps_label({number: step}), stream=self.stream)
 
     def show_call(self, call: ToolCall) -> None:
         self._print(f"[Tool Call] {text.format_call(call)}")
@@ -89,39 +107,82 @@ class Trace:
         label = ": ".join(filter(None, [outcome_label(result), body]))
         self._print(f"[Tool Result] {label}   {duration_label(result)}".rstrip())
 
+    def show_aid(self, note: AidNote) -> None:
+        self._print(aid_label(note))
+
+    def show_sources(self, sources: Sequence[Source]) -> None:
+        if sources:
+            line = text.fitted(text.one_line(sources_line(sources)), self.stream)
+            self._print(text.tint(line, "source", self.stream))
+
+    def show_progress(self, event: events.Progress) -> None:
+        if self._quiet and not text.can_draw(self.stream):
+            return
+        if event.done >= event.total:
+            self._close_bar()
+            return
+        if self._move_bar is None:
+            from agent_cli.ui.progress import progress_bar
+
+            self._settle()
+            bar = progress_bar(event.label, event.total, unit="items")
+            self._move_bar = self._open_bar.enter_context(bar)
+        self._move_bar(event.done, event.total, event.label)
+
     def show_interrupted(self, results: Sequence[ToolResult]) -> None:
         """Close the calls that Ctrl-C left open on the screen, since no event will."""
         cut_off = [result for result in results if result.outcome == "interrupted"]
         for result in cut_off[: len(self._running)]:
             self.show_result(result)
 
+    def make_way(self) -> None:
+        """The model's text comes next."""
+
     def wait(self, activity: str | None) -> None:
         """Say what is taking the time, or None when nothing is."""
-        if activity == LOADING:
+        if activity == LOADING and not self._quiet:
             self._print(f"{LOADING}…")
+
+    def _is_essential(self, event: events.Event) -> bool:
+        if isinstance(event, events.TurnFinished):
+            # The sources belong with an answer that is on the screen.
+            return self._answer is not None
+        is_warning = isinstance(event, events.Notice) and event.level == "warning"
+        return is_warning or isinstance(event, events.Retrying)
 
     def _show_line(self, event: events.Event, interrupts_answer: bool) -> None:
         match event:
-            case events.StepStarted(load=load):
-                self.wait(LOADING if load == "cold" else "waiting for the model")
             case events.StepFinished(number, step):
-                say(step_line(number, step), stream=self.stream)
+                self.show_step(number, step)
             case events.Retrying(reason, seconds, attempt):
                 void = " The text above is discarded." if interrupts_answer else ""
                 again = f"Retry {attempt} in {seconds:.1f} s: {reason.rstrip('.')}.{void}"
                 say(again, "warning", self.stream)
-                self.wait("retrying")
             case events.Notice(message, level):
                 say(message, level, self.stream)
-                self.wait("working")
+            case events.AidActed(note):
+                self.show_aid(note)
             case events.CallStarted(call):
                 self.show_call(call)
-                self._running.append(call.name)
             case events.CallFinished(result):
                 self.show_result(result)
+            case events.TurnFinished(turn):
+                self.show_sources(turn.sources)
+
+    def _show_activity(self, event: events.Event) -> None:
+        activity = None
+        match event:
+            case events.StepStarted(load=load):
+                activity = LOADING if load == "cold" else "waiting for the model"
+            case events.Retrying():
+                activity = "retrying"
+            case events.Notice() | events.AidActed():
+                activity = "working"
+            case events.CallStarted(call):
+                self._running.append(call.name)
+            case events.CallFinished():
                 del self._running[:1]
-        if self._running:
-            self.wait(f"running {', '.join(self._running)}")
+        self.wait(f"running {', '.join(self._running)}" if self._running else activity)
 
     def _show_text(self, delta: str) -> None:
         if self._answer is None:
@@ -130,6 +191,7 @@ class Trace:
             if not delta.strip():
                 return
             self._settle()
+            self.make_way()
             self._answering = True
         self._answer.write(delta)
 
@@ -147,6 +209,7 @@ class Trace:
     def _settle(self) -> None:
         """End whatever is still being drawn, and leave the cursor on an empty line."""
         self.wait(None)
+        self._close_bar()
         if self._answering and self._answer:
             self._answering = False
             self._answer.end()
@@ -155,80 +218,13 @@ class Trace:
             self.thinking += f"{thought.strip()}\n"
             if self._thoughts:
                 self._thoughts.end()
-            else:
+            elif not self._quiet:
                 hint = "; /think shows it" if self.has_commands else ""
                 say(f"[Thinking] {text.count(len(thought), 'character')}{hint}", stream=self.stream)
 
+    def _close_bar(self) -> None:
+        self._move_bar = None
+        self._open_bar.close()
+
     def _print(self, line: str) -> None:
         print(line, file=self.stream, flush=True)
-
-
-class QuietTrace(Trace):
-    def show(self, event: events.Event) -> None:
-        is_warning = isinstance(event, events.Notice) and event.level == "warning"
-        if is_warning or isinstance(event, events.TextDelta | events.Retrying):
-            super().show(event)
-        else:
-            self._settle()
-
-
-def make_trace(
-    stream: TextIO | None = None,
-    *,
-    stream_answer: bool = False,
-    show_thinking: bool = False,
-    quiet: bool = False,
-) -> Trace:
-    """Traces go to `stream`, by default stderr. With `stream_answer`, text goes to stdout."""
-    stream = stream or sys.stderr
-    answer = make_answer(sys.stdout) if stream_answer else None
-    if quiet:
-        return QuietTrace(stream, answer, show_thinking=False)
-    if text.can_draw(stream):
-        from agent_cli.ui.panels import PanelTrace
-
-        return PanelTrace(stream, answer, show_thinking=show_thinking)
-    return Trace(stream, answer, show_thinking=show_thinking)
-
-
-def make_answer(stream: TextIO) -> Answer:
-    if text.can_draw(stream):
-        from agent_cli.ui.markdown.answer import MarkdownAnswer
-
-        return MarkdownAnswer(stream)
-    return PlainAnswer(stream)
-
-
-def say(message: str, level: Level = "info", stream: TextIO | None = None) -> None:
-    """Print one message, by default to stderr. Its level shows even with no colour."""
-    stream = stream or sys.stderr
-    label = "" if level == "info" else f"{level.capitalize()}: "
-    shown = text.fitted(label + text.printable(message), stream)
-    print(text.tint(shown, level, stream), file=stream, flush=True)
-
-
-def step_line(number: int, step: Step) -> str:
-    seconds = f"{step.seconds:.2f} s"
-    if step.load == "cold" and step.load_seconds:
-        seconds += f" (load {step.load_seconds:.2f} s)"
-    parts = [f"step {number}", step.load, seconds]
-    if step.output_tokens is not None:
-        parts.append(text.count(step.output_tokens, "token"))
-        # One token has no rate: servers time the gaps between tokens.
-        if step.generation_seconds and step.output_tokens > 1:
-            parts.append(f"{step.output_tokens / step.generation_seconds:.0f} tok/s")
-    if step.cost_usd is not None:
-        parts.append(text.format_usd(step.cost_usd))
-    if step.balance_usd is not None:
-        parts.append(f"balance {text.format_usd(step.balance_usd)}")
-    return " · ".join(filter(None, parts))
-
-
-def outcome_label(result: ToolResult) -> str:
-    """Empty for a call that ran clean."""
-    return "" if result.outcome == "ok" else OUTCOME_LABELS.get(result.outcome, result.outcome)
-
-
-def duration_label(result: ToolResult) -> str:
-    """Empty for a call that never ran, and for a saved one."""
-    return text.format_seconds(result.seconds) if result.seconds else ""

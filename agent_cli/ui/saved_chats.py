@@ -39,8 +39,11 @@ def print_messages(messages: Sequence[Message], *, brief: bool = False) -> None:
             trace.show_call(call)
             trace.show_result(message.to_result(call))
         else:
-            answer.write(message.content)
-            answer.end()
+            if message.content.strip():
+                trace.make_way()
+                answer.write(message.content)
+                answer.end()
+            trace.show_sources(message.sources)
             calls = list(message.tool_calls)
     for call in calls:
         trace.show_call(call)

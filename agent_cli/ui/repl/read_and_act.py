@@ -8,23 +8,21 @@ from typing import TextIO
 
 from agent_cli.core import log
 from agent_cli.core.errors import AgentError, ModelError, ServerError
+from agent_cli.ui.piped import PipedLines
 from agent_cli.ui.repl import commands
 from agent_cli.ui.repl.session_commands import recall
 from agent_cli.ui.repl.state import State
-from agent_cli.ui.text import can_draw, count, one_line
-from agent_cli.ui.trace import say
-from agent_cli.ui.transcript import PROMPT
+from agent_cli.ui.saved_chats import PROMPT
+from agent_cli.ui.say import say
+from agent_cli.ui.text import can_draw, count, one_line, with_tilde
 
 
 def run_repl(state: State) -> None:
     interactive = sys.stdin.isatty()
     if state.recorder.resumed and interactive:
         recall(state)
-    if interactive:
-        tools = count(len(state.chat.runner.toolbox.enabled), "tool")
-        say(f"Chat with {state.chat.settings.model} and {tools}. /help lists commands.")
-        if state.files:
-            say(f"Attached to your first message: {', '.join(map(str, state.files))}.")
+    if interactive and not state.quiet:
+        _greet(state)
     with _reader(state) as read:
         if interactive:
             # Any earlier, it would slow the line editor's import.
@@ -34,7 +32,7 @@ def run_repl(state: State) -> None:
             # A second Ctrl-C may arrive while the first is being reported.
             with suppress(KeyboardInterrupt):
                 _exchange(state, read, interactive)
-    if state.recorder.is_saved:
+    if state.recorder.is_saved and not state.quiet:
         say(f"Saved as {state.recorder.name}. `agent -c` goes on with it.")
 
 
@@ -47,21 +45,33 @@ def handle(state: State, line: str) -> None:
         else:
             is_turn = True
             state.send(line)
-    except KeyboardInterrupt:
+    except KeyboardInterrupt as interrupt:
+        state.failure = interrupt
         _end_plain_line()
         say("Interrupted. The chat is kept.")
     except AgentError as error:
+        state.failure = error
         say(str(error), "error")
         if is_turn and isinstance(error, ServerError | ModelError):
             say("The chat is kept. /retry asks again.")
     except BrokenPipeError:
         raise
     except Exception as error:
+        state.failure = error
         if state.recorder.saving:
             log.record("crash", traceback=traceback.format_exc())
         say(
             f"Unexpected {type(error).__name__}: {error}. This is a bug. The chat is kept.", "error"
         )
+
+
+def _greet(state: State) -> None:
+    tools = count(len(state.chat.runner.toolbox.enabled), "tool")
+    say(f"Chat with {state.chat.settings.model} and {tools}. /help lists commands.")
+    if docs := state.chat.settings.docs:
+        say(f"Answering from {', '.join(map(with_tilde, docs))}.")
+    if state.files:
+        say(f"Attached to your first message: {', '.join(map(str, state.files))}.")
 
 
 def _exchange(state: State, read: Callable[[], str], interactive: bool) -> None:
@@ -82,6 +92,9 @@ def _exchange(state: State, read: Callable[[], str], interactive: bool) -> None:
         handle(state, line.strip("\r\n").encode(errors="replace").decode())
         if state.running and interactive:
             print(flush=True)
+        elif isinstance(state.failure, KeyboardInterrupt):
+            # Nobody is there to decide whether the lines after it still make sense.
+            state.running = False
 
 
 def _end_plain_line() -> None:
@@ -97,7 +110,10 @@ def _screen() -> TextIO | None:
 @contextmanager
 def _reader(state: State) -> Iterator[Callable[[], str]]:
     screen = _screen()
-    if screen is None or not sys.stdin.isatty():
+    if not sys.stdin.isatty():
+        yield PipedLines().read
+        return
+    if screen is None:
         yield lambda: _read_plain(state)
         return
     from agent_cli.ui.repl.line_editor import LineEditor
@@ -108,11 +124,10 @@ def _reader(state: State) -> Iterator[Callable[[], str]]:
 
 
 def _read_plain(state: State) -> str:
-    """For a pipe, and for a terminal that cannot move its cursor."""
-    if sys.stdin.isatty():
-        status = one_line(" · ".join(state.status()))
-        print(f"[{status}]\n{PROMPT}", end="", file=sys.stderr, flush=True)
+    """For a terminal that cannot move its cursor."""
+    status = one_line(" · ".join(state.status()))
+    print(f"[{status}]\n{PROMPT}", end="", file=sys.stderr, flush=True)
     line = sys.stdin.buffer.readline()
     if not line:
         raise EOFError
-    return line.decode(sys.stdin.encoding, "replace").removeprefix("\ufeff")
+    return line.decode(sys.stdin.encoding, "replace")

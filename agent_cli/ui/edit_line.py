@@ -1,4 +1,4 @@
-"""prompt_toolkit, attached to the user's terminal."""
+"""Editing one line at the terminal, even when stdin is a pipe."""
 
 import os
 import sys

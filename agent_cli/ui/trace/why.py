@@ -1,0 +1,73 @@
+"""A finished turn in full: all that the trace folded, cut or left out."""
+
+from collections.abc import Iterator
+from typing import TextIO
+
+from agent_cli.core.messages import ToolResult
+from agent_cli.core.turns import Step, Turn
+from agent_cli.sessions.export import sources_line
+from agent_cli.sessions.records import kept_text
+from agent_cli.ui.text import can_draw, columns, count, format_call, printable, tint
+from agent_cli.ui.trace.labels import duration_label, outcome_label, steps_label
+
+Line = tuple[int, str]
+"""How deep it is nested, and its text."""
+
+
+def print_why(turn: Turn, stream: TextIO) -> None:
+    for depth, text in _lines(turn):
+        for row in _rows(printable(text), "  " * depth, stream):
+            print(row if depth else tint(row, "heading", stream), file=stream)
+    stream.flush()
+
+
+def _lines(turn: Turn) -> Iterator[Line]:
+    if turn.steps:
+        yield 0, f"Requests to {turn.model or 'the model'}"
+    for number, step in enumerate(turn.steps, 1):
+        yield from _step(number, step)
+    if turn.aids:
+        yield 0, "Aids"
+    for note in turn.aids:
+        yield 1, f"{note.aid} ({note.action}): {note.text}"
+    if turn.calls:
+        yield 0, "Calls"
+    for result in turn.calls:
+        yield from _call(result)
+    yield 0, "Outcome"
+    yield 1, ": ".join(filter(None, [turn.status.replace("_", " "), turn.error]))
+    if turn.unsourced_figures:
+        yield 1, f"Figures that no result or message holds: {', '.join(turn.unsourced_figures)}"
+    if turn.sources:
+        yield 1, sources_line(turn.sources)
+
+
+def _step(number: int, step: Step) -> Iterator[Line]:
+    yield 1, steps_label({number: step})
+    facts = {
+        "asked for": step.purpose,
+        "prompt": step.input_tokens and count(step.input_tokens, "token"),
+        "tools": ", ".join(step.tools),
+        "request id": step.request_id,
+        "failed attempts": ", ".join(step.failed_request_ids),
+        "reply": step.reply.strip(),
+    }
+    yield from ((2, f"{name}: {value}") for name, value in facts.items() if value)
+
+
+def _call(result: ToolResult) -> Iterator[Line]:
+    yield 1, f"{format_call(result.call)}   {duration_label(result)}".rstrip()
+    yield from ((2, f"repaired: {repair}") for repair in result.call.repairs)
+    outcome = [outcome_label(result) or "result", result.error or kept_text(result)]
+    yield 2, ": ".join(filter(None, outcome))
+    if result.traceback:
+        yield 2, result.traceback.rstrip()
+
+
+def _rows(text: str, margin: str, stream: TextIO) -> list[str]:
+    lines = text.split("\n")
+    if can_draw(stream):
+        from agent_cli.ui.markdown.flow import wrap
+
+        lines = [row for line in lines for row in wrap(line, columns(stream) - len(margin) - 3)]
+    return [margin + lines[0], *(f"{margin}  {line}".rstrip() for line in lines[1:])]
