@@ -26,7 +26,10 @@ def decode(data: bytes, name: str = "The input") -> Decoded:
     from charset_normalizer import from_bytes
 
     # A `charset=` in the text is not heeded: it outlives the saving of a file in another encoding.
-    match = from_bytes(data, cp_isolation=_ENCODINGS, preemptive_behaviour=False).best()
+    # The default five samples and threshold misjudge text that has few letters beyond ASCII.
+    match = from_bytes(
+        data, steps=20, threshold=0.5, cp_isolation=_ENCODINGS, preemptive_behaviour=False
+    ).best()
     if match is None or "\0" in str(match):
         raise NotTextError(
             f"{name} is binary, or text in none of UTF-8, UTF-16 with a byte order mark, "

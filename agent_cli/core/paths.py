@@ -20,6 +20,14 @@ def data_dir() -> Path:
     return _home() or platformdirs.user_data_path(APP_NAME, appauthor=False)
 
 
+def cache_dir() -> Path:
+    """For what can be made again, such as the index of a folder."""
+    import platformdirs
+
+    home = _home()
+    return home / "cache" if home else platformdirs.user_cache_path(APP_NAME, appauthor=False)
+
+
 def _home() -> Path | None:
     home = os.environ.get("AGENT_HOME")
     return Path(home).expanduser().absolute() if home else None
