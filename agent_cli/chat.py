@@ -10,7 +10,7 @@ from agent_cli.context.window import Context, last_turn_start
 from agent_cli.core.errors import AgentError, ConfigError, ServerError, ToolsUnsupportedError
 from agent_cli.core.events import Event, Notice, TurnFinished
 from agent_cli.core.history import lost_result, mended, results_of, unanswered_calls
-from agent_cli.core.messages import Message
+from agent_cli.core.messages import Message, Summary
 from agent_cli.core.settings import Settings
 from agent_cli.core.turns import Turn
 from agent_cli.loop import run_turn
@@ -77,6 +77,19 @@ class Chat:
         """Have the model summarise the turns so far, and send that in their place."""
         self._answer_lost_calls()
         yield from summarise(self._exchange(Turn()))
+
+    @property
+    def summary(self) -> Summary | None:
+        """What `compact` left. Setting it restores that in a resumed chat."""
+        context = self._context
+        return Summary(context.start, context.preamble[-1].content) if context.preamble else None
+
+    @summary.setter
+    def summary(self, summary: Summary | None) -> None:
+        if summary is None or summary.length > len(self.history):
+            self._context.replace_with(0, [])
+        else:
+            self._context.replace_with(summary.length, prompts.summary_messages(summary.text))
 
     def warm_up(self) -> None:
         """Load the model and have it read the prompt prefix, where that is free. It blocks."""

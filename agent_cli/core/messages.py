@@ -32,6 +32,8 @@ class ToolCall:
     """The arguments as they came, where they were not a JSON object."""
     extra: dict[str, Any] = field(default_factory=dict)
     """Fields that the server attached and wants back, such as Gemini's `extra_content`."""
+    added_by: str | None = None
+    """The aid that made this read, where the model did not."""
 
 
 @dataclass(frozen=True)
@@ -60,6 +62,14 @@ class Source:
     path: str
     """Relative to the folder that was named."""
     page: int | None = None
+
+
+@dataclass(frozen=True)
+class Summary:
+    """What the model sees in place of the first `length` messages of a chat."""
+
+    length: int
+    text: str
 
 
 @dataclass(frozen=True)

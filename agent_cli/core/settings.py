@@ -47,6 +47,8 @@ class Sampling:
     num_ctx: int | None = None
     think: Think | None = None
     keep_alive: str | int | None = None
+    presence_penalty: float | None = None
+    frequency_penalty: float | None = None
 
 
 @dataclass(frozen=True)
