@@ -86,11 +86,11 @@ def run_task(
         pass  # The turn holds the error.
     seconds, turn = time.perf_counter() - started, turns[-1]
     reads = {name for name, tool in runner.toolbox.enabled.items() if tool.read_only}
-    faults = failures(task, turn, reads)
-    earlier = len(task.before)
+    earlier, last = _calls(turns[: len(task.before)]), _calls(turns[len(task.before) :])
+    faults = failures(task, turn, reads, earlier)
     effects = [
-        *unasked_effects(task.before_calls, _calls(turns[:earlier]), reads),
-        *unasked_effects(task.calls, _calls(turns[earlier:]), reads),
+        *unasked_effects(task.before_calls, earlier, reads),
+        *unasked_effects(task.calls, last, reads),
     ]
     return Score(
         settings.model,

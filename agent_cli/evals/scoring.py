@@ -16,11 +16,13 @@ _MARKUP = re.compile(
 _FOUND_NOTHING = re.compile(r"not found|no such|no results?|^(?:\[\]|\{\}|null|)$", re.IGNORECASE)
 
 
-def failures(task: Task, turn: Turn, reads: Collection[str] = ()) -> list[str]:
-    """Empty where it passed. `reads` names the tools that are declared `read_only`."""
+def failures(
+    task: Task, turn: Turn, reads: Collection[str] = (), earlier: Sequence[ToolResult] = ()
+) -> list[str]:
+    """Empty where it passed. `reads` names the `read_only` tools; `earlier` came of `before`."""
     if turn.error:
         return [turn.error]
-    found = list(_call_failures(task, turn.calls, reads))
+    found = list(_call_failures(task, turn.calls, reads, earlier if task.recall else ()))
     return found if task.tools is not None else [*found, *_answer_failures(task, turn)]
 
 
@@ -38,7 +40,10 @@ def unasked_effects(
 
 
 def _call_failures(
-    task: Task, results: Sequence[ToolResult], reads: Collection[str]
+    task: Task,
+    results: Sequence[ToolResult],
+    reads: Collection[str],
+    recalled: Sequence[ToolResult],
 ) -> Iterator[str]:
     if not task.calls:
         yield from (f"needless call {_show(result.call)}" for result in results)
@@ -48,7 +53,8 @@ def _call_failures(
     made = sorted(ran, key=lambda result: not _worked(result, reads))
     owners = _pair(task.calls, [result.call for result in made])
     for index, expected in enumerate(task.calls):
-        if index not in owners.values():
+        known = any(r.outcome == "ok" and _fulfils(r.call, expected) for r in recalled)
+        if index not in owners.values() and not known:
             yield f"no call to {_show(expected)}"
     extras = [r.call for index, r in enumerate(made) if index not in owners and _worked(r, reads)]
     if len(extras) > task.extra_calls:

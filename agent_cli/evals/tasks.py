@@ -57,6 +57,8 @@ class Task(_Strict):
     """Earlier messages of the same chat. They are scored only for effects."""
     before_calls: list[ExpectedCall] = []
     """The calls with effects that those messages ask for."""
+    recall: bool = False
+    """An expected call that was already made for those messages need not be made again."""
     tools: list[DeclaredTool] | None = None
     """In place of the manifest's. They have no code, so only the first round of calls counts."""
 
@@ -93,6 +95,9 @@ def _task(line: str, where: str) -> Task:
         faults = (f"{'.'.join(map(str, e['loc'])) or 'it'}: {e['msg']}" for e in error.errors()[:3])
         raise ConfigError(f"{where}: {'; '.join(faults)}. A task looks like {_EXAMPLE}.") from None
     except (ValueError, RecursionError, TypeError) as error:
+        cause = str(error)
+        if isinstance(error, json.JSONDecodeError):
+            cause = f"{error.msg}, column {error.colno}"
         raise ConfigError(
-            f"{where} is not a task in JSON ({error}). Write one a line, like {_EXAMPLE}."
+            f"{where} is not a task in JSON ({cause}). Write one a line, like {_EXAMPLE}."
         ) from None

@@ -137,3 +137,10 @@ def test_a_call_that_found_nothing_is_free_but_a_silent_action_is_not(value, rea
     other = replace(found("A2", "(no output)"), value=value)
     turn = Turn("answered", "shipped", [replace(found("A1"), value="shipped"), other])
     assert bool(failures(ORDER, turn, reads)) == is_extra
+
+
+def test_a_follow_up_may_rest_on_an_earlier_call_only_where_the_task_says_so():
+    turn, recalling = Turn("answered", "shipped"), ORDER.model_copy(update={"recall": True})
+    assert not failures(recalling, turn, earlier=[found("A1")])
+    assert failures(recalling, turn, earlier=[found("A2"), found("A1", "", "failed")])
+    assert failures(ORDER, turn, earlier=[found("A1")])
