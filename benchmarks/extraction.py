@@ -7,13 +7,14 @@ import sys
 import time
 
 from agent_cli.backends.base import Reply, ToolSpec
-from agent_cli.calling.aids import AIDS
-from agent_cli.core.messages import Message
+from agent_cli.core.messages import Message, ToolCall
 from agent_cli.core.turns import Step
 from agent_cli.parsing.gate import Gate
+from agent_cli.parsing.quoted import is_quoted
 from agent_cli.parsing.reading import read_reply
 
 SPECS = {"add": ToolSpec("add", "Add.", {"type": "object", "properties": {"a": {}}})}
+AIDS = ("recovery", "coercion")
 CALL = '{"name": "add", "arguments": {"a": '
 # How each text starts, and what then repeats.
 TEXTS = {
@@ -34,6 +35,12 @@ TEXTS = {
     "XML parameters": ("<function=add>", "<parameter=a>"),
     "fences": ("", "```json\n"),
     "thinking": ("<think>", "hmm "),
+    "lone closers": ("", "So.</think>"),
+    "empty thoughts": ("", "<think></think>"),
+    "byte tokens": ("", "<0xE3><0x80>"),
+    "backticks": ("", "`"),
+    "bare values": ("call:add{a:", "x, "),
+    "Gemma quotes": ("call:add{a:", '<|"|>'),
     "after thinking": ("<think></think>", " "),
 }
 SMALL, LARGE = 125_000, 1_000_000
@@ -42,12 +49,13 @@ LIMIT = 16
 
 
 def seconds(start: str, unit: str, size: int) -> float:
-    """To stream it in pieces of four characters, and then to read it."""
+    """To stream it in pieces of four characters, to read it, and to search it as a source."""
     text = start + unit * (size // len(unit))
     began, gate = time.process_time(), Gate(SPECS)
     for at in range(0, len(text), 4):
         list(gate.feed(text[at : at + 4]))
     reading = read_reply(Reply(Message("assistant", text), Step(0)), SPECS, (), AIDS)
+    is_quoted(ToolCall("add", {"a": 0}), [text], SPECS)
     gate.rest_of(reading.message.content)
     return time.process_time() - began
 

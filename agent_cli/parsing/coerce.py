@@ -1,36 +1,38 @@
 """Mending a call by its tool's schema, only where the meaning is certain."""
 
+import json
 import re
 import unicodedata
+from contextlib import suppress
 from dataclasses import replace
+from types import NoneType
 from typing import Any
 
 from agent_cli.core.messages import ToolCall
-from agent_cli.parsing.extract import bare_name
-from agent_cli.parsing.literals import UnreadableError, read_whole
+from agent_cli.parsing.literals import MAX_DEPTH, UnreadableError, is_too_deep, read_whole
+from agent_cli.parsing.markup import bare_name, bare_value
 from agent_cli.parsing.syntaxes import ARGUMENT_KEYS, Specs
 
-Schema = dict[str, Any]
+Object = dict[str, Any]
 
 _INTEGER = re.compile(r"[+-]?(?:0|[1-9][0-9]{0,30})(?:\.0+)?")
 _NUMBER = re.compile(r"[+-]?(?:0|[1-9][0-9]{0,30})(?:\.[0-9]+)?(?:[eE][+-]?[0-9]{1,2})?")
 _NULL_WORDS = ("null", "none", "")
 _SCHEMA_KEYS = {"type", "description", "title", "enum", "required", "default"}
-_PYTHON_TYPES: dict[str, tuple[type, ...]] = {
-    "string": (str,),
-    "integer": (int,),
-    "number": (int, float),
-    "boolean": (bool,),
-    "array": (list,),
-    "object": (dict,),
-    "null": (type(None),),
-}
+_SCALARS = {"string": [str], "integer": [int], "number": [int, float], "boolean": [bool]}
+_PYTHON_TYPES: dict[str, Any] = {**_SCALARS, "array": [list], "object": [dict], "null": [NoneType]}
+
+
+def bounded(call: ToolCall) -> ToolCall:
+    """Arguments too deep for whatever walks them later become ones that validation rejects."""
+    note = f"(nested more than {MAX_DEPTH} levels deep)"
+    return replace(call, arguments={}, unparsed=note) if is_too_deep(call.arguments) else call
 
 
 def mend_call(call: ToolCall, specs: Specs) -> ToolCall:
     """Whatever is still wrong afterwards is left for validation to report."""
-    repairs = list(call.repairs)
-    name = _known_name(call.name, specs)
+    call, repairs = bounded(call), list(call.repairs)
+    name = call.name if call.name in specs else _spelling(bare_name(call.name), specs) or call.name
     if name != call.name:
         repairs.append(f"name {call.name!r} read as {name}")
     arguments, unparsed = call.arguments, call.unparsed
@@ -48,34 +50,28 @@ def _fold(name: str) -> str:
     return re.sub(r"[\s_.\-]", "", unicodedata.normalize("NFKC", name)).casefold()
 
 
-def _only_spelling(word: str, choices: Any) -> str | None:
+def _spelling(word: str, choices: Any) -> str | None:
     """The one choice that differs from `word` only by case and separators."""
     matches = [item for item in choices if isinstance(item, str) and _fold(item) == _fold(word)]
     return matches[0] if len(matches) == 1 else None
 
 
-def _known_name(name: str, specs: Specs) -> str:
-    return name if name in specs else _only_spelling(bare_name(name), specs) or name
-
-
-def _decode_arguments(text: str) -> dict[str, Any] | None:
-    value: Any = text
-    for _ in range(3):
-        if not isinstance(value, str):
-            break
-        try:
-            value = read_whole(value) if value.strip() else None
-        except UnreadableError:
-            return None
+def _decode_arguments(value: Any) -> Object | None:
+    with suppress(UnreadableError):
+        for _ in range(3):
+            if isinstance(value, str):
+                value = read_whole(value) if value.strip() else None
     if isinstance(value, list) and len(value) == 1:
         value = value[0]
     return {} if value in (None, []) else value if isinstance(value, dict) else None
 
 
-def _unwrap(arguments: dict[str, Any], schema: Schema, repairs: list[str]) -> dict[str, Any]:
+def _unwrap(arguments: Object, schema: Object, repairs: list[str]) -> Object:
     properties = schema.get("properties", {})
     for key in ("properties", *ARGUMENT_KEYS):
         inner = arguments.get(key)
+        if isinstance(inner, str) and inner.lstrip().startswith(("{", '"')):
+            inner = _decode_arguments(inner)
         if key in properties or not isinstance(inner, dict):
             continue
         others = set(arguments) - {key}
@@ -85,13 +81,11 @@ def _unwrap(arguments: dict[str, Any], schema: Schema, repairs: list[str]) -> di
     return arguments
 
 
-def _mend_object(
-    value: dict[str, Any], schema: Schema, path: str, repairs: list[str]
-) -> dict[str, Any]:
+def _mend_object(value: Object, schema: Object, path: str, repairs: list[str]) -> Object:
     properties = schema.get("properties", {})
-    mended: dict[str, Any] = {}
+    mended: Object = {}
     for given, item in value.items():
-        key = given if given in properties else _only_spelling(given, properties)
+        key = given if given in properties else _spelling(bare_name(given), properties)
         if key is None or (key != given and (key in value or key in mended)):
             mended[given] = item
             continue
@@ -105,15 +99,14 @@ def _mend_object(
 
 
 def _means_absent(value: Any, schema: Any) -> bool:
-    is_null = value is None or (isinstance(value, str) and value.strip().lower() in _NULL_WORDS)
-    if not is_null:
+    if not (value is None or (isinstance(value, str) and value.strip().lower() in _NULL_WORDS)):
         return False
     options = _options(schema)
-    spelled = any(_only_spelling(value or "null", option.get("enum", ())) for option in options)
+    spelled = any(_spelling(value or "null", option.get("enum", ())) for option in options)
     return not spelled and not any(_fits(value, option) for option in options)
 
 
-def _options(schema: Any) -> list[Schema]:
+def _options(schema: Any) -> list[Object]:
     """The alternatives that a schema allows, each with at most one type."""
     if not isinstance(schema, dict):
         return [{}]
@@ -124,12 +117,15 @@ def _options(schema: Any) -> list[Schema]:
     return [schema]
 
 
-def _fits(value: Any, option: Schema) -> bool:
+def _fits(value: Any, option: Object) -> bool:
     types = _PYTHON_TYPES.get(option.get("type", ""))
     return (types is None or type(value) in types) and value in option.get("enum", [value])
 
 
 def _mend(value: Any, schema: Any, path: str, repairs: list[str]) -> Any:
+    if isinstance(value, str) and (bare := bare_value(value)) != value:
+        repairs.append(f"{path}={value!r:.40} read as {bare!r:.40}")
+        value = bare
     options = _options(schema)
     fitting = [option for option in options if _fits(value, option)]
     if not fitting:
@@ -149,19 +145,20 @@ def _mend(value: Any, schema: Any, path: str, repairs: list[str]) -> Any:
     return value
 
 
-def _convert(value: Any, option: Schema) -> Any:
+def _convert(value: Any, option: Object) -> Any:
     """The value as the option's type, or unchanged where that would be a guess."""
     kind = option.get("type")
     if isinstance(value, str):
-        return _only_spelling(value, option.get("enum", ())) or _convert_text(value, kind)
+        with suppress(ValueError):
+            while value.lstrip().startswith('"'):  # Encoded more than once.
+                value = json.loads(value)
+        return _spelling(value, option.get("enum", ())) or _convert_text(value, kind)
     if kind == "integer" and isinstance(value, float) and value.is_integer():
         return int(value)
     # A float is not turned into text: 1.10 has already lost its last digit.
     if kind == "string" and type(value) is int:
         return str(value)
-    if kind == "array" and value is not None:
-        return [value]
-    return value
+    return [value] if kind == "array" and value is not None else value
 
 
 def _convert_text(value: str, kind: str | None) -> Any:
@@ -173,11 +170,9 @@ def _convert_text(value: str, kind: str | None) -> Any:
     if kind == "boolean" and text.lower() in ("true", "false"):
         return text.lower() == "true"
     if kind in ("array", "object") and text.startswith(("[", "{")):
-        try:
+        with suppress(UnreadableError):
             return read_whole(value)
-        except UnreadableError:
-            return value
+        return value
     # "a, b" could be one item or two.
-    if kind == "array" and text.lower() not in _NULL_WORDS and not re.search("[,、\n]", text):
-        return [value]
-    return value
+    is_one = text.lower() not in _NULL_WORDS and not re.search("[,、\n]", text)
+    return [value] if kind == "array" and is_one else value

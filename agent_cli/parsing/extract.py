@@ -1,58 +1,29 @@
 """Telling a call that was written as text from an answer that only shows one."""
 
 import re
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import lru_cache
-from itertools import islice
 from typing import Literal
 
 from agent_cli.core.messages import ToolCall
-from agent_cli.parsing import syntaxes
+from agent_cli.parsing.coerce import mend_call
 from agent_cli.parsing.literals import CutOffError, UnreadableError
-from agent_cli.parsing.syntaxes import Specs
+from agent_cli.parsing.markup import CALL_TAG, INVOKE
+from agent_cli.parsing.quoted import is_quoted
+from agent_cli.parsing.syntaxes import CALL_KEYS, Read, Specs, read_calls
 
 Fault = Literal["cut_off", "unreadable", "empty"]
 
 # Bounds that keep the work linear in the length of the reply.
-_MAX_ATTEMPTS = 8
-_MAX_BLOCKS = 64
-_LEAD_IN_CHARS = 300
+_MAX_ATTEMPTS, _MAX_BLOCKS, _HEAD_CHARS = 16, 64, 300
 
-_TAGS = r"""
-    <\|?/?(?:minimax:)?(?:tool_?calls?|TOOLCALL|function_calls?)(?:_section)?
-        (?:_start|_begin|_end)?\|?>
-  | <(?:start|end)_function_call> | <｜tool▁calls?▁(?:begin|end)｜> | \[/?TOOL_CALLS\]
-  | <\|(?:python_tag|python_start|START_ACTION|action_start|plugin)\|> | functools(?=\[)
-  | (?:<\|start\|>assistant\ ?)?(?:<\|channel\|>(?:commentary|analysis)\ ?)(?=to=)
-  | <\|start\|>assistant\ (?=to=)
-  | ```tool_(?:code|calls?)
-"""
-_SELF_OPENING = r"(?=<function=|<function\ name=|<invoke\ name=)"
 _FILLER = re.compile(
-    rf"(?:[\s,;]|{_TAGS}|</function>|<\|\w{{1,20}}\|>|```(?:json|python|xml)?|(?<=[}}\]])[}}\]])*+",
+    rf"""(?:[\s,;]|{CALL_TAG}|</[^<>]{{1,30}}>|<\|\w{{1,20}}\|>|```(?:json|python|xml)?
+          |(?<=[}}\])])[}}\]])*+""",
     re.VERBOSE,
 )
-_CALL_KEYS = "|".join(
-    syntaxes.NAME_KEYS + syntaxes.ARGUMENT_KEYS + syntaxes.LIST_KEYS + syntaxes.ENVELOPE_KEYS
-)
-_EXAMPLE = re.compile(
-    r"\b(?:examples?|e\.g|for instance|samples?|illustrat\w+|looks? like|like (?:this|so)|would"
-    r"|you (?:can|could|might)|syntax|format|template)\b|例えば|たとえば|例[：:はでをと]|のように",
-    re.IGNORECASE,
-)
-_ANNOUNCEMENT = re.compile(
-    r"\b(?:I(?:'ll|’ll| will| need to|'m going to| am going to| should)|let me|let's|calling"
-    r"|checking|looking|one moment)\b"
-    r"|(?:調べ|確認し|呼び出し|取得し|計算し|実行し|使い)ま(?:す|しょう)",
-    re.IGNORECASE,
-)
-_ASKS_TO_SEE = re.compile(
-    r"\b(?:without|don't|do not) (?:actually )?(?:run|call|execut)\w* (?:it|any|the tool)"
-    r"|\b(?:example|sample) (?:of )?(?:an? )?(?:tool|function) call|\bcall (?:would )?looks? like"
-    r"|実行(?:せず|しないで)|呼び出しの例",
-    re.IGNORECASE,
-)
+_RESULT_TAG = re.compile(r"(?i)[<\[][|｜]?(?:tool|function)[_▁](?:response|result|output)")
 
 
 @dataclass(frozen=True)
@@ -63,57 +34,54 @@ class Extraction:
     fault: Fault | None = None
 
 
-def opening_pattern(names: Iterable[str]) -> re.Pattern[str]:
-    """Matches where a call may begin: at a tag, or at a line that looks like one."""
-    return _opening_pattern(tuple(names))
-
-
 @lru_cache(maxsize=8)
-def _opening_pattern(names: tuple[str, ...]) -> re.Pattern[str]:
-    name = "|".join(map(re.escape, names)) or "(?!)"
+def opening_pattern(names: tuple[str, ...]) -> re.Pattern[str]:
+    """Matches where a call may begin: at a tag, or at a line or a sentence that looks like one."""
+    name, keys = "|".join(map(re.escape, names)) or "(?!)", "|".join(CALL_KEYS)
     return re.compile(
-        rf"""(?:```\w{{0,8}}\n)?(?P<tag>{_TAGS}|{_SELF_OPENING})
-          | (?:^[ ]{{0,4}}|(?<=[:.。：])[ ]?)(?:```(?:json|python)?\s{{0,8}})?
-            (?=\[?\s{{0,12}}\{{\s{{0,12}}["']?(?:{_CALL_KEYS})["']?\s?:)
-          | ^(?:```(?:python)?\n)?
-            (?=\[?(?:print\()?(?:default_api\.|functions\.)?(?:{name})\(|Action:\ (?:{name})\s)""",
+        rf"""(?P<tag>{CALL_TAG}|(?={INVOKE})) | ```\w{{0,8}}\n(?={CALL_TAG}|{INVOKE})
+          | (?:^[ ]{{0,4}}|(?<=[:.!。：！])[ ]?)(?:```(?:json|python)?\s{{0,8}})?
+            (?=\[?\s{{0,12}}\{{\s{{0,12}}["']?(?:{keys})["']?\s?:|call:(?:{name})[{{(])
+          | ^(?:```(?:python)?\n)?(?P<code>)(?=Action:\ (?:{name})\s
+              |\[?(?:print\()?(?:default_api\.|functions\.)?(?:{name})(?:[({{]|\[ARGS|<arg_key))""",
         re.VERBOSE | re.MULTILINE,
     )
 
 
-def extract(text: str, specs: Specs, question: str = "", *, thought: bool = False) -> Extraction:
+def extract(
+    text: str, specs: Specs, sources: Sequence[str] = (), asked: str = "", *, thought: bool = False
+) -> Extraction:
     """`thought`: the text is the model's thinking, where only a call at the very end counts."""
-    if _ASKS_TO_SEE.search(question):
-        return Extraction(text)
-    for opening in islice(opening_pattern(specs).finditer(text), _MAX_ATTEMPTS):
-        before = text[: opening.start()]
-        tagged = opening["tag"] is not None
-        if _is_quoted(before) or (not thought and _EXAMPLE.search(before[-_LEAD_IN_CHARS:])):
+    pattern, found, position, end = opening_pattern(tuple(specs)), Extraction(text), 0, 0
+    for _ in range(_MAX_ATTEMPTS):
+        opening = pattern.search(text, position)
+        # After a tagged call, small models go on to make up its result, and then act on that.
+        if not opening or (found.calls and _RESULT_TAG.search(text, end, opening.start())):
+            break
+        before, position = text[: opening.start()], max(opening.end(), opening.start() + 1)
+        prose, tagged = found.text if found.calls else before.rstrip(), opening["tag"] is not None
+        if _is_in_code(text[end : opening.start()]) or (found.calls and not tagged):
             continue
         try:
-            calls, after = _read_blocks(text, opening.start(), specs)
+            calls, position = _read_blocks(text, opening.start(), specs)
         except UnreadableError as error:
-            if _is_broken_call(text, opening, specs, error):
-                fault: Fault = "cut_off" if isinstance(error, CutOffError) else "unreadable"
-                return Extraction(before.rstrip(), fault=fault)
+            cut_off = isinstance(error, CutOffError)
+            if _is_broken_call(opening, specs, sources, cut_off=cut_off):
+                return Extraction(prose, fault="cut_off" if cut_off else "unreadable")
             continue
-        if not tagged and not (calls and all(bare_name(call.name) in specs for call in calls)):
+        end, after, mended = position, text[position:], [mend_call(c, specs) for c in calls]
+        if not tagged and not (calls and all(call.name in specs for call in mended)):
             continue
-        if not after if thought else _is_meant(before, after, tagged=tagged):
-            repair = "read from the model's thinking" if thought else "read from text"
-            return Extraction(before.rstrip(), tuple(replace(c, repairs=(repair,)) for c in calls))
-    return Extraction(text)
+        seen = all(_has_known_values(call, specs, [asked, *sources]) for call in mended)
+        meant = not after if thought else _is_meant(opening, after, seen=seen)
+        own = [call for call in calls if not is_quoted(call, sources, specs)]
+        if meant and (own or not calls):
+            found = Extraction(prose, (*found.calls, *own))
+    return found
 
 
-def bare_name(name: str) -> str:
-    """The name without control tokens or a namespace that the model's template put around it."""
-    name = re.sub(r"^(?:\s|<[^<>]{1,30}>|\[TOOL_CALLS\])+", "", name)
-    name = re.split(r"[<\[(]|:\d+$", name, maxsplit=1)[0].strip(" \n\"'`")
-    return re.sub(r"^(?:to=)?(?:functions|default_api|tools?|call)[.:]", "", name)
-
-
-def _read_blocks(text: str, position: int, specs: Specs) -> tuple[list[ToolCall], str]:
-    """The calls that follow one another from `position`, and the prose after them."""
+def _read_blocks(text: str, position: int, specs: Specs) -> Read:
+    """The calls that follow one another from `position`, and where the prose goes on."""
     calls: list[ToolCall] = []
     for block in range(_MAX_BLOCKS):
         filler = _FILLER.match(text, position)
@@ -121,36 +89,57 @@ def _read_blocks(text: str, position: int, specs: Specs) -> tuple[list[ToolCall]
         if start == len(text) and not block:
             raise CutOffError("nothing follows the tag")
         try:
-            found, position = syntaxes.read_calls(text, start, specs)
+            found, position = read_calls(text, start, specs)
         except UnreadableError as error:
             if not block or isinstance(error, CutOffError):
                 raise
-            return calls, text[start:]
+            return calls, start
         calls += found
     raise UnreadableError("too many calls")
 
 
-def _is_quoted(before: str) -> bool:
-    return before.count("```") % 2 == 1 or before.rpartition("\n")[2].count("`") % 2 == 1
+def _is_in_code(before: str) -> bool:
+    line = before.rpartition("\n")[2]
+    fences = before.count("```") % 2 or before.count("~~~") % 2
+    return bool(fences or line.replace("``", "`").count("`") % 2 or line.startswith("> "))
 
 
-def _is_meant(before: str, after: str, *, tagged: bool) -> bool:
-    announced = bool(_ANNOUNCEMENT.search(before[-_LEAD_IN_CHARS:]))
-    if _EXAMPLE.search(after[:_LEAD_IN_CHARS]):
-        return False
-    if not before.strip():
-        # After a tagged call, small models go on to make up its result.
-        return tagged or not after or bool(_ANNOUNCEMENT.search(after[:_LEAD_IN_CHARS]))
-    return announced or (tagged and not after)
+def _stands_apart(before: str) -> bool:
+    """Whether what comes next is no part of a sentence, and is not held up by a colon."""
+    ended = before.rstrip(" ").endswith(tuple("\n.!?。！？…"))
+    return not before.strip() or (ended and not before.rstrip().endswith((":", "：")))
+
+
+def _is_meant(opening: re.Match[str], after: str, *, seen: bool) -> bool:
+    """A model that calls stops to wait for the result. One that explains goes on."""
+    before = opening.string[: opening.start()]
+    if opening["tag"] is not None:
+        goes_on = after and not _RESULT_TAG.match(after) and not after.rstrip().endswith("call>")
+        return not goes_on or _stands_apart(before)
+    if after or not before.strip():
+        return not after
+    # An example comes in a fence or after a colon. It has made-up values, or is source code.
+    return ("```" not in opening[0] and _stands_apart(before)) or (seen and opening["code"] is None)
+
+
+def _has_known_values(call: ToolCall, specs: Specs, said: Sequence[str]) -> bool:
+    required = specs[call.name].parameters.get("required", ()) if call.name in specs else ()
+    given = [call.arguments.get(key) for key in required]
+    values = [item for value in given for item in (value if isinstance(value, list) else [value])]
+    chat = "\n".join(said).casefold()
+    return all(str(value).casefold() in chat for value in values[:_MAX_BLOCKS])
 
 
 def _is_broken_call(
-    text: str, opening: re.Match[str], specs: Specs, error: UnreadableError
+    opening: re.Match[str], specs: Specs, sources: Sequence[str], *, cut_off: bool
 ) -> bool:
-    before, head = text[: opening.start()], text[opening.end() : opening.end() + _LEAD_IN_CHARS]
+    before = opening.string[: opening.start()]
+    head = opening.string[opening.end() : opening.end() + _HEAD_CHARS].strip()
+    if head and any(head.removesuffix("```").rstrip() in source for source in sources):
+        return False
     names_tool = any(name in head for name in specs)
+    is_data = head.lstrip("[ \n").startswith(("{", "<", "call:")) and '"description"' not in head
     if opening["tag"] is not None:
-        return names_tool or not before.strip() or isinstance(error, CutOffError)
-    cut_off = isinstance(error, CutOffError)
-    looks_like_json = head.lstrip("[ \n").startswith("{") and '"description"' not in head
-    return names_tool and (cut_off or looks_like_json) and _is_meant(before, "", tagged=False)
+        apart = _stands_apart(before) or before.endswith("\n")
+        return not before.strip() or ((cut_off or names_tool) and (is_data or apart))
+    return names_tool and (cut_off or is_data) and _is_meant(opening, "", seen=cut_off)

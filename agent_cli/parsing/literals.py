@@ -5,11 +5,12 @@ import json
 import math
 import re
 import warnings
+from contextlib import suppress
 from typing import Any
 
 # json-repair and the Python parser are slow on long text; a long value must be plain JSON.
 _MAX_REPAIR_CHARS = 20_000
-_MAX_DEPTH = 40
+MAX_DEPTH = 40
 _TOKEN = re.compile(r""""(?:[^"\\]|\\.)*+"|(?<!\w)'(?:[^'\\]|\\.)*+'|[\[\]{}()"]""", re.DOTALL)
 _PUNCTUATION = re.compile(r"""\\[nrt]|[\s"'“”,:\[\]{}\\]""")
 
@@ -50,14 +51,13 @@ def read_value(text: str, start: int = 0) -> tuple[Any, int]:
     except (ValueError, RecursionError):
         end = closing_bracket(text, start)
         value = mend(text[start:end])
-    if _is_too_deep(value, _MAX_DEPTH):
+    if is_too_deep(value):
         raise UnreadableError("nested too deeply")
     return value, end
 
 
 def read_whole(text: str) -> Any:
-    text = text.strip()
-    value, end = read_value(text)
+    value, end = read_value(text, len(text) - len(text.lstrip()))
     if text[end:].strip("}] \n"):
         raise UnreadableError("text follows the value")
     return value
@@ -71,7 +71,7 @@ def closing_bracket(text: str, start: int) -> int:
         if token == '"':
             break
         depth += (token in "[{(") - (token in "]})")
-        if depth > _MAX_DEPTH:
+        if depth > MAX_DEPTH:
             raise UnreadableError("nested too deeply")
         if depth <= 0 and len(token) == 1:
             return match.end()
@@ -82,10 +82,8 @@ def mend(source: str) -> Any:
     """Read text that is known to be whole, but is not quite JSON."""
     if len(source) > _MAX_REPAIR_CHARS or source.count("{") + source.count("[") > 200:
         raise UnreadableError("too long to repair")
-    try:
+    with suppress(UnreadableError):
         return python_literal(python_expression(source))
-    except UnreadableError:
-        pass
     import json_repair
 
     try:
@@ -124,8 +122,8 @@ def python_literal(node: ast.expr) -> Any:
         raise UnreadableError("not a plain value") from error
 
 
-def _is_too_deep(value: Any, room: int) -> bool:
+def is_too_deep(value: Any, room: int = MAX_DEPTH) -> bool:
     if not isinstance(value, dict | list):
         return False
     items = value.values() if isinstance(value, dict) else value
-    return room == 0 or any(_is_too_deep(item, room - 1) for item in items)
+    return room == 0 or any(is_too_deep(item, room - 1) for item in items)

@@ -66,7 +66,7 @@ def _passages(text: str, call: ToolCall) -> Iterator[str]:
         if not text.startswith(("'", '"'), name.end()):
             yield text[start:end]
         # An object's arguments may come before its name.
-        for _ in range(written.count("{") + 1):
+        for _ in range(written.count("{") + 4):
             if (start := text.rfind("{", max(0, name.start() - reach), start)) < 0:
                 break
             yield text[start:end]

@@ -5,11 +5,10 @@ from dataclasses import dataclass, replace
 
 from agent_cli.backends.base import Reply
 from agent_cli.core.messages import Message, ToolCall
-from agent_cli.parsing.coerce import mend_call
+from agent_cli.parsing.coerce import bounded, mend_call
 from agent_cli.parsing.extract import Extraction, Fault, extract
-from agent_cli.parsing.gate import split_thinking
-from agent_cli.parsing.quoted import is_quoted
 from agent_cli.parsing.syntaxes import Specs
+from agent_cli.parsing.thinking import split_thinking
 
 
 @dataclass(frozen=True)
@@ -27,22 +26,19 @@ def read_reply(
     aids: Collection[str],
     *,
     expected: bool = False,
+    question: str = "",
 ) -> Reading:
-    """`expected`: calls were asked for as text, so reading them is no repair."""
+    """A call quoted from `sources` stays text. `expected`: reading calls from text is no repair."""
     inline, content = split_thinking(reply.message.content)
     thinking = reply.message.thinking or inline
-    found = Extraction(content)
-    if specs and expected:
-        found = extract(content, specs)
-        found = replace(found, calls=tuple(replace(call, repairs=()) for call in found.calls))
-    elif specs and "recovery" in aids:
-        found = extract(content, specs)
-        if not content.strip() and not reply.cut_off:
-            found = replace(extract(thinking, specs, thought=True), text="", fault=None)
-    if any(is_quoted(call, sources, specs) for call in found.calls):
-        found = Extraction(content)
+    found, where = Extraction(content), "text" if content.strip() else "the model's thinking"
+    if specs and content.strip() and (expected or "recovery" in aids):
+        found = extract(content, specs, sources, question)
+    elif specs and "recovery" in aids and not (expected or reply.cut_off):
+        found = Extraction("", extract(thinking, specs, sources, thought=True).calls)
+    written = [replace(c, repairs=() if expected else (f"read from {where}",)) for c in found.calls]
     # Text that repeats a parsed call is an echo.
-    calls = reply.message.tool_calls or found.calls
+    calls = tuple(map(bounded, reply.message.tool_calls or written))
     fault = None if calls else found.fault
     if reply.cut_off and any(_may_be_partial(call, specs) for call in reply.message.tool_calls):
         calls, fault = (), "cut_off"
@@ -50,7 +46,7 @@ def read_reply(
         calls = tuple(mend_call(call, specs) for call in calls)
     if not (calls or fault or found.text.strip()):
         fault = "empty"
-    message = Message("assistant", found.text, thinking, calls)
+    message = replace(reply.message, content=found.text, thinking=thinking, tool_calls=calls)
     return Reading(message, fault, reply.cut_off)
 
 

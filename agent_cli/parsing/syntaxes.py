@@ -8,15 +8,9 @@ from typing import Any
 
 from agent_cli.backends.base import ToolSpec
 from agent_cli.core.messages import ToolCall
-from agent_cli.parsing.literals import (
-    CutOffError,
-    UnreadableError,
-    closing_bracket,
-    mend,
-    python_expression,
-    python_literal,
-    read_value,
-)
+from agent_cli.parsing import literals
+from agent_cli.parsing.literals import CutOffError, UnreadableError, python_literal, read_value
+from agent_cli.parsing.markup import GEMMA_QUOTE, INVOKE, NAMESPACE
 
 Specs = Mapping[str, ToolSpec]
 Read = tuple[list[ToolCall], int]
@@ -26,37 +20,50 @@ NAME_KEYS = ("name", "tool", "tool_name", "function", "function_name", "action")
 ARGUMENT_KEYS = ("arguments", "parameters", "args", "params", "input", "tool_input", "action_input")
 LIST_KEYS = ("tool_calls", "tool_call", "function_call", "function")
 ENVELOPE_KEYS = ("type", "id", "index", "tool_call_id")
+CALL_KEYS = NAME_KEYS + ARGUMENT_KEYS + LIST_KEYS + ENVELOPE_KEYS
 
 _NAME = r"([\w.\-]{1,100})"
-_TAG_CLOSER = re.compile(r"</tool_call>|</function>|<\|(?:tool_call_end|call|eom_id)\|>")
+_TAG_CLOSER = re.compile(r"</[\w:]{0,20}(?:tool_call|function)>|\[/TOOL_CALL\]|<\|\w{1,20}\|>")
+_NAMED = rf"""["']?{_NAME}["']?[^<>]{{0,40}}>"""
 _XML_PARAMETER = re.compile(
-    rf"""\s*+(?:<param(?:eter)?(?:=|\ name=)"?{_NAME}"?[^<>]{{0,40}}>
-              |<arg_key>{_NAME}</arg_key>\s*+<arg_value>)""",
-    re.VERBOSE,
+    rf"\s*+(?:<{NAMESPACE}param(?:eter)?(?:=| name=){_NAMED}"
+    rf"|<[\w:]{{0,12}}arg_key[\w:]{{0,12}}>\s*+{_NAME}\s*+</[\w:]+>\s*+<[\w:]+>|<{_NAME}>)"
 )
-_XML_PARAMETER_END = re.compile(r"</(?:param(?:eter)?|arg_value)>")
-_XML_END = re.compile(r"\s*+</(?:function|invoke|tool_call)>")
-_GEMMA_QUOTE = re.compile(r'<\|"\|>|<escape>')
-_GEMMA_TOKEN = re.compile(r'(?:<\|"\|>|<escape>)|[{}]')
+# Qwen may leave a parameter open and go on to the next.
+_XML_PARAMETER_END = (
+    rf"</{NAMESPACE}(?:param(?:eter)?|\w{{0,12}}arg_value[\w:]{{0,12}})>"
+    r"|(?=\n<parameter=|</function>\s*+</tool_call>)"
+)
+_XML_END = re.compile(rf"(?<=/>)|\s*+</{NAMESPACE}(?:function|invoke|\w{{0,12}}tool[\w:]{{0,20}})>")
+_LOOSE_TOKEN = re.compile(
+    rf"""\s*+(?:{GEMMA_QUOTE}(?P<text>.*?){GEMMA_QUOTE} | "(?:[^"\\]|\\.)*+" | '[^']*+'
+      | [{{}}\[\],:] | (?<!:)(?<!:\ )(?P<key>[^\W\d][\w-]*+)(?=\ ?:)
+      | (?P<bare>(?:(?<=:)|(?<=:\ ))(?:[^{{}}\[\],<"]|,(?!\s*+(?:[\w"-]++\ ?:|\}})))++
+               | [^{{}}\[\],<"]++))""",
+    re.VERBOSE | re.DOTALL,
+)
+_JSON_WORD = re.compile(r"true|false|null|-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:e[+-]?[0-9]+)?")
 
 
 def read_calls(text: str, start: int, specs: Specs) -> Read:
     """Read whichever syntax is at `start`. Raises `UnreadableError` where there is none."""
     for opening, reader in _SYNTAXES:
-        if match := opening.match(text, start):
+        if match := re.compile(opening).match(text, start):
             return reader(text, match, specs)
     raise UnreadableError("no call follows")
 
 
-def calls_in(value: Any) -> list[ToolCall]:
+def _calls_in(value: Any, specs: Specs) -> list[ToolCall]:
     """The calls that a JSON value describes."""
     if isinstance(value, list):
-        return [call for item in value for call in calls_in(item)]
+        return [call for item in value for call in _calls_in(item, specs)]
     if not isinstance(value, dict):
         raise UnreadableError("a call is an object")
     for key in LIST_KEYS:
         if isinstance(value.get(key), dict | list):
-            return calls_in(value[key])
+            return _calls_in(value[key], specs)
+    if len(value) == 1 and (name := next(iter(value))) in specs and isinstance(value[name], dict):
+        return [ToolCall(name, value[name])]
     name_key = next((key for key in NAME_KEYS if isinstance(value.get(key), str)), None)
     if name_key is None:
         raise UnreadableError("a call has a name")
@@ -69,9 +76,8 @@ def calls_in(value: Any) -> list[ToolCall]:
     arguments = rest.pop(argument_key)
     # Keys beside the arguments are kept, so that validation reports them.
     strays = {key: item for key, item in rest.items() if key not in ENVELOPE_KEYS}
-    return [
-        _call(value[name_key], strays | arguments if isinstance(arguments, dict) else arguments)
-    ]
+    arguments = strays | arguments if isinstance(arguments, dict) else arguments
+    return [_call(value[name_key], arguments)]
 
 
 def _call(name: str, arguments: Any) -> ToolCall:
@@ -80,60 +86,53 @@ def _call(name: str, arguments: Any) -> ToolCall:
     return ToolCall(name, unparsed=json.dumps(arguments, ensure_ascii=False))
 
 
-def _read_json_value(text: str, start: int) -> tuple[Any, int]:
+def _read_json(text: str, match: re.Match[str], specs: Specs) -> Read:
+    """Only the arguments where the opening has named the tool, and otherwise the whole call."""
     try:
-        return read_value(text, start)
+        value, end = read_value(text, match.end())
     except CutOffError:
         # A closing tag shows that the model finished, and only forgot a bracket.
-        closer = _TAG_CLOSER.search(text, start)
-        source = text[start : closer.start()].rstrip() if closer else ""
+        closer = _TAG_CLOSER.search(text, match.end())
+        source = text[match.end() : closer.start()].rstrip() if closer else ""
         if not closer or not source.endswith(("}", "]")) or source.count('"') % 2:
             raise
-        return mend(source), closer.start()
-
-
-def _read_json(text: str, match: re.Match[str], specs: Specs) -> Read:
-    value, end = _read_json_value(text, match.start())
-    return calls_in(value), end
-
-
-def _read_named_json(text: str, match: re.Match[str], specs: Specs) -> Read:
-    arguments, end = _read_json_value(text, match.end())
-    return [_call(match[1], arguments)], end
+        value, end = literals.mend(source), closer.start()
+    return [_call(match[1], value)] if match.groups() else _calls_in(value, specs), end
 
 
 def _read_xml(text: str, match: re.Match[str], specs: Specs) -> Read:
     arguments: dict[str, Any] = {}
     position = match.end()
     while parameter := _XML_PARAMETER.match(text, position):
-        if not (closer := _XML_PARAMETER_END.search(text, parameter.end())):
+        ending = f"</{re.escape(parameter[3])}>" if parameter[3] else _XML_PARAMETER_END
+        if not (closer := re.compile(ending).search(text, parameter.end())):
             raise CutOffError("a parameter is never closed")
-        value = text[parameter.end() : closer.start()]
-        arguments[parameter[1] or parameter[2]] = value.removeprefix("\n").removesuffix("\n")
+        value = text[parameter.end() : closer.start()].removeprefix("\n").removesuffix("\n")
+        value = re.sub(r"(?s)\A<!\[CDATA\[(.*)\]\]>\Z", r"\1", value)
+        arguments[parameter[1] or parameter[2] or parameter[3]] = value
         position = closer.end()
     if not (end := _XML_END.match(text, position)):
         raise CutOffError("the call is never closed")
     return [ToolCall(match[1], arguments)], end.end()
 
 
-def _read_gemma(text: str, match: re.Match[str], specs: Specs) -> Read:
-    depth, quoted = 0, False
-    for token in _GEMMA_TOKEN.finditer(text, match.end()):
-        if token[0] not in "{}":
-            quoted = not quoted
-        elif not quoted and (depth := depth + (1 if token[0] == "{" else -1)) == 0:
-            parts = _GEMMA_QUOTE.split(text[match.end() : token.end()])
-            source = "".join(
-                json.dumps(part) if index % 2 else re.sub(r"([{,]) ?(\w++) ?:", r'\1"\2":', part)
-                for index, part in enumerate(parts)
-            )
-            return [_call(match[1], read_value(source)[0])], token.end()
+def _read_loose(text: str, match: re.Match[str], specs: Specs) -> Read:
+    """Gemma's object: keys are bare, and a string has quotes of its own or none."""
+    depth, position, parts = 0, match.end(), []
+    while token := _LOOSE_TOKEN.match(text, position):
+        part, position = token[0].strip(), token.end()
+        depth += (part == "{") - (part == "}")
+        if token.lastgroup and not _JSON_WORD.fullmatch(part):
+            part = json.dumps(part if token["text"] is None else token["text"], ensure_ascii=False)
+        parts.append(part)
+        if not depth:
+            return [_call(match[1], read_value("".join(parts))[0])], position
     raise CutOffError("the call is never closed")
 
 
 def _read_python(text: str, match: re.Match[str], specs: Specs) -> Read:
-    end = closing_bracket(text, match.start())
-    node = python_expression(text[match.start() : end])
+    end = literals.closing_bracket(text, match.start())
+    node = literals.python_expression(text[match.start() : end].removeprefix("call:"))
     nodes = node.elts if isinstance(node, ast.List) else [node]
     return [_python_call(item, specs) for item in nodes], end
 
@@ -145,6 +144,9 @@ def _python_call(node: ast.expr, specs: Specs) -> ToolCall:
         case ast.Call(func=ast.Name() | ast.Attribute() as function, args=args, keywords=keywords):
             name = ast.unparse(function)
             names = list(specs[name].parameters.get("properties", ())) if name in specs else []
+            whole = python_literal(args[0]) if len(args) == 1 and not keywords else None
+            if isinstance(whole, dict) and whole.keys() <= set(names):
+                return ToolCall(name, whole)
             pairs = [*zip(names, args, strict=False), *((k.arg, k.value) for k in keywords)]
             arguments = {key: python_literal(value) for key, value in pairs if key}
             if len(arguments) == len(args) + len(keywords):
@@ -152,24 +154,17 @@ def _python_call(node: ast.expr, specs: Specs) -> ToolCall:
     raise UnreadableError("not a call with plain arguments")
 
 
-_Reader = Callable[[str, re.Match[str], Specs], Read]
-_SYNTAXES: list[tuple[re.Pattern[str], _Reader]] = [
-    (re.compile(pattern), reader)
-    for pattern, reader in [
-        (r"\{|\[\s*+[{\]]", _read_json),
-        (rf"<function={_NAME}>\s*+(?=\{{)", _read_named_json),  # Llama
-        (rf'<(?:function=|function name=|invoke name=)"?{_NAME}"?>', _read_xml),  # Qwen, MiniMax
-        (rf"{_NAME}(?=\s*+(?:<arg_key>|</tool_call>))", _read_xml),  # GLM
-        (rf"call:{_NAME}(?=\{{)", _read_gemma),
-        (rf"Action: {_NAME}\s*+Action Input:\s*+(?=\{{)", _read_named_json),  # ReAct
-        (rf"to={_NAME}[^{{\n]{{0,80}}<\|message\|>\s*+", _read_named_json),  # gpt-oss
-        (rf"function<｜tool▁sep｜>{_NAME}\s*+```json\s*+", _read_named_json),  # DeepSeek V3
-        # Mistral, Kimi and later DeepSeek: the name, a separator, and JSON.
-        (
-            rf"{_NAME}(?::\d+)?(?:\[CALL_ID\]\w+)?\s*+"
-            r"(?:\[ARGS\]|<\|tool_call_argument_begin\|>|<｜tool▁sep｜>)?\s*+(?=\{)",
-            _read_named_json,
-        ),
-        (rf"\[?\s*+{_NAME}\(", _read_python),
-    ]
+# Mistral, Kimi and later DeepSeek put one of these between the name and the JSON.
+_SEPARATOR = r"(?:\[ARGS\]|<\|tool_call_argument_begin\|>|<｜tool▁sep｜>)"
+_SYNTAXES: list[tuple[str, Callable[[str, re.Match[str], Specs], Read]]] = [
+    (r"(?=\{|\[\s*+[{\]])", _read_json),
+    (rf"{INVOKE}{_NAMED}\s*+(?=\{{)", _read_json),  # Llama
+    (rf"(?:function<｜tool_sep｜>)?{INVOKE}{_NAMED}", _read_xml),  # Qwen, MiniMax, DeepSeek
+    (rf"{_NAME}(?:<tool_sep[\w:]*>)?(?=\s*+<(?:\w*arg_key|/\w*tool_call))", _read_xml),  # GLM
+    (rf"(?:call:|:|(?=[\w.-]+\{{\w)){_NAME} ?(?=\{{)", _read_loose),
+    (rf"Action: {_NAME}\s*+Action Input:\s*+(?=\{{)", _read_json),  # ReAct
+    (rf"to={_NAME}[^{{\n]{{0,80}}<\|message\|>\s*+", _read_json),  # gpt-oss
+    (rf"function<｜tool▁sep｜>{_NAME}\s*+```json\s*+", _read_json),  # DeepSeek V3
+    (rf"{_NAME}(?::\d+)?(?:\[CALL_ID\]\w+)?\s*+{_SEPARATOR}?\s*+(?=\{{)", _read_json),
+    (rf"(?:call:|\[)?\s*+{_NAME}\(", _read_python),
 ]

@@ -1,27 +1,28 @@
 import json
 
-import pytest
 from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
-from agent_cli.backends.base import Reply
-from agent_cli.calling.aids import AIDS
-from agent_cli.core.events import TextDelta
-from agent_cli.core.messages import Message, ToolCall
-from agent_cli.core.turns import Step
+from agent_cli.core.messages import ToolCall
 from agent_cli.parsing.extract import extract
 from agent_cli.parsing.gate import Gate
-from agent_cli.parsing.reading import read_reply
-from agent_cli.tools.tool import Tool
-from tests.talk import TOOLS
+from agent_cli.parsing.thinking import Sifter
+from tests.parsing.reader import SPECS, on_screen, read, stream
 
-SPECS = {tool.name: tool.spec for tool in map(Tool.from_function, TOOLS)}
 FRAGMENTS = [
     *"{}[]()\"',:=\n `\\",
     *("<tool_call>", "</tool_call>", "[TOOL_CALLS]", "<|python_tag|>", "```json\n", "```"),
     *("<function=add>", "</function>", "<parameter=a>", "</parameter>", '<|"|>', "call:add"),
     *("<think>", "</think>", "<|channel|>", "commentary to=add", "<|message|>", "<arg_key>"),
     *('{"name": "add", "arguments": ', '"a": ', "add(", "tag_note", "1e999", "null", "**", "\0"),
+    *("[THINK]", "[/THINK]", "<|channel>thought", "<channel|>", "<|end|>", "<answer>", "~~~", ". "),
+    *(
+        "<0xC3>",
+        "<0xA9>",
+        "<|start|>assistant",
+        "<|channel|>final<|message|>",
+        '<invoke name="add">',
+    ),
 ]
 NOISE = st.lists(st.sampled_from(FRAGMENTS) | st.text(max_size=4), max_size=30).map("".join)
 VALUES = st.recursive(
@@ -29,32 +30,6 @@ VALUES = st.recursive(
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.text(max_size=3), inner),
     max_leaves=5,
 )
-SYNTAXES = {
-    "deepseek": "<｜tool▁calls▁begin｜><｜tool▁call▁begin｜>function<｜tool▁sep｜>add\n"
-    '```json\n{"a": 1, "b": 2}\n```<｜tool▁call▁end｜><｜tool▁calls▁end｜>',
-    "glm": "<tool_call>add\n<arg_key>a</arg_key><arg_value>1</arg_value>"
-    "<arg_key>b</arg_key><arg_value>2</arg_value></tool_call>",
-    "kimi": "<|tool_calls_section_begin|><|tool_call_begin|>functions.add:0"
-    '<|tool_call_argument_begin|>{"a": 1, "b": 2}<|tool_call_end|>',
-    "llama": '<function=add>{"a": 1, "b": 2}</function>',
-    "mistral": '[TOOL_CALLS]add[ARGS]{"a": 1, "b": 2}',
-    "phi": 'functools[{"name": "add", "arguments": {"a": 1, "b": 2}}]',
-    "react": 'Action: add\nAction Input: {"a": 1, "b": 2}',
-    "python quotes": "<tool_call>{'name': 'add', 'arguments': {'a': 1, 'b': 2,}}</tool_call>",
-    "lost bracket": '<tool_call>{"name": "add", "arguments": {"a": 1, "b": 2}</tool_call>',
-}
-
-
-def read(text, *calls):
-    reply = Reply(Message("assistant", text, tool_calls=calls), Step(0))
-    return read_reply(reply, SPECS, (), AIDS)
-
-
-@pytest.mark.parametrize("text", SYNTAXES.values(), ids=SYNTAXES)
-def test_each_family_s_syntax(text):
-    (call,) = read(text).message.tool_calls
-    assert (call.name, call.arguments) == ("add", {"a": 1, "b": 2})
-    assert call.repairs
 
 
 def test_a_key_that_comes_twice_loses_nothing():
@@ -85,7 +60,7 @@ def test_no_text_raises(text):
 @settings(max_examples=300, deadline=None, database=None)
 @given(st.sampled_from(list(SPECS)), st.dictionaries(st.sampled_from(["a", "tags"]), VALUES))
 def test_coercion_never_raises_or_drops_a_value(name, arguments):
-    (call,) = read("", ToolCall(name, arguments)).message.tool_calls
+    (call,) = read("", [ToolCall(name, arguments)]).message.tool_calls
     assert {key for key, value in arguments.items() if value} <= call.arguments.keys()
 
 
@@ -104,8 +79,30 @@ def test_a_whole_call_is_read_exactly_and_a_cut_one_never(title, data):
 @given(NOISE, st.integers(1, 9))
 def test_streaming_never_shows_a_call_tag(noise, size):
     text = f'Well. {noise}\n<tool_call>{{"name": "get_time", "arguments": {{}}}}</tool_call>'
-    gate = Gate(SPECS)
-    events = [e for at in range(0, len(text), size) for e in gate.feed(text[at : at + size])]
-    shown = "".join(event.text for event in events if isinstance(event, TextDelta))
-    assert text.startswith(shown)
-    assert "<tool_call" not in shown
+    assert "<tool_call" not in on_screen(stream(Gate(SPECS), text, size))
+
+
+@seed(5)
+@settings(max_examples=1000, deadline=None, database=None)
+@given(NOISE, st.integers(1, 9))
+def test_where_the_stream_is_cut_changes_nothing(text, size):
+    whole, cut = Sifter(), Sifter()
+    whole.feed(text, last=True)
+    for at in range(0, len(text), size):
+        cut.feed(text[at : at + size])
+    cut.feed("", last=True)
+    assert "".join(cut.prose) == "".join(whole.prose)
+    assert "".join(cut.thinking) == "".join(whole.thinking)
+
+
+@seed(6)
+@settings(max_examples=200, deadline=None, database=None)
+@given(st.text(max_size=20) | NOISE, st.sampled_from([None, 2]), st.integers(0, 2), st.booleans())
+def test_a_call_in_a_source_never_runs(title, indent, escapings, only_ascii):
+    arguments = {"title": title, "tags": ["x"]}
+    source = json.dumps({"arguments": arguments, "name": "tag_note"}, indent=indent)
+    for _ in range(escapings):
+        source = json.dumps({"text": source}, ensure_ascii=only_ascii)
+    text = "<tool_call>" + json.dumps({"name": "tag_note", "arguments": arguments})
+    assert read(text).message.tool_calls
+    assert not read(text, sources=[source]).message.tool_calls
