@@ -1,92 +1,110 @@
 """Writing and editing files in the working folder."""
 
-import difflib
+import codecs
 import os
 import re
-from dataclasses import dataclass
 from pathlib import Path
 
-from agent_cli.builtin.workspace import NotUtf8Error, Workspace
-from agent_cli.core.atomic import write_atomically
+from agent_cli.builtin.diffs import unified_diff
+from agent_cli.builtin.workspace import Workspace
 from agent_cli.core.errors import ToolError
+from agent_cli.core.files import NotTextError, decode
 from agent_cli.core.toolkit import Review, Traits
 
 MAX_BYTES = 1_000_000
-_BOM = "\ufeff"
 _LINE_END = r"(?:\r\n|\r(?!\n)|\n)"
+_MARKS = {
+    codecs.BOM_UTF8: "utf_8",
+    codecs.BOM_UTF16_LE: "utf_16_le",
+    codecs.BOM_UTF16_BE: "utf_16_be",
+}
 
 _WRITES = Traits(approval="ask", settings=("root",))
 
 
-@dataclass(frozen=True)
 class _Target:
-    """A file as it is now. A missing one is empty."""
+    """A file as it is now. A missing one is empty, and UTF-8."""
 
-    file: Path
-    name: str
-    text: str
-    concern: str
+    def __init__(self, path: str, root: Path | None, *, must_exist: bool) -> None:
+        self._workspace = workspace = Workspace(root)
+        self._file = workspace.existing(path) if must_exist else workspace.locate(path)
+        self.name = workspace.name_of(self._file)
+        self.concern = f"{path} may hold secrets." if workspace.holds_secrets(path) else ""
+        self._data = self._read()
+        try:
+            self._text, encoding = decode(self._data, self.name)
+        except NotTextError as error:
+            raise ToolError(str(error)) from error
+        self._mark = next(filter(self._data.startswith, _MARKS), b"")
+        self._encoding = _MARKS.get(self._mark, encoding)
 
-    @classmethod
-    def at(cls, path: str, root: Path | None, *, must_exist: bool) -> "_Target":
-        workspace = Workspace(root)
-        file = workspace.locate(path)
-        text = _current_text(workspace.text_file(path)) if must_exist or file.exists() else ""
-        concern = f"{path} may hold secrets." if workspace.holds_secrets(path) else ""
-        return cls(file, workspace.name_of(file), text, concern)
+    def rewritten(self, content: str) -> bytes:
+        return self._mark + self._encoded(content.removeprefix("\ufeff"))
 
-    def rewritten(self, content: str) -> str:
-        bom = _BOM if self.text.startswith(_BOM) else ""
-        return bom + self._with_own_line_ends(content.removeprefix(bom))
-
-    def edited(self, old_text: str, new_text: str) -> str:
+    def edited(self, old_text: str, new_text: str) -> bytes:
         if not old_text:
             raise ToolError("old_text is empty. Give the text to replace.")
         pattern = _LINE_END.join(map(re.escape, re.split(_LINE_END, old_text)))
-        matches = list(re.finditer(pattern, self.text))
+        matches = list(re.finditer(pattern, self._text))
         if not matches:
             raise ToolError(f"old_text is not in {self.name}. Read the file and copy it exactly.")
         if len(matches) > 1:
             raise ToolError(f"old_text is in {self.name} {len(matches)} times. Give more of it.")
-        start, end = matches[0].span()
-        return self.text[:start] + self._with_own_line_ends(new_text) + self.text[end:]
+        # The rest keeps its bytes, since cp932 has two forms of some letters.
+        start, end = (
+            len(self._mark + self._text[:at].encode(self._encoding)) for at in matches[0].span()
+        )
+        return self._data[:start] + self._encoded(new_text) + self._data[end:]
 
-    def review(self, after: str) -> Review:
-        old, new = (re.split(_LINE_END, text.removeprefix(_BOM)) for text in (self.text, after))
+    def review(self, after: bytes) -> Review:
+        new_text = after.removeprefix(self._mark).decode(self._encoding)
+        old, new = (re.split(_LINE_END, text) for text in (self._text, new_text))
         if not any((old[-1], new[-1])):
             old, new = old[:-1], new[:-1]
-        source = self.name if self.file.exists() else "(new file)"
-        diff = "\n".join(difflib.unified_diff(old, new, source, self.name, lineterm=""))
+        source = self.name if self._file.exists() else "(new file)"
+        target = self.name if self._encoding == "utf_8" else f"{self.name} ({self._encoding})"
+        diff = unified_diff(old, new, source, target)
         return Review(diff or "(no change to the text)", "diff", self.concern)
 
-    def save(self, after: str) -> None:
-        self.file.parent.mkdir(parents=True, exist_ok=True)
-        write_atomically(self.file, after.encode())
+    def save(self, after: bytes) -> None:
+        self._workspace.write(self._file, after)
 
-    def _with_own_line_ends(self, text: str) -> str:
-        own = re.findall(_LINE_END, self.text)
-        return re.sub(_LINE_END, max(dict.fromkeys(own), key=own.count), text) if own else text
+    def _read(self) -> bytes:
+        from agent_cli.documents.readers import is_packed
 
+        if is_packed(self.name):
+            raise ToolError(f"{self.name} is not a text file. Write a .txt, .md or .csv file.")
+        if not self._file.exists():
+            return b""
+        with self._workspace.open(self._file) as stream:
+            data = stream.read(MAX_BYTES + 1)
+        if len(data) > MAX_BYTES:
+            raise ToolError(f"{self.name} is over {MAX_BYTES:,} bytes, too large to change here.")
+        # Replacing a file needs no right to the file itself, so its mode would not protect it.
+        if not os.access(self._file, os.W_OK):
+            raise ToolError(f"{self.name} is read-only.")
+        return data
 
-def _current_text(file: Path) -> str:
-    if file.stat().st_size > MAX_BYTES:
-        raise ToolError(f"{file.name} is over {MAX_BYTES:,} bytes, too large to change here.")
-    # Replacing a file needs no right to the file itself, so its mode would not protect it.
-    if not os.access(file, os.W_OK):
-        raise ToolError(f"{file.name} is read-only.")
-    try:
-        return file.read_bytes().decode()
-    except UnicodeDecodeError:
-        raise NotUtf8Error(file.name) from None
+    def _encoded(self, text: str) -> bytes:
+        """With the file's own line ends."""
+        if own := re.findall(_LINE_END, self._text):
+            text = re.sub(_LINE_END, max(dict.fromkeys(own), key=own.count), text)
+        try:
+            return text.encode(self._encoding)
+        except UnicodeEncodeError as error:
+            raise ToolError(
+                f"{self.name} is saved as {self._encoding}, which has no {text[error.start]!r}. "
+                "Do without it, or write a new file."
+            ) from None
 
 
 def _review_write(path: str, content: str, root: Path | None = None) -> Review:
-    target = _Target.at(path, root, must_exist=False)
+    target = _Target(path, root, must_exist=False)
     return target.review(target.rewritten(content))
 
 
 def _review_edit(path: str, old_text: str, new_text: str, root: Path | None = None) -> Review:
-    target = _Target.at(path, root, must_exist=True)
+    target = _Target(path, root, must_exist=True)
     # Telling the model whether old_text is there would let it guess a secret unasked.
     try:
         return target.review(target.edited(old_text, new_text))
@@ -99,7 +117,7 @@ def _review_edit(path: str, old_text: str, new_text: str, root: Path | None = No
 @_WRITES.reviewed_by(_review_write)
 def write_file(path: str, content: str, root: Path | None = None) -> str:
     """Create or overwrite a text file."""
-    target = _Target.at(path, root, must_exist=False)
+    target = _Target(path, root, must_exist=False)
     target.save(target.rewritten(content))
     return f"Wrote {target.name}."
 
@@ -107,6 +125,6 @@ def write_file(path: str, content: str, root: Path | None = None) -> str:
 @_WRITES.reviewed_by(_review_edit)
 def edit_file(path: str, old_text: str, new_text: str, root: Path | None = None) -> str:
     """Replace one piece of text in a file."""
-    target = _Target.at(path, root, must_exist=True)
+    target = _Target(path, root, must_exist=True)
     target.save(target.edited(old_text, new_text))
     return f"Edited {target.name}."

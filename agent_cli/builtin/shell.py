@@ -11,11 +11,13 @@ from agent_cli.builtin.processes import supervised, wait_or_end
 from agent_cli.builtin.workspace import Workspace
 from agent_cli.config import secret_variables
 from agent_cli.core.errors import ToolError
+from agent_cli.core.files import NotTextError, decode
 from agent_cli.core.toolkit import Review, Traits
 
 KEPT_BYTES = 2000
 """Of the start of the output, and as much of its end."""
 
+_HELD_BYTES = 65536
 _DRAIN_SECONDS = 1.0
 
 
@@ -26,16 +28,25 @@ class _Output:
 
     def read(self, pipe: IO[bytes]) -> None:
         with pipe:
-            while chunk := pipe.read(65536):
+            while chunk := pipe.read(_HELD_BYTES):
                 self._size += len(chunk)
-                room = KEPT_BYTES - len(self._head)
+                room = _HELD_BYTES - len(self._head)
                 self._head += chunk[:room]
-                self._tail = (self._tail + chunk[room:])[-KEPT_BYTES:]
+                self._tail = (self._tail + chunk[room:])[-_HELD_BYTES:]
 
     def __str__(self) -> str:
-        cut = self._size - len(self._head) - len(self._tail)
-        note = f"\n[{cut} bytes of output are not shown.]\n" if cut else ""
-        return (self._head + note.encode() + self._tail).decode(errors="replace").rstrip()
+        head, tail = self._head, self._tail
+        if self._size > len(head) + len(tail):
+            # At line ends, since half a character would hide the encoding.
+            head, tail = head[: head.rfind(b"\n") + 1] or head, tail.partition(b"\n")[2] or tail
+        try:
+            text = decode(head + tail).text.encode()
+        except NotTextError:  # Such as `find -print0`, whose readable parts still help.
+            text = (head + tail).decode(errors="replace").encode()
+        if len(text) > 2 * KEPT_BYTES:
+            note = f"\n[The middle of {self._size} bytes of output is not shown.]\n"
+            text = text[:KEPT_BYTES] + note.encode() + text[-KEPT_BYTES:]
+        return text.decode(errors="ignore").rstrip()
 
 
 def _review(command: str, **_: object) -> Review:

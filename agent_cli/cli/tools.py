@@ -20,7 +20,7 @@ from agent_cli.tools.lookup import find_manifest, what_it_runs
 from agent_cli.tools.starter import MODULE_NAME, write_starter
 from agent_cli.tools.tool import Tool
 from agent_cli.tools.toolbox import Toolbox
-from agent_cli.ui.prompts import can_ask, confirm
+from agent_cli.ui.questions import can_ask, confirm
 from agent_cli.ui.tables import print_table
 from agent_cli.ui.text import count, one_line, printable, shorten
 

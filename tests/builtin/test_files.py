@@ -1,5 +1,8 @@
+import difflib
 import os
 
+import docx
+import openpyxl
 import pytest
 
 from agent_cli.builtin.editing import edit_file, write_file
@@ -33,21 +36,92 @@ def test_reading_says_what_it_left_out(folder):
     assert "[Line 1 is cut at 4000" in read_file("wide") and read_file("wide", 2) == "next"
 
 
-@pytest.mark.parametrize("encoding", ["cp932", "euc_jp", "utf-16"])
-def test_another_encoding_is_named_and_never_misread(folder, encoding):
-    content = "city\n東京\n".encode(encoding)
-    (folder / "old").write_bytes(content)
-    for attempt in (read_file, lambda path: edit_file(path, "city", "town")):
-        with pytest.raises(ToolError, match="old is not UTF-8"):
-            attempt("old")
-    assert search_files("東京").endswith("not UTF-8 was not searched, in old.]")
-    assert (folder / "old").read_bytes() == content
+@pytest.mark.parametrize(
+    ("encoding", "text"),
+    [
+        ("cp932", "city\r\n東京\r\n"),
+        ("euc_jp", "city\n東京\n"),
+        ("cp1252", "city\r\nKöln; Orléans 5 €\r\n"),
+        ("utf-16-le", "\ufeffcity\r\n東京\r\n"),
+        ("utf-16-be", "\ufeffcity\r\n東京\r\n"),
+    ],
+)
+def test_another_encoding_is_read_searched_and_kept(folder, encoding, text):
+    (folder / "old").write_bytes(text.encode(encoding))
+    place = text.splitlines()[1]
+    assert read_file("old") == f"city\n{place}"
+    assert search_files(place) == f"old:2: {place}"
+    edit_file("old", "city", place)
+    assert (folder / "old").read_bytes() == text.replace("city", place).encode(encoding)
+    write_file("old", f"city\n{place}\n")
+    assert (folder / "old").read_bytes() == text.encode(encoding)
 
 
-def test_a_stray_byte_costs_only_its_line(folder):
-    (folder / "log").write_bytes(b"\xff\n" + "error \ufffd\n".encode())
-    assert read_file("log", 2) == "error \ufffd"
-    assert search_files("error").startswith("log:2: error")
+def test_an_edit_leaves_other_bytes_alone_and_loses_no_letter(folder):
+    # Windows writes this form of 髙, and Python another.
+    name = b"\xfb\xfc" + "橋さんの住所は".encode("cp932")
+    (folder / "old").write_bytes(name + "東京です".encode("cp932"))
+    edit_file("old", "東京", "大阪府")
+    with pytest.raises(ToolError, match="cp932, which has no '😀'"):
+        edit_file("old", "大阪", "😀")
+    assert (folder / "old").read_bytes() == name + "大阪府です".encode("cp932")
+
+
+def test_office_files_are_read_and_searched_but_not_changed(folder):
+    document, workbook = docx.Document(), openpyxl.Workbook()
+    document.add_paragraph("The code is 青空42.")
+    document.save(folder / "a.docx")
+    workbook.active.append(["code", "青空42"])
+    workbook.save(folder / "b.xlsx")
+    assert "The code is 青空42." in read_file("a.docx")
+    assert [line.split(":")[0] for line in search_files("青空42").splitlines()] == [
+        "a.docx",
+        "b.xlsx",
+    ]
+    with pytest.raises(ToolError, match="not a text file"):
+        write_file("a.docx", "text")
+
+
+def test_a_search_reaches_the_end_of_a_long_line(folder):
+    (folder / "wide").write_text("x" * 1_500_000 + " needle")
+    assert search_files("needle").endswith("xxx needle")
+
+
+def test_a_large_file_is_read_in_blocks(folder, monkeypatch):
+    monkeypatch.setattr("agent_cli.builtin.lines.BLOCK_BYTES", 100)
+    (folder / "log").write_text("".join(f"行 {n}\r\n" for n in range(1, 200)) + "x" * 300)
+    assert read_file("log", 150, 151) == "行 150\n行 151"
+    found, skipped = search_files("行 199").splitlines()
+    assert found == "log:199: 行 199" and "log (only in part)" in skipped
+
+
+def test_a_search_says_what_it_skipped(folder):
+    (folder / "plain").write_text("hay")
+    assert search_files("needle") == 'Not found: no file holds "needle".'
+    (folder / "no_mark").write_bytes("needle".encode("utf-16-le"))
+    (folder / "broken.pdf").write_text("needle")
+    (folder / ".env").write_text("needle")
+    (folder / "node_modules").mkdir()
+    told = search_files("needle")
+    assert "no file holds" not in told
+    assert all(name in told for name in ("no_mark", "broken.pdf", ".env", "node_modules/"))
+
+
+def test_the_preview_compares_only_what_changed(folder, monkeypatch):
+    lines = [f"value {n % 150}" for n in range(60_000)]
+    lines[30_000] = "middle"
+    (folder / "big").write_text("\n".join(lines))
+    compared, compare = [], difflib.unified_diff
+    monkeypatch.setattr(
+        difflib, "unified_diff", lambda *args, **kw: compared.append(args) or compare(*args, **kw)
+    )
+    arguments = {"path": "big", "old_text": "middle", "new_text": "centre"}
+    preview = Tool.from_function(edit_file).review(arguments).preview
+    assert "@@ -29998,7 +29998,7 @@" in preview and "\n-middle\n+centre\n" in preview
+    assert len(compared[0][0]) == 7
+    rewrite = {"path": "big", "content": "\n".join(["first", *lines, "last"])}
+    assert "+last" in Tool.from_function(write_file).review(rewrite).preview
+    assert len(compared) == 1
 
 
 def test_only_text_files_are_read(folder):
@@ -55,10 +129,10 @@ def test_only_text_files_are_read(folder):
     os.mkfifo(folder / "pipe")
     (folder / "loop").symlink_to("loop")
     causes = {"binary": "binary", "pipe": "device, pipe", ".": "folder", "a\0": "usable"}
-    for name, cause in (causes | {"loop": "loop"}).items():
+    for name, cause in (causes | {"loop": "symbolic links"}).items():
         with pytest.raises(ToolError, match=cause):
             read_file(name)
-    assert search_files("zzz").startswith("Not found")
+    assert all(name in search_files("zzz") for name in ("binary", "pipe", "loop"))
 
 
 def test_secret_files_ask_first_and_are_not_searched(folder):
@@ -70,8 +144,8 @@ def test_secret_files_ask_first_and_are_not_searched(folder):
     review = Tool.from_function(read_file).review
     for name in (".ENV", "server.pem", ".ssh/config", "deploy", "innocent"):
         assert "secrets" in review({"path": name}).concern
-    assert search_files("hunter2") == ".env.example:1: hunter2"
-    assert search_files("hunter2", ".ssh").startswith("Not found")
+    assert search_files("hunter2").startswith(".env.example:1: hunter2\n[Not searched")
+    assert ":1:" not in search_files("hunter2", ".ssh")
     assert Tool.from_function(edit_file).review({"path": ".ENV", "old_text": "?", "new_text": ""})
 
 
@@ -109,7 +183,7 @@ def test_a_new_file(folder):
 
 @pytest.mark.parametrize(
     ("content", "message"),
-    [(b"a a", "2 times"), (b"b", "is not in"), (b"a\xff", "not UTF-8"), (b"a" * 2**20, "large")],
+    [(b"a a", "2 times"), (b"b", "is not in"), (b"a\0", "binary"), (b"a" * 2**20, "large")],
     ids=["twice", "absent", "encoding", "size"],
 )
 def test_an_unsure_edit_changes_nothing(folder, content, message):
@@ -121,10 +195,10 @@ def test_an_unsure_edit_changes_nothing(folder, content, message):
 
 def test_a_failed_write_leaves_the_old_file(folder, monkeypatch):
     def full_disk(_):
-        raise OSError("full")
+        raise OSError(28, "full")
 
     (folder / "f").write_text("old")
     monkeypatch.setattr(os, "fsync", full_disk)
-    with pytest.raises(OSError, match="full"):
+    with pytest.raises(ToolError, match="full"):
         write_file("f", "new")
     assert [file.read_text() for file in folder.iterdir()] == ["old"]

@@ -60,7 +60,7 @@ def test_paths_out_of_the_folder(work, function, arguments):
     outside.mkdir()
     (outside / "private.txt").write_text("keep out")
     (work / "link").symlink_to(outside)
-    paths = ["../work-outside", str(outside), "link", "missing/../link"]
+    paths = ["../work-outside", str(outside), "link", "../work/link"]
     for told in attempt(function, *map(arguments, paths)):
         assert "outside the working folder" in told
     assert [file.read_text() for file in outside.iterdir()] == ["keep out"]
@@ -70,7 +70,8 @@ def test_a_search_follows_no_link_out(work):
     (work.parent / "private.txt").write_text("keep out")
     (work / "file").symlink_to("../private.txt")
     (work / "folder").symlink_to("..")
-    assert attempt(search_files, {"text": "keep"})[0].startswith("Not found")
+    [told] = attempt(search_files, {"text": "keep"})
+    assert "keep out" not in told and "Not searched" in told
 
 
 def test_nothing_risky_happens_unapproved(work):
@@ -216,3 +217,13 @@ def test_a_command_gets_no_keys_and_its_output_is_bounded(home, monkeypatch):
     assert keys == "ORDINARY=value"
     assert len(long) < 4100 and long.startswith("1\n2\n") and long.endswith("\n100000")
     assert failed.endswith("exit code 3.\noops") and "no output" in idle
+
+
+@pytest.mark.parametrize("encoding", ["cp932", "utf-8"])
+@pytest.mark.parametrize("times", [1, 1001, 200_000])
+def test_output_in_the_consoles_code_page(work, encoding, times):
+    line = "ファイルが見つかりません。\r\n"
+    (work / "out").write_bytes((line * times).encode(encoding))
+    told = run_shell("cat out")
+    assert told.startswith(line.strip()) and told.endswith(line.strip())
+    assert "\ufffd" not in told and len(told.encode()) < 4100
