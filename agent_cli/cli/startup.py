@@ -59,6 +59,7 @@ def open_chat(options: Options) -> Iterator[tuple[Chat, Recorder]]:
             switches=dict(runner.toolbox.switched),
         )
         chat = Chat(backend, runner, settings, history=recorder.history, on_message=recorder.add)
+        chat.summary = recorder.summary
         yield chat, recorder
 
 

@@ -7,7 +7,8 @@ from dataclasses import replace
 from typing import Any, Self
 
 from agent_cli.core.errors import ConfigError, StoreError
-from agent_cli.core.messages import Message
+from agent_cli.core.history import mended, unanswered_calls
+from agent_cli.core.messages import Message, Summary
 from agent_cli.core.turns import Turn
 from agent_cli.sessions.records import Entry, Session, Setup, turn_from_json, turn_to_json
 from agent_cli.sessions.store import Store, clean_name
@@ -63,6 +64,15 @@ class Recorder:
         return next((turn_from_json(each.record) for each in latest if each.record), None)
 
     @property
+    def summary(self) -> Summary | None:
+        """It is kept on the last message that it covers, so it goes when that turn is undone."""
+        for index in reversed(range(len(self._entries))):
+            if text := self._entries[index].summary:
+                covered = mended(self.history[: index + 1])
+                return Summary(len(covered) + len(unanswered_calls(covered)), text)
+        return None
+
+    @property
     def is_saved(self) -> bool:
         return self.saving and bool(self._entries) and not self.failing
 
@@ -110,6 +120,10 @@ class Recorder:
         """Keep its record, unless it failed before it added a message."""
         if turn and len(self._entries) > self._inherited and not self._entries[-1].record:
             self._annotate(record=turn_to_json(turn))
+
+    def add_summary(self, text: str) -> None:
+        """Of all the messages so far."""
+        self._annotate(summary=text)
 
     def forget_last_turn(self) -> None:
         turn = self._entries[-1].turn

@@ -54,10 +54,7 @@ def message_to_json(message: Message) -> dict[str, Any]:
 
 
 def message_from_json(data: dict[str, Any]) -> Message:
-    calls = tuple(
-        from_json(ToolCall, {**call, "repairs": tuple(call.get("repairs", ()))})
-        for call in data.get("tool_calls", ())
-    )
+    calls = tuple(map(_call_from_json, data.get("tool_calls", ())))
     images = tuple(data.get("images", ()))
     sources = tuple(from_json(Source, source) for source in data.get("sources", ()))
     return from_json(Message, {**data, "tool_calls": calls, "images": images, "sources": sources})
@@ -72,13 +69,14 @@ def turn_to_json(turn: Turn) -> dict[str, Any]:
     data = turn.to_json()
     for call, result in zip(data["calls"], turn.calls, strict=True):
         call["result"] = None if result.error else kept_text(result)
+        call["added_by"] = result.call.added_by
     return data
 
 
 def turn_from_json(data: dict[str, Any]) -> Turn:
     calls = [
         ToolResult(
-            ToolCall(call["name"], call["arguments"], repairs=tuple(call["repairs"])),
+            _call_from_json(call),
             call["outcome"],
             call["error"] or call["result"] or "",
             seconds=call["seconds"],
@@ -97,3 +95,7 @@ def turn_from_json(data: dict[str, Any]) -> Turn:
 def from_json(kind: type[T], data: dict[str, Any]) -> T:
     """Keys that a later release added are skipped, so adding one needs no new version."""
     return kind(**{each.name: data[each.name] for each in fields(kind) if each.name in data})
+
+
+def _call_from_json(data: dict[str, Any]) -> ToolCall:
+    return from_json(ToolCall, {**data, "repairs": tuple(data.get("repairs", ()))})

@@ -35,9 +35,7 @@ def print_messages(messages: Sequence[Message], *, brief: bool = False) -> None:
             question += " [image]" * len(message.images)
             print(f"\n{PROMPT}" + printable(question).replace("\n", f"\n{CONTINUATION}"))
         elif message.role == "tool":
-            call = calls.pop(0)
-            trace.show_call(call)
-            trace.show_result(message.to_result(call))
+            trace.show_finished(message.to_result(calls.pop(0)))
         else:
             if message.content.strip():
                 trace.make_way()

@@ -175,6 +175,21 @@ def test_docs_are_added_listed_and_removed(typed, begin):
     assert "no files" in enter("/docs remove my files", "/docs")
 
 
+def test_a_summary_survives_a_resume_until_its_turns_are_undone(begin, server):
+    server.add("Noted.", "The number is seven.")
+    begin(session="long")("Remember 7", "/compact", "Next")
+    live = server.chats[-1]["messages"]
+    assert "The number is seven." in json.dumps(live)
+    begin(resume=True)("/retry")
+    assert server.chats[-1]["messages"] == live
+    enter = begin()
+    enter("/resume long", "/retry")
+    assert server.chats[-1]["messages"] == live
+    enter("/undo", "/retry")
+    begin(resume=True)("More")
+    assert sent(server) == ["Remember 7", "More"]
+
+
 def test_files_go_with_one_message(begin, server):
     Path("a.txt").write_text("alpha")
     Path("b.txt").write_text("beta")

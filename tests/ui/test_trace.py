@@ -96,6 +96,25 @@ def test_steps_go_in_the_border_of_their_call_or_under_the_answer(capsys):
     ]
 
 
+@pytest.mark.parametrize("show", [traced, panelled])
+def test_a_read_that_an_aid_made_is_one_line_unless_it_found_something(show):
+    call = ToolCall("find", {"id": 7}, added_by="leads")
+    started = events.CallStarted(call)
+    assert show(started, events.CallFinished(ToolResult(call, "ok", "[]", []))) == [
+        "[Aid] leads: tried find(id=7), and found nothing."
+    ]
+    found = "".join(show(started, events.CallFinished(ToolResult(call, "ok", "0", 0))))
+    assert (found.count("[Tool Call]"), found.count("[Tool Result]")) == (1, 1)
+
+
+def test_text_that_is_taken_back_is_no_fault_of_the_server():
+    void = events.Retrying("", 0, 0)
+    assert traced(void) == []
+    assert traced(events.TextDelta("Hm"), void, stream_answer=True) == [
+        "The text above is discarded."
+    ]
+
+
 def test_figures_too_long_for_a_border_are_not_lost():
     steps = [events.StepFinished(number, Step(10, "warm")) for number in range(1, 9)]
     lines = panelled(*steps, events.CallStarted(CALL))

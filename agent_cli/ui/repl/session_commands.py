@@ -48,6 +48,7 @@ def resume(state: State, name: str) -> None:
         toolbox.close()
         raise
     chat.reset(recorder.history)
+    chat.summary = recorder.summary
     chat.runner.forget_approvals()
     old = chat.runner.toolbox
     recorder.update(**asdict(setup))

@@ -17,6 +17,7 @@ from agent_cli.tools.toolbox import Toolbox
 from agent_cli.ui.mentions import mentioned_files
 from agent_cli.ui.repl.stats import Stats
 from agent_cli.ui.repl.warming import Warmer
+from agent_cli.ui.say import say
 from agent_cli.ui.text import format_usd
 from agent_cli.ui.trace import make_trace
 
@@ -71,7 +72,8 @@ class State:
         trace = make_trace(stream_answer=True, show_thinking=self.show_thinking, quiet=self.quiet)
         trace.has_commands = True
         self.stats.start_turn()
-        before = self.chat.last_turn
+        before, toolbox = self.chat.last_turn, self.chat.runner.toolbox
+        warned = set(toolbox.warnings)
         try:
             self.warmer.turn_started()
             with closing(events), trace:
@@ -90,6 +92,9 @@ class State:
             if (turn := self.chat.last_turn) and turn is not before:
                 self.recorder.end_turn(turn)
                 self.met_step_limit |= turn.status == "step_limit"
+        for warning in toolbox.warnings:
+            if warning not in warned:
+                say(warning, "warning")
         if (turn := self.chat.last_turn) and not turn.calls and len(turn.steps) > 1:
             # The answer came from a prompt that the next turn will not begin with.
             self.warmer.request()

@@ -9,7 +9,7 @@ from agent_cli.ui.tables import print_table
 from agent_cli.ui.text import format_usd
 
 _STEPS_KEPT = 20
-_HEADERS = ["Step", "Model", "Load", "Prompt", "Generation", "Tools", "Total", "In", "Out"]
+_HEADERS = ["Step", "State", "Load", "Prompt", "Generation", "Tools", "Total", "In", "Out"]
 
 
 @dataclass

@@ -85,6 +85,8 @@ def compact(state: State, _: str) -> None:
     if not state.chat.history:
         raise ConfigError("There is nothing to summarise yet.")
     state.play(state.chat.compact())
+    if summary := state.chat.summary:
+        state.recorder.add_summary(summary.text)
     state.warmer.request()
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from agent_cli.core.messages import ToolResult
-from agent_cli.core.turns import AidNote, Step
+from agent_cli.core.turns import Step
 from agent_cli.ui.text import count, format_seconds, format_usd, one_line
 
 _OUTCOMES = {"rejected": "not run", "planned": "dry run"}
@@ -29,8 +29,8 @@ def steps_label(steps: Mapping[int, Step], *, brief: bool = False) -> str:
     return " · ".join(filter(None, parts))
 
 
-def aid_label(note: AidNote) -> str:
-    return one_line(f"[Aid] {note.aid}: {note.text}")
+def aid_label(aid: str, deed: str) -> str:
+    return one_line(f"[Aid] {aid}: {deed}")
 
 
 def outcome_label(result: ToolResult) -> str:

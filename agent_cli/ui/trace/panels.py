@@ -5,13 +5,13 @@ from rich.panel import Panel
 from rich.text import Text
 
 from agent_cli.core.messages import Outcome, ToolCall, ToolResult
-from agent_cli.core.turns import AidNote, Step
+from agent_cli.core.turns import Step
 from agent_cli.ui.console import make_console
 from agent_cli.ui.live_row import Spinner
 from agent_cli.ui.markdown.flow import wrap
 from agent_cli.ui.say import say
 from agent_cli.ui.text import columns, count, format_call, printable
-from agent_cli.ui.trace.labels import aid_label, duration_label, outcome_label, steps_label
+from agent_cli.ui.trace.labels import duration_label, outcome_label, steps_label
 from agent_cli.ui.trace.plain import Trace
 
 _FOLDED_ROWS = 4
@@ -45,7 +45,8 @@ class PanelTrace(Trace):
     def show_call(self, call: ToolCall) -> None:
         body, footer = self._folded(format_call(call))
         body.stylize("bold", 0, len(call.name))
-        title = self._with_steps("[Tool Call] repaired" if call.repairs else "[Tool Call]")
+        title = "[Tool Call] repaired" if call.repairs else "[Tool Call]"
+        title = self._with_steps(f"{title} added" if call.added_by else title)
         self._panel(title, body, footer, "dim yellow" if call.repairs else "dim cyan")
 
     def show_result(self, result: ToolResult) -> None:
@@ -57,9 +58,8 @@ class PanelTrace(Trace):
         parts = ["[Tool Result]", outcome_label(result), duration_label(result)]
         self._panel(" ".join(filter(None, parts)), body, footer, _COLOURS[result.outcome])
 
-    def show_aid(self, note: AidNote) -> None:
-        line = Text(aid_label(note), "dim", no_wrap=True, overflow="ellipsis")
-        make_console(self.stream).print(line, no_wrap=True, overflow="ellipsis")
+    def show_aside(self, line: str) -> None:
+        make_console(self.stream).print(Text(line, "dim"), no_wrap=True, overflow="ellipsis")
         self._needs_gap = True
 
     def make_way(self) -> None:

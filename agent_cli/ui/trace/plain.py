@@ -6,7 +6,7 @@ from typing import Protocol, Self, TextIO
 
 from agent_cli.core import events
 from agent_cli.core.messages import Source, ToolCall, ToolResult
-from agent_cli.core.turns import AidNote, Step
+from agent_cli.core.turns import Step
 from agent_cli.engine.dialogue import Update
 from agent_cli.sessions.export import sources_line
 from agent_cli.ui import text
@@ -107,8 +107,18 @@ class Trace:
         label = ": ".join(filter(None, [outcome_label(result), body]))
         self._print(f"[Tool Result] {label}   {duration_label(result)}".rstrip())
 
-    def show_aid(self, note: AidNote) -> None:
-        self._print(aid_label(note))
+    def show_finished(self, result: ToolResult) -> None:
+        """A call with its result. One line is enough for an aid's guess that found nothing."""
+        found_nothing = result.error is not None or result.value in (None, "", [], {})
+        if result.call.added_by and found_nothing:
+            probe = f"tried {text.format_call(result.call)}, and found nothing."
+            self.show_aside(aid_label(result.call.added_by, probe))
+        else:
+            self.show_call(result.call)
+            self.show_result(result)
+
+    def show_aside(self, line: str) -> None:
+        self._print(line)
 
     def show_sources(self, sources: Sequence[Source]) -> None:
         if sources:
@@ -154,6 +164,9 @@ class Trace:
         match event:
             case events.StepFinished(number, step):
                 self.show_step(number, step)
+            case events.Retrying(attempt=0):
+                if interrupts_answer:
+                    say("The text above is discarded.", stream=self.stream)
             case events.Retrying(reason, seconds, attempt):
                 void = " The text above is discarded." if interrupts_answer else ""
                 again = f"Retry {attempt} in {seconds:.1f} s: {reason.rstrip('.')}.{void}"
@@ -161,9 +174,11 @@ class Trace:
             case events.Notice(message, level):
                 say(message, level, self.stream)
             case events.AidActed(note):
-                self.show_aid(note)
-            case events.CallStarted(call):
+                self.show_aside(aid_label(note.aid, note.text))
+            case events.CallStarted(call) if not call.added_by:
                 self.show_call(call)
+            case events.CallFinished(result) if result.call.added_by:
+                self.show_finished(result)
             case events.CallFinished(result):
                 self.show_result(result)
             case events.TurnFinished(turn):
@@ -174,9 +189,9 @@ class Trace:
         match event:
             case events.StepStarted(load=load):
                 activity = LOADING if load == "cold" else "waiting for the model"
-            case events.Retrying():
+            case events.Retrying(attempt=attempt) if attempt:
                 activity = "retrying"
-            case events.Notice() | events.AidActed():
+            case events.Notice() | events.AidActed() | events.Retrying():
                 activity = "working"
             case events.CallStarted(call):
                 self._running.append(call.name)

@@ -57,6 +57,8 @@ def _step(number: int, step: Step) -> Iterator[Line]:
 
 def _call(result: ToolResult) -> Iterator[Line]:
     yield 1, f"{format_call(result.call)}   {duration_label(result)}".rstrip()
+    if result.call.added_by:
+        yield 2, f"added by: {result.call.added_by}"
     yield from ((2, f"repaired: {repair}") for repair in result.call.repairs)
     outcome = [outcome_label(result) or "result", result.error or kept_text(result)]
     yield 2, ": ".join(filter(None, outcome))
