@@ -13,7 +13,7 @@ from agent_cli.core.paths import config_dir
 from agent_cli.core.settings import Prices
 
 VERSION = 1
-KEYS = (*RULES, "api_key_env", "headers", "prices")
+KEYS = (*RULES, "api_key_env", "headers", "prices", "docs")
 TOP_KEYS = ("version", "profile", "profiles")
 ADVICE = {
     "api_key": "Keep the key in an environment variable, and name that in api_key_env.",
@@ -109,8 +109,8 @@ def _layer(table: dict[str, Any], prefix: str) -> Layer:
         if key in RULES:
             layer[key] = checked(RULES[key], value, label)
         elif key in KEYS:
-            read = {"api_key_env": _variable_name, "headers": _headers, "prices": _prices}[key]
-            layer[key] = read(value, label)
+            readers = {"api_key_env": _variable_name, "headers": _headers, "prices": _prices}
+            layer[key] = readers.get(key, _paths)(value, label)
         else:
             advice = ADVICE.get(key) or suggest(key, KEYS if prefix else KEYS + TOP_KEYS)
             raise ConfigError(f"{label} is not an option here. {advice}")
@@ -133,6 +133,13 @@ def _headers(table: Any, label: str) -> dict[str, str]:
         if not re.fullmatch(r"[a-z0-9_.-]+", name) or not isinstance(value, str):
             raise ConfigError(f'{label} has a bad entry, {name!r}. Write it like X-Team = "docs".')
     return headers
+
+
+def _paths(value: Any, label: str) -> tuple[str, ...]:
+    paths = value if isinstance(value, list) else [value]
+    if not all(isinstance(path, str) and path.strip() for path in paths):
+        raise ConfigError(f'{label} must be a path or a list of paths, like ["~/notes", "faq.md"].')
+    return tuple(paths)
 
 
 def _prices(table: Any, label: str) -> Prices:

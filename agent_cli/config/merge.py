@@ -1,15 +1,16 @@
 """Precedence: flags, `--profile`, a resumed chat, the environment, then the config file."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields
+from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
 from agent_cli.config.file import Layer, config_path, read_config
 from agent_cli.config.hosts import is_loopback, parse_host, same_host, split_login
 from agent_cli.config.keys import credentials
-from agent_cli.config.values import RULES, checked
+from agent_cli.config.values import RULES, checked, existing_paths
 from agent_cli.core.errors import ConfigError
 from agent_cli.core.settings import Sampling, Server, Settings
 
@@ -31,6 +32,7 @@ class Flags:
     tool_choice: str | None = None
     answer_schema: dict[str, Any] | None = None
     aids_off: frozenset[str] | None = None
+    docs: Sequence[str | os.PathLike[str]] | None = None
     temperature: float | None = None
     top_p: float | None = None
     seed: int | None = None
@@ -78,11 +80,30 @@ def resolve(flags: Flags, *, resumed: Flags | None = None) -> Config:
             "--max-cost needs prices, to know what a request costs. Add a line like "
             f"prices = {{ input = 0.15, output = 0.50 }} to the profile in {config_path()}."
         )
+    if flags.docs:
+        values["docs"] = existing_paths(flags.docs, Path(), "--docs")
+    elif resumed.docs and not (flags.profile and "docs" in file.profile(flags.profile)):
+        values["docs"] = tuple(_still_there(resumed.docs, warnings))
+    elif "docs" in values:
+        values["docs"] = existing_paths(
+            values["docs"], config_path().parent, f"{config_path()}: docs"
+        )
     server = _server(values, host, stored + chosen)
     warnings += _warnings(server, flags)
     sampling = Sampling(**_fields_of(Sampling, values))
     settings = Settings(sampling=sampling, **_fields_of(Settings, values))
     return Config(server, settings, profile, tuple(warnings), frozenset(values))
+
+
+def _still_there(paths: Sequence[str | os.PathLike[str]], warnings: list[str]) -> Iterator[str]:
+    """A chat can be resumed after its folder has gone."""
+    for path in paths:
+        try:
+            yield from existing_paths([path], Path(), "This chat's --docs")
+        except ConfigError:
+            warnings.append(
+                f"This chat answered from {path}, which is gone. Give -d to name another."
+            )
 
 
 def _warnings(server: Server, flags: Flags) -> Iterator[str]:
@@ -100,7 +121,7 @@ def _flag_layer(flags: Flags) -> Layer:
     layer = {
         name: checked(RULES[name], value, f"--{name.replace('_', '-')}") if name in RULES else value
         for name, value in vars(flags).items()
-        if value is not None
+        if value is not None and name != "docs"
     }
     if "host" in layer:
         layer["host"] = parse_host(layer["host"])

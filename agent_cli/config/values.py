@@ -1,10 +1,12 @@
 """What each option may be, whether it came from a flag, a file or `/set`."""
 
 import math
+import os
 import re
 import unicodedata
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from agent_cli.core.errors import ConfigError
@@ -97,6 +99,25 @@ def checked(rule: Rule, value: Any, label: str) -> Any:
         return rule.convert(value)
     except (ValueError, OverflowError):
         raise ConfigError(f"{label} must be {rule.wanted}, not {value!r}.") from None
+
+
+def existing_paths(
+    paths: Iterable[str | os.PathLike[str]], folder: Path, label: str
+) -> tuple[str, ...]:
+    """Each once, and absolute. A relative one starts at `folder`."""
+    found = []
+    for path in paths:
+        if not (given := os.fspath(path)):
+            raise ConfigError(f"{label} is empty. Name a folder or a file.")
+        try:
+            found.append(str((folder / Path(given).expanduser()).resolve(strict=True)))
+        except (OSError, RuntimeError, ValueError) as error:
+            reason = getattr(error, "strerror", None) or error
+            place = "" if folder == Path() else f" A relative one starts at {folder}."
+            raise ConfigError(
+                f"{label} names {given!r}, which cannot be opened: {reason}. Check the path.{place}"
+            ) from None
+    return tuple(dict.fromkeys(found))
 
 
 def parse_option(name: str, text: str) -> Any:

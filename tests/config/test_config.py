@@ -235,3 +235,35 @@ def test_a_key_that_cannot_be_sent_is_not_shown(env):
 )
 def test_typed_options(name, text, value):
     assert parse_option(name, text) == value
+
+
+def test_docs_start_at_the_config_file_and_flags_at_the_working_folder(
+    write, home, tmp_path, env, monkeypatch
+):
+    for folder in (home / "notes", tmp_path / "me" / "資料", tmp_path / "here"):
+        folder.mkdir(parents=True)
+    env("HOME", str(tmp_path / "me"))
+    monkeypatch.chdir(tmp_path)
+    write('docs = "notes"\nprofiles.a.docs = ["~/資料", "notes", "./notes/"]\nprofiles.b.docs = []')
+    notes, own, here = map(str, (home / "notes", tmp_path / "me" / "資料", tmp_path / "here"))
+    assert resolve(Flags(docs=[])).settings.docs == (notes,)
+    assert resolve(Flags(profile="a")).settings.docs == (own, notes)
+    assert resolve(Flags(profile="b")).settings.docs == ()
+    assert resolve(Flags(profile="a", docs=[Path("here")])).settings.docs == (here,)
+    resumed = resolve(Flags(), resumed=Flags(docs=[here, "/no/such/folder"]))
+    assert resumed.settings.docs == (here,) and "/no/such/folder" in resumed.warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("text", "flags", "words"),
+    [
+        ('docs = "gone"', Flags(), "config.toml: docs names 'gone'.*A relative one starts at"),
+        ("", Flags(docs=["gone"]), "--docs names 'gone'"),
+        ("", Flags(docs=[""]), "--docs is empty"),
+        ("docs = [1]", Flags(), "a path or a list of paths"),
+    ],
+)
+def test_bad_docs_are_named(write, text, flags, words):
+    write(text)
+    with pytest.raises(ConfigError, match=words):
+        resolve(flags)
