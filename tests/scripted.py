@@ -9,6 +9,7 @@ It imports only the standard library, so benchmarks can use it too.
 """
 
 import json
+import select
 import socket
 import sys
 import threading
@@ -89,9 +90,11 @@ class ScriptedServer:
         routes=None,
         only_chat=False,
         record=True,
+        template="",
+        embedder=None,
     ):
         """`models` may map each name to its capabilities. `routes` maps a path to a `Raw`, or to
-        a function from the body to one."""
+        a function from the body to one. `embedder` gives the vector of a text."""
         self.replies = deque(replies)
         self.responder = responder
         self.models = models if isinstance(models, dict) else dict.fromkeys(models, capabilities)
@@ -100,6 +103,10 @@ class ScriptedServer:
         self.routes = routes or {}
         self.only_chat = only_chat
         self.record = record
+        self.template = template
+        self.embedder = embedder
+        self.hang_ups = 0
+        """Clients that left while their reply was waiting or stalled."""
         self.requests = []
         self.open_chats = 0
         self.most_open_chats = 0
@@ -152,6 +159,15 @@ class ScriptedServer:
     def find(self, name):
         return next((m for m in self.models if m in (name, f"{name}:latest")), None)
 
+    def embeddings(self, body, native):
+        if self.find(body["model"]) is None:
+            return Raw({"error": f"model '{body['model']}' not found"}, 404)
+        vectors = [self.embedder(text) for text in body["input"]]
+        if native:
+            return Raw({"embeddings": vectors, "prompt_eval_count": len(vectors)})
+        data = [{"index": index, "embedding": vector} for index, vector in enumerate(vectors)]
+        return Raw({"data": data, "usage": {"prompt_tokens": len(vectors)}})
+
     def probe(self, path, body):
         details = {"family": "llama", "parameter_size": "1.7B", "quantization_level": "Q8_0"}
         if path == "/api/show":
@@ -159,8 +175,10 @@ class ScriptedServer:
             if name is None:
                 return Raw({"error": f"model '{body.get('model')}' not found"}, 404)
             info = {"general.architecture": "llama", "llama.context_length": 131072}
-            capabilities = list(self.models[name])
-            return Raw({"capabilities": capabilities, "details": details, "model_info": info})
+            shown = {"details": details, "model_info": info, "template": self.template}
+            return Raw({"capabilities": list(self.models[name]), **shown})
+        if self.embedder and path in ("/api/embed", "/v1/embeddings"):
+            return self.embeddings(body, native=path == "/api/embed")
         listed = [{"name": m, "model": m, "size": 10**9, "details": details} for m in self.models]
         running = [
             {**entry, "context_length": self.loaded[name], "expires_at": "2999-01-01T00:00:00Z"}
@@ -241,9 +259,9 @@ class _Handler(BaseHTTPRequestHandler):
 
     def stream(self, script, say, body, native):
         if isinstance(say.wait, threading.Event):
-            say.wait.wait(60)
+            self.hold(script, say.wait, 60)
         elif say.wait:
-            script.stopping.wait(say.wait)
+            self.hold(script, script.stopping, say.wait)
         kind = "application/x-ndjson" if native else "text/event-stream"
         self.begin(200, {"Content-Type": kind, "Transfer-Encoding": "chunked", **say.headers})
         lines = _ollama_lines if native else _openai_lines
@@ -253,7 +271,16 @@ class _Handler(BaseHTTPRequestHandler):
             if say.gap:
                 script.stopping.wait(say.gap)
         if say.end == "stall":
-            script.stopping.wait()
+            self.hold(script, script.stopping, 3600)
+
+    def hold(self, script, event, seconds):
+        """Wait for `event`, and like a real server give up when the client leaves."""
+        deadline = time.monotonic() + seconds
+        while (left := deadline - time.monotonic()) > 0 and not event.wait(min(left, 0.05)):
+            if select.select([self.connection], [], [], 0)[0]:
+                with script.lock:
+                    script.hang_ups += 1
+                raise ConnectionAbortedError
 
     def send_raw(self, raw):
         data = raw.encoded()

@@ -63,13 +63,14 @@ class ModelInfo:
     """Other names for what this model is: its architecture, base name, tokenizer and file."""
     template: str | None = None
     """The text of its chat template."""
+    parameter_count: int | None = None
 
 
 StreamEvent = TextDelta | ThinkingDelta | Retrying | Notice
 
 
 class Backend(Protocol):
-    """Safe to share between threads."""
+    """Safe to share between threads. `for_chat` gives each of many chats its own state."""
 
     server: Server
     last_request: dict[str, Any] | None
@@ -81,6 +82,22 @@ class Backend(Protocol):
 
     def chat(self, request: Request) -> Generator[StreamEvent, None, Reply]:
         """Stream one reply, retrying what can succeed. Closing the generator cancels it."""
+
+    def embed(self, model: str, texts: Sequence[str]) -> list[list[float]]:
+        """A vector for each text, in order, from one request."""
+
+    def for_chat(self, *, share_budget: bool = False) -> "Backend":
+        """A view with its own `last_request`, `cancel` and total for `--max-cost`.
+
+        It shares the connections, the rate limits and what is known of the models, and needs no
+        closing.
+        """
+
+    def cancel(self) -> None:
+        """From any thread: end this view's requests and waits, now and for good.
+
+        Their connections close, and each raises `CancelledError`.
+        """
 
     def models(self) -> list[ModelInfo]: ...
 

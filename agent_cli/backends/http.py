@@ -1,18 +1,16 @@
 """httpx clients that follow our proxy rules."""
 
-import threading
 from collections.abc import Mapping
 
 import httpx
 
 from agent_cli import __version__
+from agent_cli.backends.connections import Connections
 from agent_cli.config import is_loopback
 from agent_cli.core.errors import ConfigError
 from agent_cli.core.settings import Server
 
 CONNECT_TIMEOUT = 10.0
-# The connection should outlast the pause while a person reads and types.
-LIMITS = httpx.Limits(max_connections=None, max_keepalive_connections=None, keepalive_expiry=120)
 
 
 def proxy_for(url: str) -> str | None:
@@ -43,7 +41,7 @@ def make_client(
             timeout=timeout,
             headers={"user-agent": f"smallmodel-agent/{__version__}", **(headers or {})},
             follow_redirects=follow_redirects,
-            transport=_Routes(),
+            transport=Connections(proxy_for),
         )
     except (httpx.InvalidURL, UnicodeError) as error:
         raise ConfigError(f"The address is not usable: {error}. Check its spelling.") from error
@@ -57,40 +55,3 @@ def server_client(server: Server, *, timeout: float | None = 30.0) -> httpx.Clie
     headers |= {name.lower(): value for name, value in server.headers.items()}
     limit = httpx.Timeout(timeout, connect=CONNECT_TIMEOUT)
     return make_client(server.host, timeout=limit, headers=headers)
-
-
-class _Routes(httpx.BaseTransport):
-    """A pool for each origin, made on first use.
-
-    httpx's own set-up loads certificates and parses every proxy variable at once. That is slow,
-    and one bad variable would break even a loopback request.
-    """
-
-    def __init__(self) -> None:
-        self._pools: dict[tuple[str, bytes], httpx.HTTPTransport] = {}
-        self._lock = threading.Lock()
-
-    def handle_request(self, request: httpx.Request) -> httpx.Response:
-        origin = (request.url.scheme, request.url.netloc)
-        with self._lock:
-            if origin not in self._pools:
-                self._pools[origin] = _new_pool(request.url)
-        return self._pools[origin].handle_request(request)
-
-    def close(self) -> None:
-        for pool in self._pools.values():
-            pool.close()
-
-
-def _new_pool(url: httpx.URL) -> httpx.HTTPTransport:
-    try:
-        # A pool for http:// never speaks TLS to its origin, so it needs no certificates.
-        return httpx.HTTPTransport(
-            verify=url.scheme != "http", proxy=proxy_for(str(url)), limits=LIMITS
-        )
-    except (ValueError, httpx.InvalidURL):
-        raise httpx.ProxyError(
-            f"{url.scheme.upper()}_PROXY or ALL_PROXY is not an http, https or socks5 URL"
-        ) from None
-    except OSError as error:
-        raise httpx.ConnectError(f"cannot load the certificates: {error}") from error

@@ -10,27 +10,21 @@ from agent_cli.core.settings import Server
 LOW_BALANCE_USD = 1.0
 
 
-class Ledger:
+class Budget:
+    """What one chat, or all the rows of a batch, have spent."""
+
     def __init__(self, server: Server) -> None:
         self._server = server
         self._lock = threading.Lock()
-        self._warned = False
-        self.spent = 0.0
-        self.balance: float | None = None
+        self._spent = 0.0
 
     def check(self) -> None:
-        """Raise where a limit forbids another request."""
-        most, least = self._server.max_cost, self._server.min_balance
+        most = self._server.max_cost
         # Rounded, so that a sum of floats cannot fall a hair short of the limit.
-        if most is not None and self._server.prices and round(self.spent, 10) >= most:
+        if most is not None and self._server.prices and round(self._spent, 10) >= most:
             raise LimitError(
-                f"Stopped at the cost limit: ${self.spent:.4f} spent, and --max-cost is ${most:g}. "
-                "Raise it to go on."
-            )
-        if least is not None and self.balance is not None and self.balance <= least:
-            raise LimitError(
-                f"Stopped at the balance limit: ${self.balance:.2f} left, and --min-balance is "
-                f"${least:g}. Add credit or lower it, then start again."
+                f"Stopped at the cost limit: ${self._spent:.4f} spent, and --max-cost is "
+                f"${most:g}. Raise it to go on."
             )
 
     def charge(self, input_tokens: int, output_tokens: int) -> float | None:
@@ -39,8 +33,26 @@ class Ledger:
             return None
         cost = round((input_tokens * prices.input + output_tokens * prices.output) / 1e6, 12)
         with self._lock:
-            self.spent += cost
+            self._spent += cost
         return cost
+
+
+class Account:
+    """What the server says is left, which every chat draws on."""
+
+    def __init__(self, server: Server) -> None:
+        self._server = server
+        self._lock = threading.Lock()
+        self._warned = False
+        self.balance: float | None = None
+
+    def check(self) -> None:
+        least = self._server.min_balance
+        if least is not None and self.balance is not None and self.balance <= least:
+            raise LimitError(
+                f"Stopped at the balance limit: ${self.balance:.2f} left, and --min-balance is "
+                f"${least:g}. Add credit or lower it, then start again."
+            )
 
     def read_balance(self, headers: Mapping[str, str]) -> float | None:
         try:

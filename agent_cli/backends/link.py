@@ -2,17 +2,19 @@
 
 import json
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 import httpx
 
 from agent_cli.backends import diagnosis, faults
+from agent_cli.backends.cancellation import Cancellation
+from agent_cli.backends.connections import CANCELLATION
 from agent_cli.backends.faults import Fault
 from agent_cli.backends.http import CONNECT_TIMEOUT, server_client
-from agent_cli.backends.ledger import Ledger
+from agent_cli.backends.ledger import Account, Budget
 from agent_cli.backends.limiter import Limiter
 from agent_cli.backends.streams import TimedBody, TooLargeError, split_lines
 from agent_cli.backends.traffic import Secrets, Traffic
@@ -25,10 +27,11 @@ CLOSING_TIMEOUT = 1.0
 MAX_ERROR_BYTES = 2**16
 
 Json = dict[str, Any]
+Result = TypeVar("Result")
 
 
 @dataclass
-class Client:
+class Exchange:
     """An open response."""
 
     body: TimedBody
@@ -40,7 +43,7 @@ class Client:
 class Link:
     def __init__(self, server: Server, *, verbose: bool, curl: bool, log: bool) -> None:
         self.server = server
-        self.ledger = Ledger(server)
+        self.account = Account(server)
         self.secrets = Secrets(server)
         self._client = server_client(server)
         self._limiter = Limiter(server.concurrency, server.rpm)
@@ -53,19 +56,30 @@ class Link:
 
     @contextmanager
     def open(
-        self, path: str, body: Json | None, timeout: float, *, paid: bool = False
-    ) -> Iterator[Client]:
-        """POST `body`, or GET without one. `timeout` is the wait for the first useful byte."""
+        self,
+        path: str,
+        body: Json | None,
+        timeout: float,
+        cancellation: Cancellation,
+        budget: Budget | None = None,
+    ) -> Iterator[Exchange]:
+        """POST `body`, or GET without one. `timeout` is the wait for the first useful byte.
+
+        A request that may cost money comes with its `budget`.
+        """
         request = self._build(path, body, timeout)
+        request.extensions[CANCELLATION] = cancellation
         entry: Json = {"url": str(request.url), "model": (body or {}).get("model")}
-        with self._limiter.slot():
-            if paid:
-                self.ledger.check()
+        with self._limiter.slot(cancellation):
+            if budget:
+                budget.check()
+                self.account.check()
             started = time.monotonic()
             try:
                 with self._as_faults(), self._exchange(request, started, timeout, entry) as opened:
                     yield opened
             except Fault as fault:
+                cancellation.check()
                 fault.detail = self.secrets.hide(fault.detail)
                 fault.request_id = entry.get("request_id")
                 entry["fault"] = fault.headline(self.server.host)
@@ -74,7 +88,7 @@ class Link:
                 if self._log:
                     record("request", **entry, seconds=round(time.monotonic() - started, 3))
 
-    def lines(self, exchange: Client) -> Iterator[str]:
+    def lines(self, exchange: Exchange) -> Iterator[str]:
         for line in split_lines(exchange.body):
             text = line.decode(errors="replace").removeprefix("\ufeff")
             self._traffic.received(text)
@@ -87,32 +101,39 @@ class Link:
             return None
         return fault.wait_before(retry, self.server.retries)
 
+    def document(self, exchange: Exchange) -> Json:
+        """The whole response, as a JSON object."""
+        text = self.secrets.hide_in_reply(b"".join(exchange.body).decode(errors="replace"))
+        self._traffic.received(text)
+        try:
+            found = json.loads(text)
+        except (ValueError, RecursionError):
+            found = None
+        if isinstance(found, list):
+            return {"data": found}
+        if not isinstance(found, dict):
+            raise diagnosis.from_stray_text(text)
+        return found
+
     def fetch(self, path: str, body: Json | None = None) -> Json:
         """One attempt at a JSON object."""
-        with self.open(path, body, PROBE_TIMEOUT) as exchange:
-            text = self.secrets.hide_in_reply(b"".join(exchange.body).decode(errors="replace"))
-            self._traffic.received(text)
-            try:
-                found = json.loads(text)
-            except (ValueError, RecursionError):
-                found = None
-            if isinstance(found, list):
-                return {"data": found}
-            if not isinstance(found, dict):
-                raise diagnosis.from_stray_text(text)
-            return found
+        with self.open(path, body, PROBE_TIMEOUT, Cancellation.current()) as exchange:
+            return self.document(exchange)
 
     def require(self, path: str) -> Json:
         """A JSON object, with retries. Raises `ServerError`."""
-        attempt = 0
+        return self.retrying(lambda: self.fetch(path))
+
+    def retrying(self, attempt: Callable[[], Result]) -> Result:
+        attempts = 0
         while True:
-            attempt += 1
+            attempts += 1
             try:
-                return self.fetch(path)
+                return attempt()
             except Fault as fault:
-                if (wait := self.wait_before(fault, attempt)) is None:
-                    raise fault.as_error(self.server.host, attempts=attempt) from None
-                time.sleep(wait)
+                if (wait := self.wait_before(fault, attempts)) is None:
+                    raise fault.as_error(self.server.host, attempts=attempts) from None
+                Cancellation.current().sleep(wait)
 
     def probe(self, path: str, body: Json | None = None) -> Json | Fault:
         """For a route that the server may lack. Raises only where there is no server at all."""
@@ -137,21 +158,21 @@ class Link:
     @contextmanager
     def _exchange(
         self, request: httpx.Request, started: float, timeout: float, entry: Json
-    ) -> Iterator[Client]:
+    ) -> Iterator[Exchange]:
         self._traffic.sent(request)
         with closing(self._client.send(request, stream=True)) as response:
             self._has_answered = True
             self._traffic.answered(response)
             shown_id = self.secrets.hide(response.headers.get("x-request-id", ""))
             request_id = diagnosis.one_line(shown_id) or None
-            balance = self.ledger.read_balance(response.headers)
+            balance = self.account.read_balance(response.headers)
             entry.update(status=response.status_code, request_id=request_id, balance_usd=balance)
             patience = timeout - (time.monotonic() - started)
             shortest = min(timeout, self.server.stall_timeout, CLOSING_TIMEOUT)
             with TimedBody(response, patience, shortest=shortest) as body:
                 if not response.is_success:
                     raise diagnosis.from_response(response, self._error_text(body))
-                yield Client(body, started, request_id, balance)
+                yield Exchange(body, started, request_id, balance)
 
     def _error_text(self, body: TimedBody) -> str:
         body.patience = min(body.patience, PROBE_TIMEOUT)

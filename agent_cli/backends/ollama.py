@@ -64,6 +64,7 @@ class OllamaDraft(Draft):
 
 class OllamaBackend(StreamingBackend):
     chat_path = "api/chat"
+    embed_path = "api/embed"
     draft_type = OllamaDraft
 
     def __init__(self, link: Link) -> None:

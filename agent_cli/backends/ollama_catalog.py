@@ -193,16 +193,24 @@ def _model_info(name: str, shown: Json) -> ModelInfo:
         as_text(facts.get("tokenizer.ggml.pre")),
         f"vocab:{vocabulary}" if vocabulary else "",
     ]
-    listed = shown.get("capabilities")
+    listed, parameters = shown.get("capabilities"), as_text(details.get("parameter_size"))
     return ModelInfo(
         name,
         capabilities=frozenset(map(str, listed)) if isinstance(listed, list) else None,
-        parameters=as_text(details.get("parameter_size")) or None,
+        parameters=parameters or None,
         quantization=as_text(details.get("quantization_level")) or None,
         max_context=as_count(context) or None,
         remote=bool(shown.get("remote_host")) or name.lower().endswith((":cloud", "-cloud")),
         lineage=" ".join(filter(None, lineage)),
+        template=as_text(shown.get("template")) or None,
+        parameter_count=as_count(facts.get("general.parameter_count")) or _count_of(parameters),
     )
+
+
+def _count_of(size: str) -> int | None:
+    """From Ollama's words, such as `1.7B`."""
+    match = re.fullmatch(r"([0-9]{1,6}(?:\.[0-9]+)?)([KMBT])", size)
+    return round(float(match[1]) * 1000 ** ("KMBT".index(match[2]) + 1)) if match else None
 
 
 def _name(entry: Json) -> str:

@@ -28,6 +28,7 @@ EFFORTS = {True: "medium", False: "none", "max": "high"}
 
 class OpenAIBackend(StreamingBackend):
     chat_path = "chat/completions"
+    embed_path = "embeddings"
     draft_type = OpenAIDraft
 
     def __init__(self, link: Link) -> None:

@@ -60,6 +60,8 @@ class OpenAICatalog:
             max_context=as_count(meta.get("n_ctx_train")) or _window(entry),
             loaded=None if load is None else load == "warm",
             lineage=" ".join(filter(None, lineage)),
+            template=as_text(self._ask_properties().get("chat_template")) or None,
+            parameter_count=parameters or None,
         )
 
     def load_state(self, model: str, sampling: Sampling) -> Load | None:
@@ -125,15 +127,18 @@ class OpenAICatalog:
     def _is_on_ollama(self, model: str) -> bool:
         return bool(self._entry(model)) and self.software == "ollama"
 
+    def _ask_properties(self) -> Json:
+        """Only llama-server has them."""
+        with self._lock:
+            if self._properties is None and self.software == "llamacpp":
+                self._properties = as_object(self._link.probe(f"{self._root}/props"))
+            return self._properties or {}
+
     def _capabilities(self) -> frozenset[str] | None:
         """llama-server leaves tools out of the prompt, silently, if its template has none."""
-        if self.software != "llamacpp":
-            return None
-        with self._lock:
-            if self._properties is None:
-                self._properties = as_object(self._link.probe(f"{self._root}/props"))
-        tools = as_object(self._properties.get("chat_template_caps")).get("supports_tools")
-        vision = as_object(self._properties.get("modalities")).get("vision")
+        properties = self._ask_properties()
+        tools = as_object(properties.get("chat_template_caps")).get("supports_tools")
+        vision = as_object(properties.get("modalities")).get("vision")
         present = {"completion": True, "tools": tools, "vision": vision}
         return None if tools is None else frozenset(name for name in present if present[name])
 

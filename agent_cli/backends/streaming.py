@@ -1,20 +1,26 @@
 """What both protocols share: one streamed reply, with its retries and its bill."""
 
+import copy
 import json
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Generator
+from collections.abc import Generator, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import replace
-from typing import Protocol
+from typing import Protocol, Self
 
 import httpx
 
 from agent_cli.backends import diagnosis, faults
 from agent_cli.backends.base import ModelInfo, Reply, Request, StreamEvent
+from agent_cli.backends.cancellation import Cancellation
 from agent_cli.backends.draft import Delta, Draft
+from agent_cli.backends.embeddings import read_vectors, tokens_read
 from agent_cli.backends.faults import Fault
-from agent_cli.backends.link import CLOSING_TIMEOUT, Client, Json, Link
+from agent_cli.backends.ledger import Budget
+from agent_cli.backends.link import CLOSING_TIMEOUT, Exchange, Json, Link
 from agent_cli.backends.names import model_hint
+from agent_cli.backends.shaping import for_template
 from agent_cli.config import is_loopback
 from agent_cli.core.errors import ServerError
 from agent_cli.core.events import Notice, Retrying
@@ -48,6 +54,7 @@ class Catalog(Protocol):
 
 class StreamingBackend(ABC):
     chat_path: str
+    embed_path: str
     draft_type: type[Draft]
 
     def __init__(self, link: Link, catalog: Catalog) -> None:
@@ -55,6 +62,9 @@ class StreamingBackend(ABC):
         self.last_request: Json | None = None
         self._link = link
         self._catalog = catalog
+        self._budget = Budget(link.server)
+        self._cancellation = Cancellation()
+        self._owns_link = True
         self._refused: set[tuple[str, str]] = set()
         """Each a model and an optional field that the server would not take for it."""
 
@@ -72,29 +82,61 @@ class StreamingBackend(ABC):
     def is_local(self) -> bool:
         return is_loopback(self.server.host)
 
+    def for_chat(self, *, share_budget: bool = False) -> Self:
+        view = copy.copy(self)
+        view.last_request, view._cancellation, view._owns_link = None, Cancellation(), False
+        if not share_budget:
+            view._budget = Budget(self.server)
+        return view
+
+    def cancel(self) -> None:
+        self._cancellation.cancel()
+
     def models(self) -> list[ModelInfo]:
-        return self._catalog.models()
+        with self._cancellation.applied():
+            return self._catalog.models()
 
     def describe(self, model: str) -> ModelInfo:
-        return self._catalog.describe(model)
+        with self._cancellation.applied():
+            return self._catalog.describe(model)
 
     def load_state(self, model: str, sampling: Sampling) -> Load | None:
-        return self._catalog.load_state(model, sampling)
+        with self._cancellation.applied():
+            return self._catalog.load_state(model, sampling)
 
     def window(self, model: str, sampling: Sampling) -> int | None:
-        return self._catalog.window(model, sampling)
+        with self._cancellation.applied():
+            return self._catalog.window(model, sampling)
 
     def is_free(self, model: str) -> bool:
-        billed = self.server.prices is not None or self._link.ledger.balance is not None
-        return not billed and self._catalog.is_free(model)
+        billed = self.server.prices is not None or self._link.account.balance is not None
+        with self._cancellation.applied():
+            return not billed and self._catalog.is_free(model)
 
     def version(self) -> str | None:
-        return self._catalog.version()
+        with self._cancellation.applied():
+            return self._catalog.version()
 
     def close(self) -> None:
-        self._link.close()
+        if self._owns_link:
+            self._link.close()
+
+    def embed(self, model: str, texts: Sequence[str]) -> list[list[float]]:
+        body = {"model": model, "input": list(texts)}
+
+        def attempt() -> list[list[float]]:
+            with self._open(self.embed_path, body) as exchange:
+                reply = self._link.document(exchange)
+                self._budget.charge(tokens_read(reply) or _guess_tokens(body), 0)
+                return read_vectors(reply, len(texts))
+
+        with self._cancellation.applied():
+            return self._link.retrying(attempt) if texts else []
 
     def chat(self, request: Request) -> Generator[StreamEvent, None, Reply]:
+        if any(message.content and message.tool_calls for message in request.messages):
+            template = self.describe(request.model).template
+            request = replace(request, messages=for_template(request.messages, template))
         failed_ids: list[str] = []
         retry = 0
         while True:
@@ -111,12 +153,14 @@ class StreamingBackend(ABC):
                 retry += 1
                 if (wait := self._link.wait_before(fault, retry)) is None:
                     fault.earlier_ids = [each for each in failed_ids if each != fault.request_id]
-                    raise self._final_error(fault, request, retry) from None
+                    with self._cancellation.applied():
+                        raise self._final_error(fault, request, retry) from None
                 yield Retrying(fault.headline(self.server.host), wait, retry)
-                time.sleep(wait)
-        if warning := self._link.ledger.warning():
+                self._cancellation.sleep(wait)
+        if warning := self._link.account.warning():
             yield Notice(warning, "warning")
-        load = self._catalog.settle_load(request, reply.step.load_seconds)
+        with self._cancellation.applied():
+            load = self._catalog.settle_load(request, reply.step.load_seconds)
         step = replace(reply.step, load=load, failed_request_ids=tuple(failed_ids))
         return replace(reply, step=step)
 
@@ -127,10 +171,13 @@ class StreamingBackend(ABC):
                 body = self._without(field, body)
         return body
 
+    def _open(self, path: str, body: Json) -> AbstractContextManager[Exchange]:
+        timeout = self.server.first_token_timeout
+        return self._link.open(path, body, timeout, self._cancellation, self._budget)
+
     def _attempt(self, request: Request, body: Json) -> Generator[Delta, None, Reply]:
         draft = self.draft_type()
-        timeout = self.server.first_token_timeout
-        with self._link.open(self.chat_path, body, timeout, paid=True) as exchange:
+        with self._open(self.chat_path, body) as exchange:
             yield from self._read(exchange, draft)
             # Charged before the slot is given up, so that the next request sees the new total.
             step = self._step(exchange, draft, body)
@@ -140,7 +187,7 @@ class StreamingBackend(ABC):
         message = replace(message, content=self._link.secrets.hide_in_reply(message.content))
         return Reply(message, step, cut_off=draft.finish == "length")
 
-    def _read(self, exchange: Client, draft: Draft) -> Generator[Delta, None, None]:
+    def _read(self, exchange: Exchange, draft: Draft) -> Generator[Delta, None, None]:
         try:
             for line in self._link.lines(exchange):
                 if draft.closed:
@@ -165,13 +212,12 @@ class StreamingBackend(ABC):
             return Fault(faults.STALLED, f"nothing came for {self.server.stall_timeout:g} s")
         return Fault(faults.SILENT, f"no token came in {self.server.first_token_timeout:g} s")
 
-    def _step(self, exchange: Client, draft: Draft, body: Json) -> Step:
+    def _step(self, exchange: Exchange, draft: Draft, body: Json) -> Step:
         cost = None
         if draft.input_tokens is not None or draft.output_tokens is not None:
-            cost = self._link.ledger.charge(draft.input_tokens or 0, draft.output_tokens or 0)
+            cost = self._budget.charge(draft.input_tokens or 0, draft.output_tokens or 0)
         elif self.server.prices:
-            sent = len(json.dumps(body, ensure_ascii=False).encode(errors="replace"))
-            self._link.ledger.charge(sent // BYTES_PER_TOKEN, draft.size)
+            self._budget.charge(_guess_tokens(body), draft.size)
         return Step(
             seconds=time.monotonic() - exchange.started,
             input_tokens=draft.input_tokens,
@@ -191,6 +237,10 @@ class StreamingBackend(ABC):
         elif fault.kind is faults.UNKNOWN_MODEL:
             hint = model_hint(request.model, self._catalog.names(), self.server.api == "ollama")
         return fault.as_error(self.server.host, attempts=attempts, hint=hint)
+
+
+def _guess_tokens(body: Json) -> int:
+    return len(json.dumps(body, ensure_ascii=False).encode(errors="replace")) // BYTES_PER_TOKEN
 
 
 def without_none(fields: Json) -> Json:

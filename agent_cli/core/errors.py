@@ -1,6 +1,7 @@
 """The error tree. Every message says what happened and what to do about it.
 
 AgentError
+    CancelledError          another thread ended the request
     ConfigError             bad usage or configuration
         ContextError        input that cannot fit the model's window
     LimitError              a cost or balance limit was reached
@@ -19,6 +20,10 @@ AgentError
 
 class AgentError(Exception):
     """The base of every error that this package raises."""
+
+
+class CancelledError(AgentError):
+    """Another thread ended the request, as nobody waits for its answer."""
 
 
 class ConfigError(AgentError):

@@ -1,10 +1,8 @@
-import time
 from contextlib import ExitStack, closing
-from types import SimpleNamespace
 
 import pytest
 
-from agent_cli.backends import link, streaming
+from agent_cli.backends import cancellation
 from agent_cli.backends.base import Request
 from agent_cli.backends.connect import connect
 from agent_cli.core.messages import Message
@@ -16,9 +14,7 @@ from tests.scripted import MODEL, ScriptedServer
 def waits(monkeypatch):
     """The back-offs, which are noted and not slept."""
     slept = []
-    clock = SimpleNamespace(sleep=slept.append, monotonic=time.monotonic)
-    monkeypatch.setattr(streaming, "time", clock)
-    monkeypatch.setattr(link, "time", clock)
+    monkeypatch.setattr(cancellation.Cancellation, "sleep", staticmethod(slept.append))
     return slept
 
 

@@ -122,10 +122,8 @@ def test_closing_a_stream_frees_its_slot(dial, api):
     assert line.ask().message.content == "next"
 
 
-def test_probes_and_retries_are_spaced_by_the_rate(dial, api, monkeypatch):
-    slept = []
-    clock = SimpleNamespace(sleep=slept.append, monotonic=lambda: sum(slept))
-    monkeypatch.setattr(limiter, "time", clock)
-    line = dial(api, Fail(503), "ok", rpm=30)
+def test_probes_and_retries_are_spaced_by_the_rate(dial, api, monkeypatch, waits):
+    monkeypatch.setattr(limiter, "time", SimpleNamespace(monotonic=lambda: sum(waits)))
+    line = dial(api, Fail(503, headers={"Retry-After": "1"}), "ok", rpm=30)
     line.backend.describe(MODEL), line.ask()
-    assert slept == pytest.approx([0, 2.04, 2.04])
+    assert waits == pytest.approx([0, 2.04, 1, 1.04])
