@@ -1,5 +1,6 @@
 """`agent`: the interactive chat."""
 
+import gc
 import sys
 from dataclasses import replace
 from functools import partial
@@ -17,6 +18,9 @@ from agent_cli.ui.repl.state import State
 
 
 def run(options: Options) -> None:
+    # What has been imported lives for ever. Unless it is set aside, the line editor's import
+    # brings on a search of it for garbage, which delays the first prompt by a tenth.
+    gc.freeze()
     # A file that cannot be read is reported now, not after the user has written a message.
     attach("", options.files, vision=lambda: True)
     with open_chat(options) as (chat, recorder):
