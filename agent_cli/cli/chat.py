@@ -37,12 +37,13 @@ def run(options: Options) -> None:
 
 def _restore(options: Options, saved: Setup) -> tuple[Setup, Toolbox]:
     """Flags beat a chat that `/resume` opens, as they beat one that `-c` opens."""
+    docs = configure(options, Setup(docs=saved.docs)).settings.docs
     toolbox = open_toolbox(options, saved)
     setup = replace(
         saved,
         model=options.model or saved.model,
         system=saved.system if options.system is None else options.system,
-        docs=list(configure(options, saved).settings.docs),
+        docs=list(docs),
     )
     if options.tools or options.no_tools:
         manifest = str(toolbox.manifest) if toolbox.manifest else None

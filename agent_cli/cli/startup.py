@@ -67,14 +67,17 @@ def configure(options: Options, setup: Setup | None = None, **more_flags: Any) -
     """`setup` is that of a resumed chat. `more_flags` are a command's own fields of `Flags`."""
     given: dict[str, Any] = {f.name: getattr(options, f.name, None) for f in fields(Flags)}
     given.update(answer_schema=_answer_schema(options), aids_off=_aids_off(options), **more_flags)
-    if "docs" in given:
-        given["docs"] = tuple(options.docs) or None
     resumed = None
     if setup:
-        resumed = Flags(model=setup.model or None, system=setup.system, profile=setup.profile)
+        resumed = Flags(
+            model=setup.model or None, system=setup.system, profile=setup.profile, docs=setup.docs
+        )
     config = resolve(Flags(**given), resumed=resumed)
     for warning in config.warnings:
         warn(warning)
+    if setup and setup.docs == [] and not (options.docs or options.profile):
+        # A chat that was left with no files does not get those of the config file back.
+        return replace(config, settings=replace(config.settings, docs=()))
     return config
 
 

@@ -190,6 +190,23 @@ def test_a_summary_survives_a_resume_until_its_turns_are_undone(begin, server):
     assert sent(server) == ["Remember 7", "More"]
 
 
+def test_a_resumed_chat_keeps_its_docs(begin, home, tmp_path, monkeypatch):
+    for name in ("usual", "shop", "other"):
+        Path(name).mkdir()
+    (home / "config.toml").write_text(f"docs = [{json.dumps(str(tmp_path / 'usual'))}]")
+
+    def listed(printed):
+        return [Path(line).name for line in printed.splitlines() if str(tmp_path) in line]
+
+    begin(session="two")("Hi", "/docs shop")
+    begin(session="none")("Hi", "/docs clear")
+    monkeypatch.chdir("other")
+    assert listed(begin(session="two")("/docs")) == ["usual", "shop"]
+    assert listed(begin(session="none")("/docs")) == []
+    assert listed(begin(session="none")("/resume two", "/docs")) == ["usual", "shop"]
+    assert listed(begin(session="two", docs=["."])("/docs")) == ["other"]
+
+
 def test_files_go_with_one_message(begin, server):
     Path("a.txt").write_text("alpha")
     Path("b.txt").write_text("beta")
