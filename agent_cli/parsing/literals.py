@@ -12,6 +12,7 @@ from typing import Any
 _MAX_REPAIR_CHARS = 20_000
 MAX_DEPTH = 40
 _TOKEN = re.compile(r""""(?:[^"\\]|\\.)*+"|(?<!\w)'(?:[^'\\]|\\.)*+'|[\[\]{}()"]""", re.DOTALL)
+_HALF_PAIR = re.compile(r"[\ud800-\udfff]")
 _PUNCTUATION = re.compile(r"""\\[nrt]|[\s"'“”,:\[\]{}\\]""")
 
 
@@ -51,8 +52,8 @@ def read_value(text: str, start: int = 0) -> tuple[Any, int]:
     except (ValueError, RecursionError):
         end = closing_bracket(text, start)
         value = mend(text[start:end])
-    if is_too_deep(value):
-        raise UnreadableError("nested too deeply")
+    if is_too_deep(value) or _HALF_PAIR.search(json.dumps(value, ensure_ascii=False)):
+        raise UnreadableError("nested too deeply, or holds half a character")
     return value, end
 
 
@@ -67,8 +68,7 @@ def closing_bracket(text: str, start: int) -> int:
     """Where the first bracket at or after `start` closes. Brackets in strings do not count."""
     depth = 0
     for match in _TOKEN.finditer(text, start):
-        token = match.group()
-        if token == '"':
+        if (token := match.group()) == '"':
             break
         depth += (token in "[{(") - (token in "]})")
         if depth > MAX_DEPTH:

@@ -9,7 +9,7 @@ CALL_TAG = rf"""(?:(?i:
         (?:[_▁](?:section|start|begin|end)){{0,2}}(?::\w{{1,12}})?[|｜]?>
   | \[(?:/|END_)?(?:tool|function)_?(?:calls?|request|use)\] | \[(?:calling\ tool|tool_call):)
   | <\|(?:python_(?:tag|start)|START_ACTION|action_start|plugin|tools_prefix)\|>
-  | functools(?=\[) | ```tool_(?:code|calls?)
+  | functools(?=\[) | <tools>(?=\s?\{{) | ```tool_(?:code|calls?)
   | (?:<\|channel\|>(?:commentary|analysis)\ ?|<\|start\|>assistant\ )(?=to=))"""
 INVOKE = rf"<{NAMESPACE}(?:function|invoke|tool(?:_call|_use)?)(?:=|[ ]name=)"
 GEMMA_QUOTE = r'(?:<\|"\|>|<escape>)'
@@ -17,9 +17,9 @@ GEMMA_QUOTE = r'(?:<\|"\|>|<escape>)'
 BYTES = (
     r"(?i:<0x0[9A]>|<0x[CD]\w><0x[89AB]\w>|<0xE\w>(?:<0x[89AB]\w>){2}|<0xF\w>(?:<0x[89AB]\w>){3})"
 )
-_VALUE_DEBRIS = re.compile(
-    rf"\A(?:<arg_value>|{GEMMA_QUOTE})|(?:</arg_value>|{GEMMA_QUOTE})\Z|(`[^`\n]*+`)|({BYTES})"
-)
+_DELIMITERS = rf"(?:</?arg_value>|{GEMMA_QUOTE})++"
+# Those inside a value are matched too, and kept, so that a long run is scanned only once.
+_VALUE_DEBRIS = re.compile(rf"\A{_DELIMITERS}|{_DELIMITERS}\Z|(`[^`\n]*+`|{_DELIMITERS})|({BYTES})")
 
 
 def decode_bytes(tokens: str) -> str:
@@ -39,4 +39,6 @@ def bare_name(name: str) -> str:
     name = re.sub(r"^(?:[\s\"'`]|<[^<>=]{1,40}>|\[[A-Z_]{1,20}\])++", "", name)
     name = re.sub(r"""^<?[\w:｜|]{0,40}(?: name)?=["']?""", "", name)
     name = re.sub(r"^(?:functions?|default_api|tools?|call)[.:]", "", name)
-    return re.split(r"[<>\[({\n]|:\d*$", name, maxsplit=1)[0].strip(" \"'`")
+    # A name that has swallowed arguments stays wrong, or the call would run without them.
+    bare = re.split(r"[<>\[({\n]|:\d*$", name, maxsplit=1)[0].strip(" \"'`")
+    return name if re.search(r"<arg_value>[^<]|[({][^)}]", name) else bare

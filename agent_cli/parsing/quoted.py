@@ -31,17 +31,16 @@ def is_quoted(call: ToolCall, sources: Sequence[str], specs: Specs) -> bool:
                 if (room := room - len(passage)) < 0:
                     return True
                 with suppress(UnreadableError):
-                    written = (mend_call(c, specs) for c in read_calls(passage, 0, specs)[0])
-                    if any(_essence(other, specs) == wanted for other in written):
+                    if wanted in (_essence(c, specs) for c in read_calls(passage, 0, specs)[0]):
                         return True
     return False
 
 
 def _essence(call: ToolCall, specs: Specs) -> tuple[str, dict[str, Any]]:
     """What decides a call's effect: neither stray keys nor defaults that are spelled out."""
+    call = mend_call(call, specs)
     known = specs[call.name].parameters.get("properties") if call.name in specs else None
-    if not known:
-        return call.name, call.arguments
+    known = known or dict.fromkeys(call.arguments)
     defaults = {k: v["default"] for k, v in known.items() if isinstance(v, dict) and "default" in v}
     return call.name, defaults | {k: v for k, v in call.arguments.items() if k in known}
 

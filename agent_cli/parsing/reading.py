@@ -44,8 +44,7 @@ def read_reply(
         calls, fault = (), "cut_off"
     if "coercion" in aids:
         calls = tuple(mend_call(call, specs) for call in calls)
-    if not (calls or fault or found.text.strip()):
-        fault = "empty"
+    fault = fault or (None if calls or found.text.strip() else "empty")
     message = replace(reply.message, content=found.text, thinking=thinking, tool_calls=calls)
     return Reading(message, fault, reply.cut_off)
 

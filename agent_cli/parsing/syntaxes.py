@@ -4,6 +4,7 @@ import ast
 import json
 import re
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from typing import Any
 
 from agent_cli.backends.base import ToolSpec
@@ -42,14 +43,15 @@ _LOOSE_TOKEN = re.compile(
                | [^{{}}\[\],<"]++))""",
     re.VERBOSE | re.DOTALL,
 )
-_JSON_WORD = re.compile(r"true|false|null|-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:e[+-]?[0-9]+)?")
+_JSON_WORD = re.compile(r"true|false|null|-?(?:0|[1-9][0-9]*)(?:\.[0-9]*[1-9])?")
 
 
 def read_calls(text: str, start: int, specs: Specs) -> Read:
     """Read whichever syntax is at `start`. Raises `UnreadableError` where there is none."""
     for opening, reader in _SYNTAXES:
         if match := re.compile(opening).match(text, start):
-            return reader(text, match, specs)
+            with suppress(RecursionError):
+                return reader(text, match, specs)
     raise UnreadableError("no call follows")
 
 
@@ -81,9 +83,8 @@ def _calls_in(value: Any, specs: Specs) -> list[ToolCall]:
 
 
 def _call(name: str, arguments: Any) -> ToolCall:
-    if isinstance(arguments, dict):
-        return ToolCall(name, arguments)
-    return ToolCall(name, unparsed=json.dumps(arguments, ensure_ascii=False))
+    unparsed = None if isinstance(arguments, dict) else json.dumps(arguments, ensure_ascii=False)
+    return ToolCall(name, {} if unparsed else arguments, unparsed=unparsed)
 
 
 def _read_json(text: str, match: re.Match[str], specs: Specs) -> Read:

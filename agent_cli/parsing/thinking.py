@@ -24,6 +24,8 @@ _LONGEST_TOKEN = 48
 # Where a marker stands, written as NUL. One that is a part of a sentence is only being mentioned.
 _APART = re.compile(r"\n\0(?![.,:、。 ])|[.!?。！？>] ?\0")
 _ENDING = re.compile(r"""[^\s(「『“'"]\0(?![.,:)"'”」』、。ぁ-ん])|\w \0[\nA-Z0-9<]|\n ?\0\n""")
+# What must come just before quoting for it to open, rather than be a mention.
+_LEADS = {"fence": r"[\n:.。]|  ", "span": "", "string": r"[:=\[(,]", "value": r"\W\W|[:>\n]"}
 
 
 class Sifter:
@@ -61,14 +63,17 @@ class Sifter:
     def _read(self, kind: str | None, token: str, after: str) -> str:
         """Act on a token, and return what it leaves in the text."""
         place = f"{self._before}\0{after}"
+        if self._inside == "span" and kind == "close" and after != "`" and _APART.search(place):
+            self._inside = None  # The backtick was a stray one.
         if self._is_thinking:
-            if (kind != "close" and token != "<|end|>") or place.endswith(("`\0`", '"\0"')):
+            ends = kind == "close" or token.endswith(("<|end|>", "final<|message|>"))
+            if not ends or place.endswith(("`\0`", '"\0"')):
                 return token
             self._is_thinking = False
         elif kind == "bytes" and self._inside not in ("fence", "span"):
             return decode_bytes(token)
         elif self._inside or kind not in ("open", "close", "frame", "wrapper"):
-            self._follow_quoting(kind)
+            self._follow_quoting(kind or "", token)
             return token
         elif not self._take_marker(kind, place):
             return token
@@ -84,7 +89,7 @@ class Sifter:
         if kind == "wrapper":
             self._wrapped = self._wrapped or (self.marked and self._is_blank)
             return self._wrapped
-        if kind == "close" and self._mentioned:
+        if kind == "close" and self._mentioned and not place.endswith("\n\0\n"):
             self._mentioned = False
             return False
         stands = stands or bool(_ENDING.search(place))
@@ -94,13 +99,11 @@ class Sifter:
             self.prose, self._is_blank = [], True
         return stands
 
-    def _follow_quoting(self, kind: str | None) -> None:
+    def _follow_quoting(self, kind: str, token: str) -> None:
         if kind == self._inside or (kind == "line" and self._inside in ("span", "string")):
             self._inside = None
-        elif kind == "string" and not self._inside:
-            self._inside = kind if self._before.rstrip().endswith(tuple(":=[(,")) else None
-        elif kind in ("fence", "span", "value"):
-            self._inside = self._inside or kind
+        elif not self._inside and kind in _LEADS and not token.startswith("</"):
+            self._inside = kind if re.search(_LEADS[kind], self._before) else None
 
 
 def split_thinking(content: str) -> tuple[str, str]:

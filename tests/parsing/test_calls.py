@@ -40,6 +40,7 @@ SYNTAXES = [
     f"<function=add>{ARGUMENTS}</function>",
     f'<tool_call name="add">{ARGUMENTS}</tool_call>',
     f"<longcat_tool_call>{JSON}</longcat_tool_call>",
+    f"<tools>\n{JSON}\n</tools>",
     f"<TOOLCALL>[{JSON}]</TOOLCALL>",
     f'<|tools_prefix|>[{{"add": {ARGUMENTS}}}]<|tools_suffix|>',
     f"<|start|>assistant to=functions.add<|channel|>commentary json<|message|>{ARGUMENTS}<|call|>",
@@ -73,7 +74,7 @@ def test_each_family_s_syntax(text):
     ("body", "title", "tags"),
     [
         ("title:Rent, March,tags:[home, bills]", "Rent, March", ["home", "bills"]),
-        ("title: 10:30 会議, tags: [007]", "10:30 会議", ["007"]),
+        ("title: 10:30 会議, tags: [007, 1.10]", "10:30 会議", ["007", "1.10"]),
         ('tags:["a,b"],title:<|"|>x}, y:"z"<|"|>', 'x}, y:"z"', ["a,b"]),
         ("title:Bob's https://a.example/b,tags:[]", "Bob's https://a.example/b", []),
     ],
@@ -125,6 +126,7 @@ def test_calls_with_prose_between_them_all_run():
         "add(1, 2) gives 3.",
         "Qwen puts a <tool_call> tag before get_time, as before any tool.",
         "The tag is <tool_call>",
+        'Config:\n<tool name="hammer">\n<weight>2</weight>\n</tool>',
         "call:resize{width:3}",
         "Gemma writes:\ncall:add{a:1,b:2}",
     ],
@@ -137,6 +139,7 @@ def test_a_call_that_is_only_shown(text):
     "text",
     [
         "call:get_weather{city:Li",
+        '<tool_call>{"name": "get_weather", "arguments": {"city": "\\ud800"}}',
         f"One moment.\n{invoke('mm:')[:70]}",
         f"Adding:\n{JSON[:-5]}",
         f"{TAGGED}\n{TAGGED[:30]}",
@@ -173,6 +176,11 @@ def test_a_value_that_only_looks_like_markup_is_kept(title):
         assert outcome(text) == ("", [("tag_note", arguments)])
 
 
+@pytest.mark.parametrize("name", ["add<arg_key>a</arg_key><arg_value>1", "add(a=1)"])
+def test_a_name_is_not_mended_by_dropping_its_arguments(name):
+    assert read("", [ToolCall(name)]).message.tool_calls[0].name == name
+
+
 def test_byte_tokens_in_a_value_are_decoded_outside_code_spans():
     call = ToolCall("get_weather", {"city": "<0xC3><0xA9> is `<0xC3><0xA9>`"})
     assert read("", [call]).message.tool_calls[0].arguments == {"city": "é is `<0xC3><0xA9>`"}
@@ -202,6 +210,10 @@ def test_a_quote_is_found_whatever_surrounds_it():
 def test_a_broken_call_that_is_quoted_is_no_fault():
     text = f"<tool_call>{JSON[:-5]}"
     assert outcome(text, sources=[f"Log: {text}"]) == (text, [])
+
+
+def test_a_very_long_dotted_name_is_unreadable():
+    assert read(f"<tool_call>[add(1, 2), {'a.' * 900}b()]").fault == "unreadable"
 
 
 def test_deep_arguments_are_invalid_with_every_aid_off():

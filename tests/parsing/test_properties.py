@@ -1,6 +1,6 @@
 import json
 
-from hypothesis import given, seed, settings
+from hypothesis import example, given, seed, settings
 from hypothesis import strategies as st
 
 from agent_cli.core.messages import ToolCall
@@ -98,6 +98,7 @@ def test_where_the_stream_is_cut_changes_nothing(text, size):
 @seed(6)
 @settings(max_examples=200, deadline=None, database=None)
 @given(st.text(max_size=20) | NOISE, st.sampled_from([None, 2]), st.integers(0, 2), st.booleans())
+@example('0<|"|><|"|>', None, 0, False)
 def test_a_call_in_a_source_never_runs(title, indent, escapings, only_ascii):
     arguments = {"title": title, "tags": ["x"]}
     source = json.dumps({"arguments": arguments, "name": "tag_note"}, indent=indent)

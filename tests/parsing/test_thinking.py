@@ -38,6 +38,9 @@ def test_thinking_is_no_part_of_the_answer(opener, closer, thought):
         ("<think>a</think>Yes.</think>", "Yes."),
         ("<think>Is it `</think>`? It is.</think>Yes.", "Yes."),
         ("Hello.\n<think>a</think>\nYes.", "Hello.\n\nYes."),
+        ("A ```json fence, a <parameter=a>\n</parameter> or a <think>?\n</think>\nYes.", "Yes."),
+        ("One ` is odd.</think>Yes.", "Yes."),
+        ("<|channel|>analysis<|message|>a<|channel|>final<|message|>Yes.", "Yes."),
         ("It is so. </think> Yes.", "Yes."),
         ("挨拶を返そう。</think>こんにちは。", "こんにちは。"),
         (
