@@ -7,6 +7,9 @@ import sys
 from types import FrameType
 from typing import NoReturn
 
+from agent_cli.cli.leaving import leave
+from agent_cli.tools.process import take_over
+
 
 def main() -> NoReturn:
     # httpx imports its own command line, and with it Rich, Click and Pygments, unless that fails.
@@ -14,6 +17,7 @@ def main() -> NoReturn:
     # Start-up makes many objects that live for ever; searching them for garbage is wasted work.
     gc.set_threshold(100_000)
     _open_closed_streams()
+    take_over()
     signal.signal(signal.SIGTERM, _terminate)
     if sys.platform != "win32" and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
         signal.signal(signal.SIGHUP, _terminate)
@@ -25,17 +29,7 @@ def main() -> NoReturn:
         # The reader has gone, and Python would complain when it flushes at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
         code = 1
-    _exit(code)
-
-
-def _exit(code: int) -> NoReturn:
-    jobs = sys.modules.get("agent_cli.tools.job")
-    if jobs and jobs.any_running():
-        # Python would wait for ever on the threads that a stuck tool has started.
-        sys.stderr.flush()
-        os._exit(code)
-    gc.freeze()
-    sys.exit(code)
+    leave(code)
 
 
 def _run(args: list[str]) -> int:

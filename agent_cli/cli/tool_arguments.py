@@ -14,7 +14,7 @@ def parse_arguments(words: Sequence[str], schema: Schema) -> dict[str, Any]:
     if len(words) == 1 and words[0].lstrip().startswith("{"):
         try:
             return dict(json.loads(words[0]))
-        except ValueError as error:
+        except (ValueError, RecursionError) as error:
             raise ConfigError(f"The arguments are not JSON: {error}. Or use NAME=VALUE.") from error
     properties = schema["properties"]
     texts: dict[str, str] = {}
@@ -30,6 +30,6 @@ def parse_arguments(words: Sequence[str], schema: Schema) -> dict[str, Any]:
 
 def _value(text: str, schema: Schema) -> Any:
     if schema.get("type") != "string":
-        with suppress(ValueError):
+        with suppress(ValueError, RecursionError):
             return json.loads(text)
     return text

@@ -1,6 +1,7 @@
 """`agent tools`: list, try and trust tools, with no model."""
 
 import json
+import sys
 from contextlib import closing
 from pathlib import Path
 from typing import Annotated, Any
@@ -83,6 +84,8 @@ def run(
             raise ConfigError(fault)
         results: list[ToolResult] = []
         list(make_runner(toolbox, options).run([call], results))
+    for line in (results[0].traceback or "").splitlines():
+        print(printable(line), file=sys.stderr)
     if results[0].error is not None:
         raise ToolError(results[0].error)
     print(printable(results[0].text) if stdout.isatty() else results[0].text, file=stdout)
@@ -126,7 +129,7 @@ def trust(
     """Trust ./tools.toml, or FILE, until it changes."""
     manifest = (file or options.tools or Path(FILE_NAME)).absolute()
     if revoke:
-        records.record(manifest, None)
+        records.revoke(manifest)
         print(one_line(f"{manifest} is not trusted now."))
         return
     fingerprint, lines = records.fingerprint(manifest), what_it_runs(manifest)

@@ -8,6 +8,7 @@ from urllib.parse import unquote
 from agent_cli.config.file import Layer, read_config
 from agent_cli.config.hosts import parse_host, same_host, split_login
 from agent_cli.core.errors import ConfigError
+from agent_cli.core.secrets import withheld
 
 VARIABLE = re.compile(r"\$\{(\w+)\}")
 
@@ -27,6 +28,9 @@ def credentials(host: str, layers: Sequence[Layer]) -> tuple[str | None, dict[st
     if named := [layer["api_key_env"] for layer in own if "api_key_env" in layer]:
         return _sendable(_required(named[-1]), "The key that api_key_env names"), headers
     elsewhere = {layer.get("api_key_env") for layer in layers}
+    for profile in read_config().profiles.values():
+        if "host" in profile and not same_host(profile["host"], host):
+            elsewhere |= _named_in(profile)
     for variable in _general_variables(host):
         if variable not in elsewhere and (key := os.environ.get(variable, "").strip()):
             return _sendable(key, variable), headers
@@ -34,14 +38,17 @@ def credentials(host: str, layers: Sequence[Layer]) -> tuple[str | None, dict[st
 
 
 def secret_variables() -> set[str]:
-    """The environment variables that may hold one of our keys."""
-    names = {"AGENT_API_KEY", "OPENAI_API_KEY"}
+    """The environment variables that may hold our keys, or those of a loaded manifest."""
+    names = {"AGENT_API_KEY", "AGENT_SERVE_KEY", "OPENAI_API_KEY", *withheld()}
     file = read_config()
     for layer in (file.general, *file.profiles.values()):
-        names.update(VARIABLE.findall(" ".join(layer.get("headers", {}).values())))
-        if "api_key_env" in layer:
-            names.add(layer["api_key_env"])
+        names |= _named_in(layer)
     return names
+
+
+def _named_in(layer: Layer) -> set[str]:
+    names = set(VARIABLE.findall(" ".join(layer.get("headers", {}).values())))
+    return names | {layer["api_key_env"]} if "api_key_env" in layer else names
 
 
 def _general_variables(host: str) -> list[str]:

@@ -1,7 +1,8 @@
-"""Which files may hold secrets."""
+"""Which files and environment variables may hold secrets."""
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from pathlib import Path, PurePath
 
 from agent_cli.core.paths import config_dir
@@ -26,6 +27,18 @@ _SECRET_NAME = re.compile(
 )
 _SECRET_FOLDERS = {".ssh", ".aws", ".azure", ".gnupg", ".kube", ".docker", ".git", "secrets"}
 _SAMPLE_ENDINGS = (".example", ".sample", ".template", ".pub")
+
+_withheld: set[str] = set()
+"""For the whole process, as the environment is."""
+
+
+def withhold(variables: Iterable[str]) -> None:
+    """Keep these environment variables from the programs that we start."""
+    _withheld.update(variables)
+
+
+def withheld() -> set[str]:
+    return _withheld.copy()
 
 
 def has_secret_name(path: PurePath) -> bool:

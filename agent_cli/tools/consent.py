@@ -6,7 +6,7 @@ from dataclasses import replace
 from agent_cli.core.messages import ToolCall, ToolResult
 from agent_cli.core.toolkit import Review
 from agent_cli.tools.approval import ApprovalRequest, Approver, Decision
-from agent_cli.tools.results import describe_error
+from agent_cli.tools.failures import describe_error
 from agent_cli.tools.tool import Tool
 
 _EDITED = "edited by the user"

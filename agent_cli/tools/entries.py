@@ -16,6 +16,14 @@ from agent_cli.core.files import read_toml
 VERSION = 1
 FILE_NAME = "tools.toml"
 
+_VARIABLE = re.compile(r"\$\{(\w+)\}")
+_ORDINARY = re.compile(
+    r"AGENT_PYTHON|HOME|PATH|PWD|USER|LOGNAME|SHELL|TERM|TZ|LANG|LC_\w+|XDG_\w+|TMPDIR|TEMP|TMP"
+    r"|USERPROFILE|(LOCAL)?APPDATA|SYSTEMROOT|(HTTPS?|ALL|NO)_PROXY",
+    re.IGNORECASE,
+)
+"""Variables that describe the machine, which a shell command cannot do without."""
+
 _Rule = tuple[Callable[[Any], bool], str]
 _TEXT: _Rule = (lambda value: isinstance(value, str), "text in quotes")
 _FLAG: _Rule = (lambda value: isinstance(value, bool), "true or false, without quotes")
@@ -78,11 +86,21 @@ class Entry:
     def folder(self) -> Path:
         return self.manifest.parent
 
+    @property
+    def variables(self) -> set[str]:
+        """The environment variables that it passes on, which may be secrets."""
+        passed = [self.options.get(key) for key in ("settings", "env", "headers", "url", "args")]
+        return {name for name in _VARIABLE.findall(str(passed)) if not _ORDINARY.fullmatch(name)}
+
 
 @dataclass(frozen=True)
 class Manifest:
     tools: list[Entry]
     servers: list[Entry]
+
+    @property
+    def variables(self) -> set[str]:
+        return {name for entry in (*self.tools, *self.servers) for name in entry.variables}
 
 
 def default_manifest() -> Path:
@@ -121,7 +139,7 @@ def expand_variables(value: Any) -> Any:
         return {key: expand_variables(item) for key, item in value.items()}
     if isinstance(value, list):
         return [expand_variables(item) for item in value]
-    return re.sub(r"\$\{(\w+)\}", _variable, value) if isinstance(value, str) else value
+    return _VARIABLE.sub(_variable, value) if isinstance(value, str) else value
 
 
 def _variable(match: re.Match[str]) -> str:

@@ -14,6 +14,7 @@ Location = Sequence[str | int]
 Check = Callable[[dict[str, Any]], list[str]]
 
 _MAX_FAULTS = 4
+_MAX_DEPTH = 50
 
 
 def feedback(name: str, schema: Schema, faults: Sequence[str]) -> str:
@@ -48,6 +49,15 @@ def missing(location: Location) -> str:
 
 def invalid(location: Location, reason: str) -> str:
     return f'Invalid "{_dotted(location)}": {reason}' if location else f"Invalid call: {reason}"
+
+
+def too_deep(arguments: dict[str, Any]) -> list[str]:
+    """It comes before the other checks, which recurse."""
+    level: list[Any] = [arguments]
+    for _ in range(_MAX_DEPTH):
+        inside = (item.values() if isinstance(item, dict) else item for item in level)
+        level = [item for items in inside for item in items if isinstance(item, dict | list)]
+    return [invalid((), "the arguments are nested too deeply")] if level else []
 
 
 def invented(schema: Schema, value: object, location: Location = ()) -> Iterator[str]:

@@ -3,16 +3,21 @@
 import contextvars
 import threading
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING
 
-from agent_cli.core.messages import Outcome, ToolCall, ToolResult
+from agent_cli.core.messages import ToolCall, ToolResult
 from agent_cli.core.toolkit import POLL_SECONDS, stop_signal
-from agent_cli.tools.results import describe_error, describe_value
-from agent_cli.tools.streams import diverted
+from agent_cli.tools.evaluation import Evaluation, evaluate
+from agent_cli.tools.failures import whereabouts
+from agent_cli.tools.lane import Run, StuckError, Ticket, run_here
+from agent_cli.tools.process import keep_stoppable
 from agent_cli.tools.tool import Tool
+
+if TYPE_CHECKING:
+    from asyncio import AbstractEventLoop
 
 _running: set["Job"] = set()
 _CLEAN_UP_SECONDS = 0.3
@@ -29,50 +34,51 @@ def any_running() -> bool:
     return bool(_running)
 
 
-def evaluate(tool: Tool, arguments: dict[str, Any]) -> tuple[Outcome, str, Any]:
-    """Run the tool in this thread: its outcome, its text and its value."""
-    try:
-        with diverted():
-            value = tool.run(arguments)
-            if isinstance(value, AsyncIterator):
-                value = _collected(value)
-            if isinstance(value, Awaitable):
-                from agent_cli.tools.awaiting import resolve
-
-                value = resolve(value, tool.source)
-            return "ok", *describe_value(value)
-    except BaseException as error:
-        return "failed", describe_error(error), None
-
-
-async def _collected(items: AsyncIterator[Any]) -> list[Any]:
-    return [item async for item in items]
-
-
 class Job:
-    def __init__(self, tool: Tool, call: ToolCall, hooks: Hooks, preface: str = "") -> None:
-        """`preface` goes before the result's text."""
+    def __init__(
+        self,
+        tool: Tool,
+        call: ToolCall,
+        hooks: Hooks,
+        preface: str = "",
+        loop: "AbstractEventLoop | None" = None,
+    ) -> None:
+        """`preface` goes before the result's text. An async tool runs on `loop`, if given."""
         self._tool, self._call, self._hooks, self._preface = tool, call, hooks, preface
+        self._loop = loop
         self._stop = threading.Event()
         # Not `Thread.join`: Ctrl-C inside it marks a running thread as ended on Python 3.11.
         self._ended = threading.Event()
         self._lock = threading.Lock()
+        self._started = False
         self._entered: float | None = None
+        self._running_in: int | None = None
         self._result: ToolResult | None = None
         self._hook_error: Exception | None = None
-        self._thread = threading.Thread(
-            target=contextvars.copy_context().run, args=[self._work], daemon=True
-        )
 
     def start(self) -> None:
-        self._thread.start()
+        """A tool that can run only in the caller's thread runs now, with no time-out."""
+        tool, context = self._tool, contextvars.copy_context()
+        if not tool.source.startswith(("agent_cli.", "mcp:")):
+            keep_stoppable()
+        self._started = True
+        if tool.lane is not None and tool.lane.is_current:
+            context.run(self._work, nullcontext(run_here))
+        elif tool.thread == threading.get_ident():
+            context.run(self._work, self._turn(), here=True)
+        else:
+            args = [self._work, self._turn()]
+            threading.Thread(target=context.run, args=args, daemon=True).start()
 
-    def wait(self) -> ToolResult:
-        """The time-out counts from when the function is entered, not from joining its queue."""
+    def wait(self, cancelled: threading.Event) -> ToolResult | None:
+        """None if cancelled. The time-out counts from entering the function, not its queue."""
         while not self._stop.is_set() and not self._ended.wait(POLL_SECONDS):
+            if cancelled.is_set():
+                return None
             if self._result is None and self._elapsed() > self._tool.timeout:
                 effects = "" if self._tool.read_only else " It may still take effect."
-                self._settle("failed", f"Timed out after {self._tool.timeout:g} s.{effects}")
+                text = f"Timed out after {self._tool.timeout:g} s.{effects}"
+                self._settle(Evaluation("failed", text, traceback=whereabouts(self._running_in)))
                 self.halt()
         if self._hook_error is not None:
             raise self._hook_error
@@ -94,61 +100,54 @@ class Job:
     def halt(self) -> None:
         """Ask the function to stop, and give it a moment to end its child processes."""
         self._stop.set()
-        if self._thread.ident is not None:
+        if self._started:
             self._ended.wait(_CLEAN_UP_SECONDS)
 
     def _elapsed(self) -> float:
         return 0.0 if self._entered is None else time.perf_counter() - self._entered
 
-    def _work(self) -> None:
+    def _turn(self) -> AbstractContextManager[Run]:
+        tool = self._tool
+        if tool.lane is None or (tool.concurrent and tool.thread is None):
+            return nullcontext(run_here)
+        return tool.lane.turn(Ticket(tool.name, self._stop, tool.timeout, bool(tool.thread)))
+
+    def _work(self, turn: AbstractContextManager[Run], *, here: bool = False) -> None:
         _running.add(self)
         stop_signal.set(self._stop)
         try:
-            with self._turn() as admitted:
-                if self._stop.is_set():
-                    return
-                if not admitted:
-                    self._settle("failed", "Not run: an earlier call of this tool is still stuck.")
-                    return
-                if self._hooks.on_start:
-                    self._hooks.on_start(self._call)
-                self._entered = time.perf_counter()
-                outcome, text, value = evaluate(self._tool, self._call.arguments)
+            try:
+                with turn as run:
+                    if self._stop.is_set():
+                        return
+                    if self._hooks.on_start:
+                        self._hooks.on_start(self._call)
+                    self._entered = time.perf_counter()
+                    evaluation = self._evaluate() if here else run(self._evaluate)
+            except StuckError as error:
+                evaluation = Evaluation("failed", str(error))
             # A failure after the stop signal is the interruption itself, not a result.
-            if outcome == "ok" or not self._stop.is_set():
-                self._settle(outcome, text, value)
+            if evaluation.outcome == "ok" or not self._stop.is_set():
+                self._settle(evaluation)
         except Exception as error:
             self._hook_error = error
         finally:
             _running.discard(self)
             self._ended.set()
 
-    @contextmanager
-    def _turn(self) -> Iterator[bool]:
-        """Queue behind a healthy call for as long as it takes, but not behind a stuck one."""
-        if self._tool.concurrent:
-            yield True
-            return
-        gate, patience = self._tool.gate, self._tool.timeout
-        while not gate.lock.acquire(timeout=POLL_SECONDS):
-            if gate.holder_stop.is_set():
-                patience -= POLL_SECONDS
-            if patience <= 0 or self._stop.is_set():
-                yield False
-                return
-        try:
-            gate.holder_stop = self._stop
-            yield True
-        finally:
-            gate.lock.release()
+    def _evaluate(self) -> Evaluation:
+        self._running_in = threading.get_ident()
+        return evaluate(self._tool, self._call.arguments, self._loop)
 
-    def _settle(self, outcome: Outcome, text: str, value: Any = None) -> None:
+    def _settle(self, evaluation: Evaluation) -> None:
         """The first to call this wins: the function, or its time-out."""
+        outcome, text, value, traceback = evaluation
         with self._lock:
             if self._result is not None:
                 return
-            text = self._preface + text
-            self._result = ToolResult(self._call, outcome, text, value, self._elapsed())
+            self._result = ToolResult(
+                self._call, outcome, self._preface + text, value, self._elapsed(), traceback
+            )
         if self._hooks.on_result:
             self._hooks.on_result(self._result)
 

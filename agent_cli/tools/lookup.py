@@ -16,17 +16,21 @@ def find_manifest(
     named: Path | None = None,
     *,
     resumed: Path | None = None,
+    resumed_was_found: bool = False,
     confirm: Confirm | None = None,
     warn: Callable[[str], None],
 ) -> Path:
-    """`confirm` asks the user a question, and is None where there is no terminal."""
+    """`confirm` asks the user a question, and is None where there is no terminal.
+
+    A resumed chat's manifest that was found, and not named, needs its record of trust again.
+    """
     if named is not None:
         return named.expanduser().absolute()
     found, own = Path(FILE_NAME).absolute(), config_dir() / FILE_NAME
     if resumed is not None:
         if not resumed.is_file():
             warn(f"This chat's manifest, {resumed}, is gone. Name another with --tools.")
-        elif still_trusted(resumed, confirm):
+        elif still_trusted(resumed, confirm, found=resumed_was_found):
             return resumed
         else:
             warn(_skipped(resumed))
@@ -34,7 +38,7 @@ def find_manifest(
         try:
             if read_text(found) == read_text(default_manifest()):
                 return default_manifest()
-            if _trusted(found, confirm):
+            if still_trusted(found, confirm, found=True):
                 return found
             warn(_skipped(found))
         except ConfigError as error:
@@ -43,11 +47,28 @@ def find_manifest(
     return own if own.is_file() else default_manifest()
 
 
-def still_trusted(manifest: Path, confirm: Confirm | None) -> bool:
-    """For a manifest that has been in use. One that needed trust needs it again after a change."""
+def still_trusted(manifest: Path, confirm: Confirm | None, *, found: bool = False) -> bool:
+    """The one check, for every manifest that is not being named on this very command line.
+
+    One that was `found` needs a record of its present text. One that was named earlier does too
+    once it has any record, and a revocation is one.
+    """
     from agent_cli.tools import trust
 
-    return trust.recorded(manifest) is None or _trusted(manifest, confirm)
+    if manifest in (config_dir() / FILE_NAME, default_manifest()):
+        return True
+    now, before = trust.fingerprint(manifest), trust.recorded(manifest)
+    if now == before or (before is None and not found):
+        return True
+    if confirm is None:
+        return False
+    states = {None: "is new here", trust.REVOKED: "had its trust withdrawn"}
+    state = states.get(before, "has changed since you trusted it")
+    listed = "".join(f"  {line}\n" for line in what_it_runs(manifest))
+    if not confirm(f"{manifest} {state}. It runs this code with your rights:\n{listed}Trust it?"):
+        return False
+    trust.record(manifest, now)
+    return trust.fingerprint(manifest) == now  # It may have changed while the question was open.
 
 
 def what_it_runs(manifest: Path) -> list[str]:
@@ -65,22 +86,6 @@ def what_it_runs(manifest: Path) -> list[str]:
         ]
         lines.append(" ".join(" ".join([f"{entry.name}:", *words]).split()))
     return lines
-
-
-def _trusted(manifest: Path, confirm: Confirm | None) -> bool:
-    from agent_cli.tools import trust
-
-    now, before = trust.fingerprint(manifest), trust.recorded(manifest)
-    if now == before:
-        return True
-    if confirm is None:
-        return False
-    state = "has changed since you trusted it" if before else "is new here"
-    listed = "".join(f"  {line}\n" for line in what_it_runs(manifest))
-    if not confirm(f"{manifest} {state}. It runs this code with your rights:\n{listed}Trust it?"):
-        return False
-    trust.record(manifest, now)
-    return True
 
 
 def _skipped(manifest: Path) -> str:

@@ -3,14 +3,16 @@
 from pathlib import Path
 
 from agent_cli.core.errors import ConfigError
+from agent_cli.core.secrets import withhold
 from agent_cli.tools.entries import Manifest, read_manifest
-from agent_cli.tools.importing import forget_user_modules
+from agent_cli.tools.loading import forget_user_code
 from agent_cli.tools.toolbox import Toolbox
 
 
 def load_manifest(path: Path) -> Toolbox:
     """Close the toolbox when done: it may have started MCP servers."""
     manifest = read_manifest(path)
+    withhold(manifest.variables)
     toolbox = Toolbox(manifest=path.absolute())
     for entry in manifest.tools:
         toolbox.add(entry)
@@ -31,7 +33,7 @@ def reload_manifest(old: Toolbox) -> Toolbox:
     """Read the manifest and its modules again. If that raises, `old` still works."""
     if old.manifest is None:
         return old
-    forget_user_modules()
+    forget_user_code()
     new = load_manifest(old.manifest)
     for name, on in old.switched.items():
         try:

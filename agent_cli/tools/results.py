@@ -1,55 +1,90 @@
-"""Whatever a function returns or raises, as text for the model."""
+"""Whatever a function returns, as text for the model."""
 
+import dataclasses
 import json
+import re
+from collections import deque
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from typing import Any
 
-from agent_cli.core.errors import ToolError
+from agent_cli.tools.failures import encodable
+from agent_cli.tools.frames import from_frame
+
+_DATA_URL = re.compile(
+    r"data:([\w.+/-]*)(?:;[\w.=-]+){0,8};base64,"
+    r"((?:[A-Za-z0-9+/]{60,76}\r?\n)+[A-Za-z0-9+/]*|[A-Za-z0-9+/]{16,})=*"
+)
+_CONTROL_BYTES = re.compile(rb"[\x00-\x06]")
 
 
 def describe_value(value: object) -> tuple[str, Any]:
     """The value as text and as JSON data."""
-    if isinstance(value, bytes | bytearray):
-        value = value.decode(errors="replace")
-    if isinstance(value, str):
-        value = _encodable(value)
-    data = _as_data(value)
+    from pydantic_core import PydanticSerializationError, to_json
+
+    try:
+        data = json.loads(to_json(_plain(value), fallback=_stand_in, inf_nan_mode="strings"))
+    except (PydanticSerializationError, RecursionError):  # Such as a list that holds itself.
+        data = _plain(repr(value))
     if data is None or data == "":
         return "(no output)", data
     return data if isinstance(data, str) else json.dumps(data, ensure_ascii=False), data
 
 
-def describe_error(error: BaseException) -> str:
-    if isinstance(error, ToolError):
-        return _encodable(str(error))
-    if isinstance(error, SystemExit):
-        return _encodable(f"The tool exited instead of returning: {error.code or 0}")
-    return _encodable(f"{type(error).__name__}: {error}".removesuffix(": "))
+def _plain(value: Any) -> Any:
+    """Containers as dicts and lists, with a note in place of all binary data."""
+    if value is None or isinstance(value, int | float):
+        return value
+    if isinstance(value, str):
+        return _DATA_URL.sub(_note_on_url, encodable(value))
+    if isinstance(value, bytes | bytearray | memoryview):
+        return _from_bytes(bytes(value))
+    if isinstance(value, Mapping):
+        return {_plain(k) if isinstance(k, str | bytes) else k: _plain(v) for k, v in value.items()}
+    if isinstance(value, tuple) and hasattr(value, "_asdict"):
+        return _plain(value._asdict())
+    if isinstance(value, list | tuple | set | frozenset | deque | Iterator):
+        return [_plain(item) for item in value]
+    if isinstance(value, type):
+        return value
+    if dataclasses.is_dataclass(value):
+        return {f.name: _plain(getattr(value, f.name)) for f in dataclasses.fields(value)}
+    if hasattr(type(value), "__pydantic_fields__"):
+        return _plain(_from_model(value))
+    return value
 
 
-def _as_data(value: object) -> Any:
-    from pydantic_core import PydanticSerializationError, to_json
+def _from_model(model: Any) -> Any:
+    from pydantic_core import to_jsonable_python
 
     try:
-        return json.loads(to_json(value, fallback=_stand_in, inf_nan_mode="strings"))
-    except PydanticSerializationError:
-        # A generator has been used up by now, and its failure is the tool's.
-        if hasattr(value, "__next__"):
-            raise
-        return _encodable(repr(value))
+        return to_jsonable_python(model, fallback=_stand_in)
+    except ValueError:  # It holds bytes that are not text.
+        return model.model_dump(by_alias=True)
+
+
+def _from_bytes(data: bytes) -> Any:
+    if not _CONTROL_BYTES.search(data):
+        with suppress(UnicodeDecodeError):
+            return _plain(data.decode())
+    return f"[{len(data):,} bytes of binary data, not shown]"
+
+
+def _note_on_url(url: re.Match[str]) -> str:
+    size = len("".join(url[2].split())) * 3 // 4
+    return f"[{size:,} bytes of {url[1] or 'binary'} data, not shown]"
 
 
 def _stand_in(value: Any) -> object:
-    if hasattr(value, "tolist"):  # NumPy and its kin
-        return value.tolist()
-    if hasattr(value, "keys") and not hasattr(value, "columns"):  # rows, but not whole tables
-        return dict(value)
+    """For a value that has no JSON form of its own."""
     kind: Any = type(value)
+    if (table := from_frame(value)) is not None:
+        return _plain(table)
+    if hasattr(value, "tolist"):  # NumPy and its kin
+        return _plain(value.tolist())
+    if hasattr(value, "keys") and not hasattr(value, "columns"):  # rows, but not whole tables
+        return _plain(dict(value))
     if kind.__str__ is object.__str__ and kind.__repr__ is object.__repr__:
         fields = getattr(value, "__dict__", {})
-        return {name: item for name, item in fields.items() if name[0] != "_"} or kind.__name__
-    return str(value)
-
-
-def _encodable(text: str) -> str:
-    # A lone surrogate, as in an undecodable file name, would fail every later request.
-    return text.encode(errors="replace").decode()
+        return _plain({k: item for k, item in fields.items() if k[0] != "_"} or kind.__name__)
+    return _plain(str(value))

@@ -6,7 +6,7 @@ import json
 import sys
 import typing
 import warnings
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Annotated, Any
@@ -18,6 +18,7 @@ from pydantic.fields import FieldInfo
 from agent_cli.core.errors import ConfigError
 from agent_cli.tools import faults
 from agent_cli.tools.schema import Schema
+from agent_cli.tools.typed_dicts import admit_typed_dicts
 
 _VARIADIC = (inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD)
 _DOCUMENTED_TYPES = {kind.__name__: kind for kind in (str, int, float, bool, list, dict)}
@@ -27,14 +28,20 @@ _DEFAULT_TYPES = {str: str, bool: bool, int: int | float, float: float}
 class Signature:
     def __init__(self, function: Callable[..., Any]) -> None:
         self._function = function
-        self.target = _innermost(function)
+        layers = list(_layers(function))
+        partials = [layer for layer in reversed(layers) if isinstance(layer, functools.partial)]
+        self.bound_keywords = {k: v for layer in partials for k, v in layer.keywords.items()}
+        self.bound_positions = [value for layer in partials for value in layer.args]
+        self.target: Any = layers[-1]
+        is_object = not (inspect.isroutine(self.target) or inspect.isclass(self.target))
+        self._code = inspect.unwrap(type(self.target).__call__) if is_object else self.target
         try:
             declared = inspect.signature(function).parameters
         except ValueError:  # Some functions written in C do not tell.
             declared = inspect.signature(lambda **_: None).parameters
         self.parameters = {name: p for name, p in declared.items() if p.kind not in _VARIADIC}
         self.takes_any_name = any(p.kind is p.VAR_KEYWORD for p in declared.values())
-        self.docstring = docstring_parser.parse(inspect.getdoc(self.target) or "")
+        self.docstring = docstring_parser.parse(_documentation(self.target, self._code, partials))
 
     @property
     def description(self) -> str:
@@ -49,7 +56,7 @@ class Signature:
         # One at a time, so that a return type imported only for type checking does no harm.
         holder = SimpleNamespace(__annotations__={name: parameter.annotation})
         module = sys.modules.get(getattr(self.target, "__module__", ""))
-        scope = getattr(self.target, "__globals__", getattr(module, "__dict__", {}))
+        scope = getattr(self._code, "__globals__", getattr(module, "__dict__", {}))
         try:
             return typing.get_type_hints(holder, scope, include_extras=True)[name]
         except Exception as error:
@@ -122,14 +129,30 @@ class Arguments:
         return []
 
 
-def _innermost(function: Callable[..., Any]) -> Any:
-    while isinstance(function, functools.partial):
-        function = function.func
-    return inspect.unwrap(function)
+def _layers(function: Any) -> Iterator[Any]:
+    """From the outermost partial or decorator to what they wrap."""
+    while function is not None:
+        yield function
+        inner = "func" if isinstance(function, functools.partial) else "__wrapped__"
+        function = getattr(function, inner, None)
+
+
+def _documentation(target: Any, code: Any, partials: list[Any]) -> str:
+    """`code` is an object's `__call__`, or else the target itself."""
+    written = [vars(layer).get("__doc__") for layer in reversed(partials)]
+    if code is target:
+        written.append(inspect.getdoc(target))
+    else:
+        written.append(code.__doc__ if inspect.isfunction(code) else None)
+        # A dataclass with no docstring is given one, which shows its defaults.
+        if not (target.__doc__ or "").startswith(f"{type(target).__name__}("):
+            written.append(target.__doc__)
+    return inspect.cleandoc(next(filter(None, written), ""))
 
 
 def _field(signature: Signature, parameter: inspect.Parameter) -> tuple[Any, Any]:
     annotation = signature.annotation(parameter.name)
+    admit_typed_dicts(annotation)
     notes = [note for note in getattr(annotation, "__metadata__", ()) if isinstance(note, str)]
     notes += [
         documented.description

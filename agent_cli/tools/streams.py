@@ -1,4 +1,4 @@
-"""Keeping a tool's prints off stdout, and its hands off stdin."""
+"""Keeping a tool's prints off stdout, and its hands off stdin, in a process that is ours."""
 
 import io
 import sys
@@ -7,6 +7,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any, TextIO
+
+from agent_cli.tools import process
 
 _in_tool = ContextVar("in_tool", default=False)
 _install_lock = threading.Lock()
@@ -31,6 +33,9 @@ class _Switch:
 @contextmanager
 def diverted() -> Iterator[None]:
     """In this context only, stdout is stderr and stdin is empty (`exit()` closes stdin)."""
+    if not process.is_ours:
+        yield
+        return
     with _install_lock:
         if not isinstance(sys.stdout, _Switch | None):
             sys.stdout = _Switch(sys.stdout, lambda: sys.stderr)

@@ -1,7 +1,6 @@
 """A tool, wherever it came from."""
 
 import re
-import threading
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -11,6 +10,9 @@ from agent_cli.backends.base import ToolSpec
 from agent_cli.core.errors import ConfigError
 from agent_cli.core.toolkit import Approval, Review, traits_of
 from agent_cli.tools import faults
+from agent_cli.tools.affinity import owning_thread
+from agent_cli.tools.failures import texts_in
+from agent_cli.tools.lane import Lane
 from agent_cli.tools.schema import Schema, flatten
 
 if TYPE_CHECKING:
@@ -18,19 +20,6 @@ if TYPE_CHECKING:
 
 DEFAULT_TIMEOUT = 30.0
 VALID_NAME = re.compile(r"[\w-]{1,64}", re.ASCII)
-
-
-class Gate:
-    """Lets one call in at a time."""
-
-    def __init__(self) -> None:
-        self.lock = threading.Lock()
-        self.holder_stop = threading.Event()
-        """Set once the call inside has been given up on, so that it may never leave."""
-
-
-# By function and not by tool, since two names or two toolboxes may share a function.
-_gates: dict[object, Gate] = {}
 
 
 @dataclass(frozen=True)
@@ -47,7 +36,12 @@ class Tool:
     reads_local_data: bool = False
     source: str = ""
     """`module:function`, or `mcp:SERVER`."""
-    gate: Gate = field(default_factory=Gate, repr=False)
+    lane: Lane | None = field(default=None, repr=False)
+    """Where its calls take turns, unless it is concurrent. A toolbox supplies a missing one."""
+    thread: int | None = field(default=None, repr=False)
+    """The only thread in which it works, where that is known."""
+    bound_texts: Mapping[str, str] = field(default_factory=dict, repr=False)
+    """What is kept out of its errors, each with the name that stands for it."""
 
     @property
     def name(self) -> str:
@@ -82,7 +76,8 @@ class Tool:
             raise ConfigError(f"`{name}` cannot name a tool. Use up to 64 of A-Z a-z 0-9 _ -.")
         if approval not in (None, "auto", "ask"):
             raise ConfigError(f'approval is "{approval}". Use "auto" or "ask".')
-        bound = signature.bind_settings({**traits.values, **(settings or {})}, folder)
+        given = signature.bind_settings({**traits.values, **(settings or {})}, folder)
+        bound = signature.bound_keywords | given
         hidden = {*bound, *traits.settings}
         schema, check, convert = _interface(signature, parameters, hidden)
         _require_values(signature, given={*bound, *schema["properties"]}, schema=schema)
@@ -94,19 +89,23 @@ class Tool:
             ToolSpec(name, signature.description if description is None else description, schema),
             run=lambda arguments: signature.call(values(arguments)),
             check=check,
-            review=lambda given: traits.review(**values(given)) if traits.review else Review(),
+            review=lambda asked: traits.review(**values(asked)) if traits.review else Review(),
             approval=approval or traits.approval,
             timeout=timeout or traits.timeout or DEFAULT_TIMEOUT,
             concurrent=traits.concurrent if concurrent is None else concurrent,
             read_only=traits.read_only if read_only is None else read_only,
             reads_local_data=traits.reads_local_data,
             source=f"{getattr(target, '__module__', '')}:{own_name}",
-            gate=_gates.setdefault(target if hasattr(target, "__name__") else id(target), Gate()),
+            thread=owning_thread(function, given.values()),
+            bound_texts=texts_in({"hidden": signature.bound_positions, **bound}),
         )
 
     def fault_in(self, arguments: dict[str, Any]) -> str | None:
         """Short feedback for the model on missing, invalid or invented arguments. Runs nothing."""
-        found = [*faults.invented(self.spec.parameters, arguments), *self.check(arguments)]
+        found = faults.too_deep(arguments) or [
+            *faults.invented(self.spec.parameters, arguments),
+            *self.check(arguments),
+        ]
         return faults.feedback(self.name, self.spec.parameters, found) if found else None
 
 

@@ -1,16 +1,22 @@
 """The tools of a chat, each on or off."""
 
-from collections.abc import Iterable
+import threading
+from collections import defaultdict
+from collections.abc import Callable, Iterable
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 
 from agent_cli.core.errors import ConfigError
 from agent_cli.tools.entries import Entry, default_manifest, read_manifest
+from agent_cli.tools.lane import Lane
 from agent_cli.tools.loading import load_tool
 from agent_cli.tools.tool import Tool
 
 
 class Toolbox:
+    """Chats in several threads may share one."""
+
     def __init__(self, tools: Iterable[Tool] = (), *, manifest: Path | None = None) -> None:
         self.manifest = manifest
         self.warnings: list[str] = []
@@ -21,6 +27,10 @@ class Toolbox:
         """What `close` closes."""
         self.servers_off: list[str] = []
         """The MCP servers that the manifest lists and does not start."""
+        self.refresh: Callable[[Toolbox], None] = lambda _: None
+        """Called before the tools are listed, since an MCP server's may have changed."""
+        self._lock = threading.RLock()
+        self._lanes: defaultdict[str, Lane] = defaultdict(Lane)
         self._tools: dict[str, Tool | Entry] = {}
         self._off: set[str] = set()
         for tool in tools:
@@ -35,20 +45,36 @@ class Toolbox:
             raise ConfigError(f"Two tools are named `{tool.name}`. Rename one.")
         if isinstance(tool, Entry) and not tool.enabled:
             self._off.add(tool.name)
-        elif isinstance(tool, Entry):
-            tool = load_tool(tool)
-        self._tools[tool.name] = tool
+        else:
+            tool = self._ready(tool)
+        with self._lock:
+            self._tools[tool.name] = tool
+
+    def replace_source(self, source: str, tools: Iterable[Tool]) -> None:
+        """Put these in place of all that came from one source. What is off stays off."""
+        new = {tool.name: self._ready(tool) for tool in tools}
+        with self._lock:
+            self._tools = {
+                name: tool
+                for name, tool in self._tools.items()
+                if name in new or isinstance(tool, Entry) or tool.source != source
+            } | new
 
     @property
     def enabled(self) -> dict[str, Tool]:
         """In the manifest's order."""
-        return {name: self.get(name) for name in self._tools if name not in self._off}
+        with self._lock:
+            self.refresh(self)
+            return {name: self.get(name) for name in self._tools if name not in self._off}
 
     @property
     def all(self) -> dict[str, Tool]:
         """On or off. One that is off and cannot be imported is left out, with a warning."""
+        with self._lock:
+            self.refresh(self)
+            names = list(self._tools)
         tools = {}
-        for name in self._tools:
+        for name in names:
             try:
                 tools[name] = self.get(name)
             except ConfigError as error:
@@ -73,19 +99,26 @@ class Toolbox:
         if tool is None:
             raise ConfigError(_no_such_tool(name, [*self._tools, *self.spare]))
         if isinstance(tool, Entry):
-            tool = load_tool(tool)
+            tool = self._ready(tool)
             if name in self:
                 self._tools[name] = tool
         return tool
 
     def switch(self, name: str, *, on: bool) -> None:
         """Also reaches built-in tools that the manifest does not list. Raises `ConfigError`."""
-        self._tools[name] = self.get(name)
-        self._off = self._off - {name} if on else self._off | {name}
-        self.switched[name] = on
+        tool = self.get(name)
+        with self._lock:
+            self._tools[name] = tool
+            self._off = self._off - {name} if on else self._off | {name}
+            self.switched[name] = on
 
     def close(self) -> None:
         self.resources.close()
+
+    def _ready(self, tool: Tool | Entry) -> Tool:
+        """Loaded, and in a lane. The functions of one module may share what it holds."""
+        tool = load_tool(tool) if isinstance(tool, Entry) else tool
+        return tool if tool.lane else replace(tool, lane=self._lanes[tool.source.partition(":")[0]])
 
 
 def _no_such_tool(name: str, known: list[str]) -> str:

@@ -9,6 +9,8 @@ from agent_cli.core.files import read_text
 from agent_cli.core.paths import data_dir
 
 VERSION = 1
+REVOKED = "revoked"
+"""Kept in place of a fingerprint, so that a chat which is resumed learns of it."""
 
 
 def fingerprint(manifest: Path) -> str:
@@ -21,8 +23,12 @@ def recorded(manifest: Path) -> str | None:
     return _read().get(_key(manifest))
 
 
-def record(manifest: Path, trusted: str | None) -> None:
-    """Trust the manifest while it has this fingerprint. None withdraws the trust."""
+def revoke(manifest: Path) -> None:
+    record(manifest, REVOKED)
+
+
+def record(manifest: Path, trusted: str) -> None:
+    """Trust the manifest while it has this fingerprint."""
     from filelock import FileLock
 
     from agent_cli.core.atomic import write_atomically
@@ -32,8 +38,7 @@ def record(manifest: Path, trusted: str | None) -> None:
         store.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         with FileLock(store.with_suffix(".lock")):
             records = _read() | {_key(manifest): trusted}
-            kept = {path: value for path, value in records.items() if value}
-            document = json.dumps({"version": VERSION, "manifests": kept}, indent=2)
+            document = json.dumps({"version": VERSION, "manifests": records}, indent=2)
             write_atomically(store, f"{document}\n".encode())
     except OSError as error:
         raise ConfigError(

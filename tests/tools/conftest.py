@@ -1,15 +1,12 @@
-import sys
-
 import pytest
 
-from agent_cli.tools.importing import forget_user_modules
+from agent_cli.tools.loading import forget_user_code
 
 
 @pytest.fixture
 def manifest(tmp_path, monkeypatch):
     """Write tools.toml, and modules beside it, in the working folder."""
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(sys, "path", list(sys.path))
 
     def write(text, **modules):
         for name, source in modules.items():
@@ -18,4 +15,4 @@ def manifest(tmp_path, monkeypatch):
         return tmp_path / "tools.toml"
 
     yield write
-    forget_user_modules()
+    forget_user_code()

@@ -4,7 +4,7 @@ import pytest
 
 from agent_cli.core.errors import ConfigError
 from agent_cli.tools import trust
-from agent_cli.tools.lookup import default_manifest, find_manifest
+from agent_cli.tools.lookup import default_manifest, find_manifest, still_trusted
 
 OWN = '[tools]\none = "shop:one"\n'
 
@@ -70,3 +70,18 @@ def test_an_unreadable_record_trusts_nothing_and_is_kept(manifest, home, text, m
     with pytest.raises(ConfigError, match=message):
         trust.record(found, "anything")
     assert (home / "trust.json").read_text() == text
+
+
+def test_a_change_while_the_question_is_open_is_not_trusted(manifest):
+    manifest(OWN)
+    path = find_manifest(confirm=lambda _: bool(manifest(OWN + 'two = "a:b"')), warn=lambda _: None)
+    assert path == default_manifest()
+
+
+def test_resuming_needs_the_trust_that_the_chat_began_with(manifest):
+    path = manifest(OWN)
+    assert find(resumed=path) == (path, "")
+    assert find(resumed=path, resumed_was_found=True)[0] == default_manifest()
+    trust.revoke(path)
+    assert find(resumed=path)[0] == default_manifest() and not still_trusted(path, None)
+    assert find(True, resumed=path)[0] == path and still_trusted(path, None)

@@ -53,7 +53,7 @@ CIRCULAR.append(CIRCULAR)
         ({1: Point(2)}, '{"1": {"x": 2}}'),
         (datetime.date(2030, 1, 2), "2030-01-02"),
         (iter([1, 2]), "[1, 2]"),
-        (b"a\xff", "a\ufffd"),
+        (b"a\xff", "[2 bytes of binary data, not shown]"),
         ("a\udcff", "a?"),
         (Plain(), '{"name": "n"}'),
         (CIRCULAR, "[[...]]"),
@@ -85,7 +85,9 @@ def test_any_failure_becomes_a_result(error, text, is_async):
     assert result_of(fail_later if is_async else fail).error == text
 
 
-def test_a_tool_gets_neither_stdout_nor_stdin(capsys):
+def test_a_tool_gets_neither_stdout_nor_stdin(capsys, monkeypatch):
+    monkeypatch.setattr("agent_cli.tools.process.is_ours", True)
+
     async def noisy():
         print("noise")
         sys.stdin.close()
@@ -132,8 +134,9 @@ def test_an_unmarked_function_never_runs_twice_at_once():
         threading.Event().wait(0.01)
         inside.release()
 
+    toolbox = runner_of(alone).toolbox
     with ThreadPoolExecutor(4) as pool:
-        batches = list(pool.map(lambda _: run_calls(runner_of(alone), call(), call()), range(4)))
+        batches = list(pool.map(lambda _: run_calls(Runner(toolbox), call(), call()), range(4)))
     assert [result.outcome for batch in batches for result in batch] == ["ok"] * 8
 
 
