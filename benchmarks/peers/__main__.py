@@ -13,7 +13,7 @@ from pathlib import Path
 
 from agent_cli.config import parse_host
 from benchmarks.peers import real, scripted, tasks
-from benchmarks.peers.clients import Bench
+from benchmarks.peers.clients import EARLIER, Bench
 from benchmarks.peers.install import find_peers
 from benchmarks.peers.report import hardware
 
@@ -44,6 +44,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--tasks", type=Path, help="for `tasks`: JSON Lines, each with a question as `user`")
     add("--tools", type=Path, help="for `tasks`: a manifest of module:function entries")
     add("--only", choices=tasks.CLIENTS, help="for `tasks`: time this client alone")
+    add("--earlier", type=Path, help="another release's `agent`, for `round-trip` and `start`")
     add("--peers", type=Path, default=Path.home() / ".cache" / "agent-benchmark-peers")
     args = parser.parse_args()
     args.rows = [row for name in args.rows or ["scripted"] for row in GROUPS.get(name, [name])]
@@ -60,6 +61,8 @@ def parse_arguments() -> argparse.Namespace:
 def main() -> None:
     args = parse_arguments()
     programs = find_peers(args.peers.absolute())
+    if args.earlier:
+        programs[EARLIER] = args.earlier.absolute()
     print(hardware())
     for row in args.rows:
         with tempfile.TemporaryDirectory(prefix="agent-bench-") as folder:

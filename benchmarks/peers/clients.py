@@ -11,6 +11,7 @@ from benchmarks.peers.terminal import Command, Terminal
 
 HERE = Path(__file__).parent
 TOOL = HERE / "order_tool.py"
+EARLIER = "agent, earlier"
 LINE_EDITOR_READY = rb"\x1b\[\?2004h"
 AICHAT_TOOL = '#!/bin/sh\n: >> "$BENCH_CALLED"\necho shipped > "$LLM_OUTPUT"\n'
 
@@ -62,13 +63,16 @@ class Bench:
         plain = ["-m", model, "--temperature", "0"]
         ours = [*plain, "--tools", manifest]
         llms = ["-m", f"ollama/{model}", "--functions", functions, "-o", "temperature", "0"]
-        return {
+        clients = {
             "agent": Client([agent, "ask", *ours], [agent, *ours]),
             "agent, default tools": Client([agent, "ask", *plain], [agent, *plain]),
             "llm": Client([llm, *llms, "--td", "-n"], [llm, "chat", *llms], rb"\n> "),
             "aichat": Client([aichat], [aichat]),
             "urllib": Client([sys.executable, HERE / "urllib_loop.py", host, model]),
         }
+        if earlier := self.programs.get(EARLIER):
+            clients[EARLIER] = Client([earlier, "ask", *ours], [earlier, *ours])
+        return clients
 
     def run(self, command: Command, *, check: bool = True) -> Usage:
         """With no terminal."""

@@ -6,8 +6,6 @@ import subprocess
 import sys
 from pathlib import Path
 
-import rattler
-
 
 def find_peers(folder: Path) -> dict[str, str | Path]:
     programs = {"llm": _llm(folder / "llm"), "aichat": _aichat(folder / "aichat")}
@@ -29,6 +27,8 @@ def _llm(venv: Path) -> str | Path:
 def _aichat(prefix: Path) -> str | Path:
     if found := shutil.which("aichat") or shutil.which("aichat", path=prefix / "bin"):
         return found
+    import rattler
+
     print(f"Installing aichat into {prefix}", file=sys.stderr)
 
     async def install() -> None:

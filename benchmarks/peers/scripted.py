@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from statistics import median
 from typing import Any
 
-from benchmarks.peers.clients import Bench, Client, Usage
+from benchmarks.peers.clients import EARLIER, Bench, Client, Usage
 from benchmarks.peers.report import interleave, pick, ratio, table, verdict
 from tests.scripted import MODEL, Raw, Say, ScriptedServer, call
 
@@ -65,25 +65,31 @@ def round_trip(bench: Bench, args: Namespace) -> None:
     for name in OURS:
         ratio(cpu, name, "urllib", 4)
         ratio(cpu, name, "llm", 1 / 3)
+    if EARLIER in cpu:
+        ratio(cpu, "agent", EARLIER, 1)
     table("One tool round trip, peak memory", memory, " MB")
     verdict("agent, the larger", list(map(max, *(memory[name] for name in OURS))), 50, " MB")
 
 
 def start(bench: Bench, args: Namespace) -> None:
-    def seconds(name: str) -> float:
+    def until_prompt(name: str) -> Usage:
         client = clients[name]
         if client.chat is None:
-            return ask_once(bench, client).seconds
+            return ask_once(bench, client)
         with bench.open(client.chat) as terminal:
             terminal.wait_for(client.prompt)
-            return time.perf_counter() - terminal.began
+            return Usage(time.perf_counter() - terminal.began, terminal.cpu_seconds(), 0, "")
 
     with serve(responder=one_call) as server:
         clients = bench.clients(server.url, MODEL)
-        samples = interleave(clients, seconds, args.repeats or 10)
-    table("Time to the first prompt (urllib: its whole run)", samples, " s")
-    for name in OURS:
-        ratio(samples, name, "urllib", 5)
+        samples = interleave(clients, until_prompt, args.repeats or 10)
+    for field, title in (("seconds", "Time"), ("cpu", "CPU")):
+        figures = pick(samples, field)
+        table(f"{title} to the first prompt (urllib: its whole run)", figures, " s")
+        for name in OURS:
+            ratio(figures, name, "urllib", 4.5)
+        if EARLIER in figures:
+            ratio(figures, "agent", EARLIER, 1)
 
 
 def markdown(tokens: int) -> list[str]:
