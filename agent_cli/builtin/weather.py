@@ -6,13 +6,14 @@ import unicodedata
 from typing import Any, Literal
 
 from agent_cli.builtin.services import get_json
+from agent_cli.builtin.states import STATES
 from agent_cli.core.errors import ToolError
 from agent_cli.core.toolkit import Traits
 
 _SERVICE = "the weather service"
 _GEOCODING = ("AGENT_GEOCODING_URL", "https://geocoding-api.open-meteo.com", "/v1/search")
 _FORECAST = ("AGENT_FORECAST_URL", "https://api.open-meteo.com", "/v1/forecast")
-_COUNTRY_CODES = {"usa": "us", "uk": "gb"}
+_COUNTRY_CODES = {"usa": "us", "uk": "gb", "uae": "ae"}
 _WMO_CODES = {
     (0,): ("clear", "快晴"),
     (1,): ("mostly clear", "晴れ"),
@@ -86,9 +87,22 @@ def _spellings(name: str, language: str) -> list[str]:
 
 
 def _lies_in(place: dict[str, Any], region: str) -> bool:
-    wanted = _COUNTRY_CODES.get(region.lower(), region.lower())
-    names = (str(place.get(key, "")).lower() for key in ("admin1", "country", "country_code"))
-    return any(name.startswith(wanted) for name in names)
+    state, country, code = (
+        _plain(str(place.get(key, ""))) for key in ("admin1", "country", "country_code")
+    )
+    wanted = _plain(region)
+    if code == _COUNTRY_CODES.get(wanted, wanted):
+        return True
+    if named := STATES.get(code, {}).get(wanted.upper()):
+        return state in map(_plain, named.split("|"))
+    # Japanese has no spaces between words, and its names end in 都, 府 or 県.
+    end = r"\b" if wanted.isascii() else ""
+    return any(re.search(rf"\b{re.escape(wanted)}{end}", name) for name in (state, country))
+
+
+def _plain(name: str) -> str:
+    """The same for "D.C." and "dc", and for "Québec" and "quebec"."""
+    return re.sub("[.,\u0300-\u036f]", "", unicodedata.normalize("NFD", name)).casefold()
 
 
 def _address(variable: str, default: str, path: str) -> str:
