@@ -64,6 +64,8 @@ class ModelInfo:
     template: str | None = None
     """The text of its chat template."""
     parameter_count: int | None = None
+    system: str | None = None
+    """Its own system prompt, which Ollama uses only where a request has none."""
 
 
 StreamEvent = TextDelta | ThinkingDelta | Retrying | Notice

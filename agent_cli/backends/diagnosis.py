@@ -16,6 +16,8 @@ from agent_cli.backends.traffic import escape_controls
 LONGEST_DETAIL = 400
 # The first match wins. Servers agree on statuses even less than on words.
 BY_WORDS: list[tuple[str, Kind]] = [
+    (r"quotaId[^,]*PerDay|quota exceeded for metric.{0,200}limit: 0\b", faults.NO_CREDIT),
+    (r"quotaId[^,]*PerMinute|retryDelay|please retry in [0-9]", faults.RATE_LIMITED),
     (r"insufficient.(quota|credit|balance|funds)|(no|out of) credit", faults.NO_CREDIT),
     (r"exceeded your current quota|credit balance", faults.NO_CREDIT),
     (r"rate.?limit", faults.RATE_LIMITED),
@@ -25,6 +27,7 @@ BY_WORDS: list[tuple[str, Kind]] = [
     (r"more system memory|out.of.memory|(unable|failed) to allocate|cudamalloc", faults.NO_MEMORY),
     (r"exceed.{0,40}context|context.(length|size|window).{0,20}exceed", faults.OVERFLOW),
     (r"maximum context length|(prompt|input) (is )?too long", faults.OVERFLOW),
+    (r"context (the )?overflows|greater than the context length|>= n_ctx", faults.OVERFLOW),
     (r"model\b.{0,200}(not found|does not exist)|model_not_found", faults.UNKNOWN_MODEL),
     (r"(unknown|invalid|no such|not a valid) model", faults.UNKNOWN_MODEL),
     (r"(invalid|incorrect).api.key|api key not valid", faults.BAD_KEY),
@@ -47,7 +50,12 @@ BY_STATUS = {
     529: faults.BUSY,
 }
 PARSER_WORDS = r"(?i)\bEOF\b|pars(e|ing)|syntax|invalid character|unexpected end|tool.?call"
-WINDOW = r"(?:n_ctx\"?:\s*|maximum context length is |context size \()([0-9]{1,9})"
+WINDOW = (
+    r'(?:n_ctx"?:\s*|n_ctx \(|maximum context length is |context size \(|context length of only )'
+    r"([0-9]{1,9})"
+)
+PLAN_LIMIT = r"Limit ([0-9]{1,9}), Requested ([0-9]{1,9})"
+WAIT = r'(?:(?:retry|try again) in |"retryDelay":\s*")([0-9]{1,9}(?:\.[0-9]+)?)s\b'
 
 
 def from_response(response: httpx.Response, text: str) -> Fault:
@@ -60,7 +68,8 @@ def from_response(response: httpx.Response, text: str) -> Fault:
         fault = web_page(text, kind if kind.retries else faults.WEB_PAGE, status)
     else:
         fault = from_words(text, status)
-    fault.retry_after = retry_after(response.headers.get("retry-after", ""))
+    if (seconds := retry_after(response.headers.get("retry-after", ""))) is not None:
+        fault.retry_after = seconds
     return fault
 
 
@@ -76,6 +85,10 @@ def from_words(text: str, status: int | None = None) -> Fault:
     fault.body = text
     if window := re.search(WINDOW, text):
         fault.window = int(window[1])
+    if (plan := re.search(PLAN_LIMIT, text)) and int(plan[2]) > int(plan[1]) > 0:
+        fault.kind, fault.window = faults.OVER_PLAN, int(plan[1])
+    if fault.kind.retries and (wait := re.search(WAIT, text)):
+        fault.retry_after = float(wait[1])
     return fault
 
 
@@ -144,9 +157,12 @@ def _read_error(text: str) -> tuple[str, int | None]:
         return text, None
     if isinstance(error, list) and error:
         error = error[0]
-    code = None
+    code, cause = None, None
     for key in ("error", "detail", "message"):
         if isinstance(error, dict) and error.get(key):
             code = error["code"] if type(error.get("code")) is int else code
+            if isinstance(metadata := error.get("metadata"), dict):
+                cause = metadata.get("raw")  # A gateway passes on its provider's error here.
             error = error[key]
-    return error if isinstance(error, str) else text, code
+    message = error if isinstance(error, str) else text
+    return f"{message}: {_read_error(cause)[0]}" if isinstance(cause, str) else message, code

@@ -25,6 +25,7 @@ class Draft:
 
     content: list[str] = field(default_factory=list)
     thinking: list[str] = field(default_factory=list)
+    extra: dict[str, Any] = field(default_factory=dict)
     size: int = 0
     """Grows with every real piece of the reply, and not with keep-alives."""
     finish: str | None = None
@@ -74,6 +75,7 @@ class Draft:
             well_formed("".join(self.content)),
             well_formed("".join(self.thinking)),
             tuple(self.calls()),
+            extra=self.extra,
         )
 
 

@@ -20,7 +20,8 @@ class Kind:
 
 ALWAYS = math.inf
 CHECK_ADDRESS = (
-    "Check --host and --api: an OpenAI-style address ends in /v1, and Ollama's own does not."
+    "Check --host and --api. An OpenAI-style address usually ends in /v1; for one that does not, "
+    "give --api openai."
 )
 SEE_LOG = "See the server's log, or run again with --verbose."
 
@@ -116,6 +117,11 @@ NO_TOOLS = Kind(
 OVERFLOW = Kind(
     "The prompt is too long for the model's context window",
     "Shorten it, or raise --num-ctx (on an OpenAI-style server, its own context size).",
+    errors.ContextOverflowError,
+)
+OVER_PLAN = Kind(
+    "The request is larger than the account's plan allows, so waiting cannot help",
+    "Shorten it, lower --max-tokens, or move to a plan with a higher limit.",
     errors.ContextOverflowError,
 )
 NO_MEMORY = Kind(

@@ -1,4 +1,6 @@
-"""Model names. Ollama adds `:latest` to one that has no tag, and ignores letter case."""
+"""Model names and versions. Ollama adds `:latest` to a name with no tag, and ignores case."""
+
+import re
 
 
 def short_name(model: str) -> str:
@@ -21,3 +23,9 @@ def model_hint(model: str, names: list[str], can_pull: bool) -> str:
     nearest = nearest or [key for key in by_key if key.startswith(wanted)]
     hints = [f"Did you mean {by_key[nearest[0]]}?"] if nearest else []
     return " ".join([*hints, f"`agent pull {model}` downloads it."] if can_pull else hints)
+
+
+def release_of(version: str | None) -> tuple[int, int]:
+    """The first two numbers, or zeros where there are none."""
+    match = re.match(r"v?([0-9]{1,6})\.([0-9]{1,6})", version or "")
+    return (int(match[1]), int(match[2])) if match else (0, 0)

@@ -1,8 +1,9 @@
 """Ollama's own protocol: `/api/chat`, one JSON object a line."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from typing import ClassVar
 
 from agent_cli.backends import faults
 from agent_cli.backends.base import Request
@@ -20,6 +21,7 @@ from agent_cli.backends.draft import (
 from agent_cli.backends.faults import Fault
 from agent_cli.backends.link import Json, Link
 from agent_cli.backends.ollama_catalog import OllamaCatalog
+from agent_cli.backends.remedies import Remedy, leave_out
 from agent_cli.backends.schemas import for_grammar, tool_entry
 from agent_cli.backends.streaming import StreamingBackend, without_none
 from agent_cli.core.errors import ContextOverflowError, ServerError
@@ -65,6 +67,7 @@ class OllamaDraft(Draft):
 class OllamaBackend(StreamingBackend):
     chat_path = "api/chat"
     embed_path = "api/embed"
+    embed_options: ClassVar[Json] = {"truncate": False}
     draft_type = OllamaDraft
 
     def __init__(self, link: Link) -> None:
@@ -72,12 +75,16 @@ class OllamaBackend(StreamingBackend):
         super().__init__(link, self._ollama)
 
     def _body(self, request: Request) -> Json:
-        sampling = request.sampling
+        sampling, limit = request.sampling, request.sampling.max_tokens
+        if always_shifts := self._ollama.reloads_for_shift:
+            limit = limit or self._ollama.window(request.model, sampling)
         options = {
             "temperature": sampling.temperature,
             "top_p": sampling.top_p,
             "seed": sampling.seed,
-            "num_predict": sampling.max_tokens,
+            "presence_penalty": sampling.presence_penalty,
+            "frequency_penalty": sampling.frequency_penalty,
+            "num_predict": limit,
             "num_ctx": sampling.num_ctx,
             "repeat_penalty": 1 if request.copies else None,
             "stop": list(request.stop) or None,
@@ -95,12 +102,12 @@ class OllamaBackend(StreamingBackend):
             "stream": True,
             # Otherwise the server drops the start of the chat without a word.
             "truncate": False,
-            "shift": False,
+            "shift": None if always_shifts else False,
         }
         return without_none(body)
 
-    def _refused_field(self, fault: Fault, body: Json) -> str | None:
-        return "think" if "think" in body and "not support thinking" in fault.body else None
+    def _remedies_for(self, fault: Fault) -> Iterable[Remedy]:
+        return [leave_out("think")] if "not support thinking" in fault.body else []
 
     def _final_error(self, fault: Fault, request: Request, attempts: int) -> ServerError:
         error = super()._final_error(fault, request, attempts)

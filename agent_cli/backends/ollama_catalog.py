@@ -12,7 +12,7 @@ from agent_cli.backends.base import ModelInfo, Request
 from agent_cli.backends.draft import as_count, as_object, as_objects, as_text
 from agent_cli.backends.faults import Fault
 from agent_cli.backends.link import Json, Link
-from agent_cli.backends.names import model_hint, name_key
+from agent_cli.backends.names import model_hint, name_key, release_of
 from agent_cli.config import is_loopback
 from agent_cli.core.errors import UnknownModelError
 from agent_cli.core.settings import Sampling
@@ -20,6 +20,7 @@ from agent_cli.core.turns import Load
 
 OWN_PARAMETER = re.compile(r"(?m)^(num_ctx|temperature|top_p) +([0-9]{1,9}(?:\.[0-9]+)?) *$")
 SMALLEST_DEFAULT_WINDOW = 4096
+SHIFT_SET_AT_LAUNCH = (0, 30)
 STILL_LOADED_SECONDS = 2.0
 """For this long after our own reply, there is no need to ask."""
 # `load_duration` is never zero, and grows with the model, so it only checks what `/api/ps` said.
@@ -52,6 +53,8 @@ class OllamaCatalog:
         self._models: dict[str, _Known] = {}
         self._running: dict[str, Json] | None = None
         self._may_ask = True
+        self._has_described = False
+        self._version: str | None = None
         self._lock = threading.RLock()
 
     def models(self) -> list[ModelInfo]:
@@ -72,6 +75,7 @@ class OllamaCatalog:
                     hint = model_hint(model, self.names(), can_pull=True)
                     raise found.as_error(self._link.server.host, hint=hint)
                 shown = as_object(found)
+                self._has_described |= bool(shown)
                 known.info = _model_info(model, shown)
                 own = dict(OWN_PARAMETER.findall(as_text(shown.get("parameters"))))
                 known.own_window = int(float(own.pop("num_ctx", 0))) or None
@@ -144,7 +148,17 @@ class OllamaCatalog:
 
     def version(self) -> str | None:
         found = as_object(self._link.probe(f"{self._root}/api/version"))
-        return as_text(found.get("version")) or None
+        self._version = as_text(found.get("version"))
+        return self._version or None
+
+    @property
+    def reloads_for_shift(self) -> bool:
+        """Whether `shift: false` would reload a model that another client uses too."""
+        with self._lock:
+            # A server that has described no model may be a stand-in with only the chat route.
+            if self._version is None and self._has_described:
+                self.version()
+        return release_of(self._version) >= SHIFT_SET_AT_LAUNCH
 
     def _known(self, model: str, sampling: Sampling | None = None) -> _Known:
         known = self._models.setdefault(name_key(model), _Known())
@@ -202,6 +216,7 @@ def _model_info(name: str, shown: Json) -> ModelInfo:
         max_context=as_count(context) or None,
         remote=bool(shown.get("remote_host")) or name.lower().endswith((":cloud", "-cloud")),
         lineage=" ".join(filter(None, lineage)),
+        system=as_text(shown.get("system")) or None,
         template=as_text(shown.get("template")) or None,
         parameter_count=as_count(facts.get("general.parameter_count")) or _count_of(parameters),
     )

@@ -1,28 +1,19 @@
 """The OpenAI protocol: what we send to `/chat/completions`."""
 
 import json
-import re
+from collections.abc import Iterable
 
-from agent_cli.backends import faults
+from agent_cli.backends import faults, remedies
 from agent_cli.backends.base import Request
 from agent_cli.backends.faults import Fault
 from agent_cli.backends.link import Json, Link
 from agent_cli.backends.openai_catalog import OpenAICatalog
-from agent_cli.backends.openai_draft import REASONING_FIELD, OpenAIDraft
+from agent_cli.backends.openai_draft import REASONING_DETAILS, REASONING_FIELD, OpenAIDraft
 from agent_cli.backends.schemas import for_grammar, tool_entry
+from agent_cli.backends.shaping import in_strict_order
 from agent_cli.backends.streaming import StreamingBackend, without_none
 from agent_cli.core.messages import Message, ToolCall
 
-# Fields that a request can do without, and the words in which servers refuse each.
-OPTIONAL_FIELDS = {
-    "max_tokens": r"max_completion_tokens.{0,3} instead",
-    "reasoning_effort": r"reasoning.effort|not support thinking",
-    "chat_template_kwargs": r"chat_template_kwargs",
-    "tool_choice": r"tool_choice",
-    "response_format": r"response_format",
-    "stop": r"['\"`]stop['\"`]",
-    "stream_options": r"stream_options|include_usage|(extra|unknown|unrecogni.ed) (field|input|p)",
-}
 EFFORTS = {True: "medium", False: "none", "max": "high"}
 
 
@@ -37,21 +28,25 @@ class OpenAIBackend(StreamingBackend):
 
     def _body(self, request: Request) -> Json:
         sampling = request.sampling
-        body = {
+        body: Json = {
             "model": request.model,
-            "messages": [_encode(message) for message in request.messages],
+            "messages": [_encode(message) for message in in_strict_order(request.messages)],
             "tools": [tool_entry(tool) for tool in request.tools] or None,
             "tool_choice": "required" if request.require_call and request.tools else None,
             "response_format": None if request.schema is None else _format(request.schema),
             "temperature": sampling.temperature,
             "top_p": sampling.top_p,
             "seed": sampling.seed,
+            "presence_penalty": sampling.presence_penalty,
+            "frequency_penalty": sampling.frequency_penalty,
             "max_tokens": sampling.max_tokens,
             "stop": list(request.stop) or None,
             **self._thinking(request),
             "stream": True,
             "stream_options": {"include_usage": True},
         }
+        if any("reasoning_content" in message for message in body["messages"]):
+            body = remedies.with_reasoning(body)
         return self._openai.own_sampling(request.model) | without_none(body)
 
     def _thinking(self, request: Request) -> Json:
@@ -64,17 +59,8 @@ class OpenAIBackend(StreamingBackend):
             return {"chat_template_kwargs": {"enable_thinking": think}}
         return {"reasoning_effort": EFFORTS.get(think, think)}
 
-    def _refused_field(self, fault: Fault, body: Json) -> str | None:
-        if fault.kind is not faults.REFUSED:
-            return None
-        for field, words in OPTIONAL_FIELDS.items():
-            if field in body and re.search(words, fault.body, re.IGNORECASE):
-                return field
-        return "stream_options" if fault.status == 422 and "stream_options" in body else None
-
-    def _without(self, field: str, body: Json) -> Json:
-        renamed = {"max_completion_tokens": body[field]} if field == "max_tokens" else {}
-        return super()._without(field, body) | renamed
+    def _remedies_for(self, fault: Fault) -> Iterable[remedies.Remedy]:
+        return remedies.for_openai(fault.body, fault.status) if fault.kind is faults.REFUSED else ()
 
 
 def _format(schema: Json) -> Json:
@@ -91,10 +77,18 @@ def _encode(message: Message) -> Json:
     if message.tool_calls:
         fields["content"] = message.content or None
         fields["tool_calls"] = [_encode_call(call) for call in message.tool_calls]
-        reasoning_field = message.tool_calls[0].extra.get(REASONING_FIELD)
-        if reasoning_field and message.thinking:
-            fields[reasoning_field] = message.thinking
-    return fields
+    return fields | _reasoning(message)
+
+
+def _reasoning(message: Message) -> Json:
+    """As the server gave it. Older saved chats have the field's name on their calls."""
+    extra = (message.tool_calls[0].extra if message.tool_calls else {}) | message.extra
+    fields = {REASONING_DETAILS: extra.get(REASONING_DETAILS)}
+    name = extra.get(REASONING_FIELD)
+    # Only a server that says `reasoning_content` needs it on a plain answer.
+    if name == "reasoning_content" or (name and message.tool_calls):
+        fields[name] = message.thinking
+    return without_none(fields)
 
 
 def _encode_call(call: ToolCall) -> Json:

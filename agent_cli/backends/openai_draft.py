@@ -17,13 +17,17 @@ from agent_cli.backends.draft import (
     make_call,
     parse_chunk,
     parse_object,
+    well_formed,
 )
 from agent_cli.backends.faults import Fault
 from agent_cli.backends.link import Json
 from agent_cli.core.messages import ToolCall
 
 REASONING_FIELD = "reasoning_field"
-"""A key of `ToolCall.extra`: the name under which the server gave its reasoning, and wants it."""
+"""A key of `Message.extra`: the name under which the server gave its reasoning, and wants it."""
+REASONING_NAMES = ("reasoning", "reasoning_content")
+REASONING_DETAILS = "reasoning_details"
+"""Signed or encrypted entries, which go back unchanged and in order."""
 SSE_FIELDS = ("", "event", "id", "retry")
 
 
@@ -50,7 +54,6 @@ class _PartialCall:
 @dataclass
 class OpenAIDraft(Draft):
     _partial: list[_PartialCall] = field(default_factory=list)
-    _reasoning_field: str = ""
     _document: list[str] = field(default_factory=list)
     """The lines of a plain JSON reply, from a server that does not stream."""
 
@@ -86,8 +89,6 @@ class OpenAIDraft(Draft):
             cut_off = self.finish == "length" and partial is self._partial[-1]
             if arguments.strip() in ("", "null") and not cut_off:
                 arguments = "{}"
-            if self._reasoning_field:
-                partial.extra[REASONING_FIELD] = self._reasoning_field
             calls.append(make_call(partial.name, arguments, partial.id, calls, partial.extra))
         return calls
 
@@ -106,9 +107,13 @@ class OpenAIDraft(Draft):
 
     def _read_delta(self, delta: Json) -> Iterator[Delta]:
         thinking = ""
-        for name in ("reasoning", "reasoning_content"):
+        for name in REASONING_NAMES:
             if text := as_text(delta.get(name)):
-                thinking, self._reasoning_field = text, name
+                thinking, self.extra[REASONING_FIELD] = text, name
+        if details := as_objects(delta.get(REASONING_DETAILS)):
+            text = well_formed(json.dumps(details, ensure_ascii=False))
+            self.grow(len(details))
+            self.extra.setdefault(REASONING_DETAILS, []).extend(json.loads(text))
         content = _content_text(delta.get("content")) or as_text(delta.get("refusal"))
         yield from self.add_text(thinking, content)
         for entry in as_objects(delta.get("tool_calls")):

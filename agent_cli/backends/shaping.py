@@ -7,6 +7,8 @@ from dataclasses import replace
 from agent_cli.core.messages import Message
 
 CONTENT_OR_ELSE_CALLS = re.compile(r"\.Content\s*-?\}\}[^{]*\{\{-?\s*else\s+if\s+\$?\w*\.ToolCalls")
+AFTER_RESULTS = "I have the results."
+NO_REPLY = "(No reply.)"
 
 
 def for_template(messages: Sequence[Message], template: str | None) -> Sequence[Message]:
@@ -14,3 +16,14 @@ def for_template(messages: Sequence[Message], template: str | None) -> Sequence[
     if not CONTENT_OR_ELSE_CALLS.search(template or ""):
         return messages
     return [replace(m, content="") if m.tool_calls else m for m in messages]
+
+
+def in_strict_order(messages: Sequence[Message]) -> list[Message]:
+    """Mistral refuses an empty reply, and a user's message straight after a result."""
+    ordered: list[Message] = []
+    for message in messages:
+        if message.role == "user" and ordered and ordered[-1].role == "tool":
+            ordered.append(Message("assistant", AFTER_RESULTS))
+        is_empty = message.role == "assistant" and not (message.content or message.tool_calls)
+        ordered.append(replace(message, content=NO_REPLY) if is_empty else message)
+    return ordered

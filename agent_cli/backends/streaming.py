@@ -4,10 +4,10 @@ import copy
 import json
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Iterable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import replace
-from typing import Protocol, Self
+from typing import ClassVar, Protocol, Self
 
 import httpx
 
@@ -20,6 +20,7 @@ from agent_cli.backends.faults import Fault
 from agent_cli.backends.ledger import Budget
 from agent_cli.backends.link import CLOSING_TIMEOUT, Exchange, Json, Link
 from agent_cli.backends.names import model_hint
+from agent_cli.backends.remedies import Remedy
 from agent_cli.backends.shaping import for_template
 from agent_cli.config import is_loopback
 from agent_cli.core.errors import ServerError
@@ -55,6 +56,7 @@ class Catalog(Protocol):
 class StreamingBackend(ABC):
     chat_path: str
     embed_path: str
+    embed_options: ClassVar[Json] = {}
     draft_type: type[Draft]
 
     def __init__(self, link: Link, catalog: Catalog) -> None:
@@ -65,18 +67,14 @@ class StreamingBackend(ABC):
         self._budget = Budget(link.server)
         self._cancellation = Cancellation()
         self._owns_link = True
-        self._refused: set[tuple[str, str]] = set()
-        """Each a model and an optional field that the server would not take for it."""
+        self._remedies: dict[str, dict[str, Remedy]] = {}
+        """For each model, by notice. A model's are replaced whole, so reading needs no lock."""
 
     @abstractmethod
     def _body(self, request: Request) -> Json: ...
 
     @abstractmethod
-    def _refused_field(self, fault: Fault, body: Json) -> str | None:
-        """The field of `body` that caused `fault`, if the request can do without it."""
-
-    def _without(self, field: str, body: Json) -> Json:
-        return {name: value for name, value in body.items() if name != field}
+    def _remedies_for(self, fault: Fault) -> Iterable[Remedy]: ...
 
     @property
     def is_local(self) -> bool:
@@ -122,7 +120,7 @@ class StreamingBackend(ABC):
             self._link.close()
 
     def embed(self, model: str, texts: Sequence[str]) -> list[list[float]]:
-        body = {"model": model, "input": list(texts)}
+        body = {"model": model, "input": list(texts), **self.embed_options}
 
         def attempt() -> list[list[float]]:
             with self._open(self.embed_path, body) as exchange:
@@ -134,21 +132,20 @@ class StreamingBackend(ABC):
             return self._link.retrying(attempt) if texts else []
 
     def chat(self, request: Request) -> Generator[StreamEvent, None, Reply]:
-        if any(message.content and message.tool_calls for message in request.messages):
-            template = self.describe(request.model).template
-            request = replace(request, messages=for_template(request.messages, template))
+        wanted = self._wanted_body(request)
+        refused: list[Json] = []
         failed_ids: list[str] = []
         retry = 0
         while True:
-            body = self.last_request = self._accepted_body(request)
+            body = self.last_request = self._remedied(request.model, wanted)
             try:
                 reply = yield from self._attempt(request, body)
                 break
             except Fault as fault:
                 failed_ids += filter(None, [fault.request_id])
-                if fault.status and (field := self._refused_field(fault, body)):
-                    self._refused.add((request.model, field))
-                    yield Notice(f"The server refuses `{field}` for this model, so it is left out.")
+                if remedy := self._learn_remedy(fault, wanted, [*refused, body]):
+                    refused.append(body)
+                    yield Notice(remedy.notice, "warning")
                     continue
                 retry += 1
                 if (wait := self._link.wait_before(fault, retry)) is None:
@@ -164,12 +161,25 @@ class StreamingBackend(ABC):
         step = replace(reply.step, load=load, failed_request_ids=tuple(failed_ids))
         return replace(reply, step=step)
 
-    def _accepted_body(self, request: Request) -> Json:
-        body = self._body(request)
-        for field in list(body):
-            if (request.model, field) in self._refused:
-                body = self._without(field, body)
-        return body
+    def _wanted_body(self, request: Request) -> Json:
+        if any(message.content and message.tool_calls for message in request.messages):
+            template = self.describe(request.model).template
+            request = replace(request, messages=for_template(request.messages, template))
+        with self._cancellation.applied():
+            return self._body(request)
+
+    def _remedied(self, model: str, body: Json) -> Json:
+        return _applied(self._remedies.get(model, {}), body)
+
+    def _learn_remedy(self, fault: Fault, wanted: Json, refused: list[Json]) -> Remedy | None:
+        """Keep the first remedy that gives a body which has not been refused yet."""
+        known = self._remedies.get(wanted["model"], {})
+        for remedy in self._remedies_for(fault) if fault.status else ():
+            more = known | {remedy.notice: remedy}
+            if _applied(more, wanted) not in refused:
+                self._remedies[wanted["model"]] = more
+                return remedy
+        return None
 
     def _open(self, path: str, body: Json) -> AbstractContextManager[Exchange]:
         timeout = self.server.first_token_timeout
@@ -237,6 +247,12 @@ class StreamingBackend(ABC):
         elif fault.kind is faults.UNKNOWN_MODEL:
             hint = model_hint(request.model, self._catalog.names(), self.server.api == "ollama")
         return fault.as_error(self.server.host, attempts=attempts, hint=hint)
+
+
+def _applied(remedies: dict[str, Remedy], body: Json) -> Json:
+    for remedy in remedies.values():
+        body = remedy.apply(body)
+    return body
 
 
 def _guess_tokens(body: Json) -> int:

@@ -17,7 +17,7 @@ from agent_cli.doctor.examine import examine_server, examine_tools
 from agent_cli.doctor.findings import COMMON_FAULTS, Finding
 from agent_cli.ui.text import printable
 
-NOT_USED = ("yes", "tool_choice", "schema", "json_answer")
+NOT_USED = ("yes", "tool_choice", "schema", "json_answer", "docs")
 
 app = typer.Typer(add_completion=False)
 

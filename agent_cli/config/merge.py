@@ -16,6 +16,8 @@ from agent_cli.core.settings import Sampling, Server, Settings
 
 HOST_TERMS = ("api", "prices", "max_cost", "min_balance", "concurrency", "rpm")
 """What the config file says about one host does not hold for another."""
+OPENAI_HOSTS = ("api.deepseek.com",)
+"""Their documented address has no path to tell by."""
 
 
 @dataclass(frozen=True)
@@ -82,7 +84,7 @@ def resolve(flags: Flags, *, resumed: Flags | None = None) -> Config:
         )
     if flags.docs:
         values["docs"] = existing_paths(flags.docs, Path(), "--docs")
-    elif resumed.docs and not (flags.profile and "docs" in file.profile(flags.profile)):
+    elif resumed.docs is not None and not (flags.profile and "docs" in file.profile(flags.profile)):
         values["docs"] = tuple(_still_there(resumed.docs, warnings))
     elif "docs" in values:
         values["docs"] = existing_paths(
@@ -166,13 +168,18 @@ def _for_host(layer: Layer, host: str) -> Layer:
 def _server(values: Layer, host: str, layers: list[Layer]) -> Server:
     api = values.get("api", "auto")
     if api == "auto":
-        api = "openai" if _ends_in_v1(host) else "ollama"
+        api = "openai" if _is_openai_style(host) else "ollama"
     named = "host" in values
     if api == "openai" and not named:
         host += "/v1"
     key, headers = credentials(host, layers)
     found = {"host": split_login(host)[0], "api": api, "api_key": key, "headers": headers}
     return Server(named=named, **_fields_of(Server, values | found))
+
+
+def _is_openai_style(host: str) -> bool:
+    address = urlsplit(split_login(host)[0])
+    return address.path.lower().endswith(("/v1", "/openai")) or address.hostname in OPENAI_HOSTS
 
 
 def _ends_in_v1(host: str) -> bool:

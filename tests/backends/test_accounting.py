@@ -126,4 +126,5 @@ def test_probes_and_retries_are_spaced_by_the_rate(dial, api, monkeypatch, waits
     monkeypatch.setattr(limiter, "time", SimpleNamespace(monotonic=lambda: sum(waits)))
     line = dial(api, Fail(503, headers={"Retry-After": "1"}), "ok", rpm=30)
     line.backend.describe(MODEL), line.ask()
-    assert waits == pytest.approx([0, 2.04, 1, 1.04])
+    probes = len(line.paths) - 2
+    assert probes and waits == pytest.approx([0, *[2.04] * probes, 1, 1.04])

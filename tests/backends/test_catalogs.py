@@ -122,7 +122,7 @@ def test_a_cloud_model_is_not_free(dial):
 def test_a_window_that_we_set_is_not_asked_about_again(dial):
     line = dial("ollama", "a", "b")
     assert [step_load(line, Sampling(num_ctx=2048)) for _ in range(2)] == ["cold", "warm"]
-    assert line.paths == ["/api/show", "/api/ps", "/api/chat", "/api/chat"]
+    assert line.paths == ["/api/show", "/api/ps", "/api/version", "/api/chat", "/api/chat"]
 
 
 def test_a_modelfiles_sampling_holds_behind_v1(dial):

@@ -115,7 +115,7 @@ def test_views_share_the_connection_and_the_catalogue(dial):
         view.describe(MODEL)
         ask(view)
         view.close()
-    assert line.paths == ["/api/show", "/api/chat", "/api/chat"]
+    assert line.paths == ["/api/show", "/api/version", "/api/chat", "/api/chat"]
     assert len({seen.port for seen in line.server.requests}) == 1
 
 

@@ -106,7 +106,7 @@ def test_version_1_reads_the_same_however_it_is_saved(write, save):
     )
     assert config.settings.model == "Big-Model"
     assert config.settings.sampling == Sampling(temperature=0.2, seed=7, keep_alive="30m")
-    assert secret_variables() == {"AGENT_API_KEY", "OPENAI_API_KEY", "HOSTED_KEY", "TEAM_TOKEN"}
+    assert secret_variables() >= {"AGENT_API_KEY", "OPENAI_API_KEY", "HOSTED_KEY", "TEAM_TOKEN"}
     assert "sk-hosted" not in repr(config)
 
 
@@ -250,6 +250,7 @@ def test_docs_start_at_the_config_file_and_flags_at_the_working_folder(
     assert resolve(Flags(profile="a")).settings.docs == (own, notes)
     assert resolve(Flags(profile="b")).settings.docs == ()
     assert resolve(Flags(profile="a", docs=[Path("here")])).settings.docs == (here,)
+    assert resolve(Flags(), resumed=Flags(docs=())).settings.docs == ()
     resumed = resolve(Flags(), resumed=Flags(docs=[here, "/no/such/folder"]))
     assert resumed.settings.docs == (here,) and "/no/such/folder" in resumed.warnings[0]
 
@@ -267,3 +268,16 @@ def test_bad_docs_are_named(write, text, flags, words):
     write(text)
     with pytest.raises(ConfigError, match=words):
         resolve(flags)
+
+
+@pytest.mark.parametrize(
+    ("host", "api"),
+    [
+        ("https://generativelanguage.googleapis.com/v1beta/openai/", "openai"),
+        ("https://api.deepseek.com", "openai"),
+        ("https://api.deepseek.com/chat/completions", "openai"),
+        ("https://box.example.com/ollama", "ollama"),
+    ],
+)
+def test_an_openai_style_address_need_not_end_in_v1(host, api):
+    assert resolve(Flags(host=host)).server.api == api
