@@ -47,5 +47,5 @@ def _restore(options: Options, saved: Setup) -> tuple[Setup, Toolbox]:
     )
     if options.tools or options.no_tools:
         manifest = str(toolbox.manifest) if toolbox.manifest else None
-        setup = replace(setup, manifest=manifest, no_tools=options.no_tools)
+        setup = replace(setup, manifest=manifest, manifest_found=False, no_tools=options.no_tools)
     return setup, toolbox

@@ -49,12 +49,14 @@ def open_chat(options: Options) -> Iterator[tuple[Chat, Recorder]]:
         model = choose_model(backend, config.settings.model, options)
         settings = replace(config.settings, model=model)
         manifest = runner.toolbox.manifest
+        was_named = setup and setup.manifest == str(manifest) and not setup.manifest_found
         recorder.update(
             model=model,
             system=settings.system,
             profile=config.profile,
             docs=list(settings.docs),
             manifest=None if manifest in (None, default_manifest()) else str(manifest),
+            manifest_found=not (options.tools or was_named),
             no_tools=manifest is None,
             switches=dict(runner.toolbox.switched),
         )
@@ -138,6 +140,7 @@ def _manifest(options: Options, setup: Setup) -> Path:
     return find_manifest(
         options.tools,
         resumed=Path(setup.manifest) if setup.manifest else None,
+        resumed_was_found=setup.manifest_found,
         confirm=confirm if can_ask() else None,
         warn=warn,
     )

@@ -22,6 +22,8 @@ class Setup:
     switches: dict[str, bool] = field(default_factory=dict)
     """Tools turned on or off, against the manifest's word."""
     profile: str | None = None
+    manifest_found: bool = False
+    """Whether the manifest was merely found, and so needs trust each time."""
     docs: list[str] | None = None
     """None in a chat that was saved before there were any."""
 

@@ -207,6 +207,25 @@ def test_a_resumed_chat_keeps_its_docs(begin, home, tmp_path, monkeypatch):
     assert listed(begin(session="two", docs=["."])("/docs")) == ["other"]
 
 
+@pytest.mark.parametrize("loss", ["revoked", "forgotten"])
+def test_no_route_runs_a_found_manifest_that_lost_its_trust(loss, begin, agent, server, home):
+    Path("mine.toml").rename("tools.toml")
+    assert agent("tools", "trust").returncode == 0
+    begin(session="old")("Hi")
+    still_open = begin(resume=True)
+    still_open("Again")
+    assert offered(server) == ["stamp"]
+    if loss == "revoked":
+        agent("tools", "trust", "--revoke")
+    else:
+        (home / "trust.json").unlink()
+    assert "not trusted" in still_open("/tools reload")
+    routes = [({}, ["/resume old"]), ({"session": "old"}, []), ({"resume": True}, [])]
+    for flags, commands in routes:
+        begin(no_save=True, **flags)(*commands, "More")
+        assert (sent(server)[0], "stamp" in offered(server)) == ("Hi", False)
+
+
 def test_files_go_with_one_message(begin, server):
     Path("a.txt").write_text("alpha")
     Path("b.txt").write_text("beta")

@@ -108,10 +108,10 @@ def test_a_read_that_an_aid_made_is_one_line_unless_it_found_something(show):
 
 
 def test_text_that_is_taken_back_is_no_fault_of_the_server():
-    void = events.Retrying("", 0, 0)
+    void = events.Retrying("That was thinking", 0, 0)
     assert traced(void) == []
     assert traced(events.TextDelta("Hm"), void, stream_answer=True) == [
-        "The text above is discarded."
+        "That was thinking. The text above is discarded."
     ]
 
 

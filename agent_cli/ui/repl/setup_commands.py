@@ -142,7 +142,7 @@ def _reload_tools(state: State) -> None:
     old = state.chat.runner.toolbox
     if old.manifest is None:
         raise ConfigError("This chat has no manifest to reload. Start it without --no-tools.")
-    if not still_trusted(old.manifest, confirm):
+    if not still_trusted(old.manifest, confirm, found=state.recorder.setup.manifest_found):
         raise ConfigError(f"{old.manifest} is not trusted as it stands, so it was not reloaded.")
     new = reload_manifest(old)
     state.use_tools(new)

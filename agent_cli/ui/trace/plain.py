@@ -164,9 +164,9 @@ class Trace:
         match event:
             case events.StepFinished(number, step):
                 self.show_step(number, step)
-            case events.Retrying(attempt=0):
+            case events.Retrying(reason, attempt=0):
                 if interrupts_answer:
-                    say("The text above is discarded.", stream=self.stream)
+                    say(f"{reason}. The text above is discarded.", stream=self.stream)
             case events.Retrying(reason, seconds, attempt):
                 void = " The text above is discarded." if interrupts_answer else ""
                 again = f"Retry {attempt} in {seconds:.1f} s: {reason.rstrip('.')}.{void}"
