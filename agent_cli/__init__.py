@@ -11,7 +11,10 @@ __version__ = "0.1.0"
 __all__ = [
     "Agent",
     "AgentError",
+    "AidActed",
+    "AidNote",
     "ApprovalRequest",
+    "AsyncAgent",
     "CallFinished",
     "CallStarted",
     "ConfigError",
@@ -20,8 +23,11 @@ __all__ = [
     "LimitError",
     "ModelError",
     "Notice",
+    "ParsedTurn",
+    "Progress",
     "Retrying",
     "ServerError",
+    "Source",
     "Step",
     "StepFinished",
     "StepStarted",
@@ -32,10 +38,13 @@ __all__ = [
     "ToolResult",
     "Turn",
     "TurnFinished",
+    "tool",
 ]
 
 if TYPE_CHECKING:
     from agent_cli.api.agent import Agent
+    from agent_cli.api.async_agent import AsyncAgent
+    from agent_cli.api.parsed import ParsedTurn
     from agent_cli.core.errors import (
         AgentError,
         ConfigError,
@@ -45,10 +54,12 @@ if TYPE_CHECKING:
         ToolError,
     )
     from agent_cli.core.events import (
+        AidActed,
         CallFinished,
         CallStarted,
         Event,
         Notice,
+        Progress,
         Retrying,
         StepFinished,
         StepStarted,
@@ -56,15 +67,16 @@ if TYPE_CHECKING:
         ThinkingDelta,
         TurnFinished,
     )
-    from agent_cli.core.messages import ToolCall, ToolResult
-    from agent_cli.core.turns import Step, Turn
+    from agent_cli.core.messages import Source, ToolCall, ToolResult
+    from agent_cli.core.toolkit import tool
+    from agent_cli.core.turns import AidNote, Step, Turn
     from agent_cli.tools.approval import ApprovalRequest, Decision
 else:
-    # On demand, so that the command line, and a tool that wants only `ToolError`, start fast.
+    # On demand, so that the command line, and a tool that wants only `tool`, start fast.
     def __getattr__(name: str) -> object:
         if name in __all__:
-            core = ("core.errors", "core.messages", "core.turns", "core.events")
-            for home in (*core, "tools.approval", "api.agent"):
+            core = ("core.errors", "core.messages", "core.turns", "core.events", "core.toolkit")
+            for home in (*core, "tools.approval", "api.agent", "api.async_agent"):
                 module = importlib.import_module(f"{__name__}.{home}")
                 if hasattr(module, name):
                     return getattr(module, name)

@@ -61,16 +61,18 @@ def test_writing_a_first_tool(agent, tmp_path, page, after, wanted, result):
         assert server.chats[1]["messages"][-1]["content"] == result
 
 
-def test_the_python_api(tmp_path, monkeypatch, capsys):
+def test_the_python_api(tmp_path, monkeypatch, capsys, home):
+    (home / "config.toml").write_text('calling = "native"')
     save_files("docs/python-api.md", tmp_path)
     stock = [call("get_stock", product="lamp"), "26 lamps."]
     write = [call("write_file", path="notes.md", content="hello"), "Saved."]
     monkeypatch.chdir(tmp_path)
-    with ScriptedServer(*stock, *stock, *write) as server:
+    with ScriptedServer(*stock, *stock, *stock, "Yes.", "Lamps.", *write) as server:
         monkeypatch.setenv("OLLAMA_HOST", server.url)
         exec("\n".join(blocks("docs/python-api.md", "python")), {})
     printed = capsys.readouterr().out
     assert printed.startswith("26 lamps.\n[('get_stock', 26)]\n[get_stock: 26]\n26 lamps.")
+    assert "26 lamps.\nYes.Lamps.\n" in printed
     assert "+hello" in printed
     assert (tmp_path / "notes.md").read_text() == "hello"
 

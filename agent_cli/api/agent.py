@@ -1,137 +1,113 @@
-"""The Python API."""
+"""The agent for ordinary, blocking code."""
 
-import warnings
-from collections.abc import Callable, Collection, Generator, Iterable
-from contextlib import ExitStack
-from dataclasses import replace
-from os import PathLike
-from pathlib import Path
-from types import TracebackType
-from typing import Any, Literal, Self
+import inspect
+import threading
+import weakref
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import closing, contextmanager
+from typing import Any, Self, TypeVar, overload
 
-from agent_cli.backends.base import Backend
-from agent_cli.backends.connect import connect
-from agent_cli.chat import Chat
-from agent_cli.config import Flags, resolve
+from pydantic import BaseModel
+
+from agent_cli.api.base import BaseAgent, FilePath, run
+from agent_cli.api.parsed import ParsedTurn, Schema
 from agent_cli.core.errors import ConfigError
 from agent_cli.core.events import Event, TurnFinished
-from agent_cli.core.settings import Calling
 from agent_cli.core.turns import Turn
-from agent_cli.engine.choice import default_model, named_model
-from agent_cli.engine.locate import find_server
-from agent_cli.tools.approval import Approver
-from agent_cli.tools.manifest import load_manifest
-from agent_cli.tools.runner import Runner
-from agent_cli.tools.tool import Tool
-from agent_cli.tools.toolbox import Toolbox
+
+M = TypeVar("M", bound=BaseModel)
+
+_BUSY = "This Agent is in the middle of a turn. Use one Agent for each chat that runs at once."
 
 
-class Agent:
+class Agent(BaseAgent):
     """A chat in which a model calls your functions. Use each in one thread at a time.
 
-    The options are those of `agent ask`. One that is left out comes from the environment and the
-    config file. An Agent uses a server that already runs; it starts and downloads nothing.
+    It uses a server that already runs; it starts and downloads nothing.
 
-    `approve` is asked about each call that needs approval. Without it, such a call is refused
-    unless `allow` names its tool.
+    `approve` is asked only about tools that need approval, such as one marked
+    `@tool(approval="ask")`. Without it, their calls are refused unless `allow` names them.
     """
 
-    def __init__(
-        self,
-        tools: Iterable[Callable[..., Any]] = (),
-        *,
-        manifest: str | PathLike[str] | None = None,
-        model: str | None = None,
-        host: str | None = None,
-        api: Literal["auto", "ollama", "openai"] | None = None,
-        profile: str | None = None,
-        system: str | None = None,
-        calling: Calling | None = None,
-        max_steps: int | None = None,
-        temperature: float | None = None,
-        seed: int | None = None,
-        num_ctx: int | None = None,
-        think: bool | None = None,
-        approve: Approver | None = None,
-        allow: Collection[str] = (),
-    ) -> None:
-        flags = Flags(
-            model=model,
-            host=host,
-            api=api,
-            profile=profile,
-            system=system,
-            calling=calling,
-            max_steps=max_steps,
-            temperature=temperature,
-            seed=seed,
-            num_ctx=num_ctx,
-            think=think,
-        )
-        config = resolve(flags)
-        with ExitStack() as resources:
-            toolbox = Toolbox() if manifest is None else load_manifest(Path(manifest))
-            resources.callback(toolbox.close)
-            _add_functions(toolbox, tools)
-            for warning in (*config.warnings, *toolbox.warnings):
-                warnings.warn(warning, stacklevel=2)
-            backend = connect(find_server(config.server) or config.server, log=False)
-            resources.callback(backend.close)
-            settings = replace(config.settings, model=_model(backend, config.settings.model))
-            allowed = [allow] if isinstance(allow, str) else allow
-            self._chat = Chat(backend, Runner(toolbox, approver=approve, allow=allowed), settings)
-            self._resources = resources.pop_all()
+    def _created(self) -> None:
+        if inspect.iscoroutinefunction(self._approve):
+            raise ConfigError("`approve` is async. Use AsyncAgent, or a plain function.")
+        # Weak, so that a stream which its reader drops ends at once.
+        self._stream: weakref.ref[Generator[Event, None, None]] | None = None
+        self._in_use = threading.Lock()
+        self._open()
 
-    @property
-    def model(self) -> str:
-        return self._chat.settings.model
+    @overload
+    def ask(self, prompt: str, *, files: Iterable[FilePath] = ()) -> Turn: ...
 
-    def ask(self, prompt: str) -> Turn:
-        """Run one turn. The model remembers the earlier ones."""
-        (last,) = (event for event in self.stream(prompt) if isinstance(event, TurnFinished))
+    @overload
+    def ask(
+        self, prompt: str, *, files: Iterable[FilePath] = (), schema: type[M]
+    ) -> ParsedTurn[M]: ...
+
+    @overload
+    def ask(
+        self, prompt: str, *, files: Iterable[FilePath] = (), schema: dict[str, Any]
+    ) -> ParsedTurn[Any]: ...
+
+    def ask(
+        self, prompt: str, *, files: Iterable[FilePath] = (), schema: Schema | None = None
+    ) -> Turn:
+        """Run one turn, with `files` attached. The model remembers the earlier ones.
+
+        With `schema`, a pydantic model or a JSON Schema, the answer is also in `turn.parsed`.
+        """
+        with self._alone(), closing(self._start(prompt, files, schema)) as events:
+            (last,) = (event for event in events if isinstance(event, TurnFinished))
         return last.turn
 
-    def stream(self, prompt: str) -> Generator[Event, None, None]:
-        """Run one turn, step by step. Closing the generator stops the turn and keeps the chat."""
-        return self._chat.send(prompt)
+    def stream(
+        self, prompt: str, *, files: Iterable[FilePath] = (), schema: Schema | None = None
+    ) -> Generator[Event, None, None]:
+        """As `ask`, step by step. Closing the generator, or a new turn, ends this one."""
+        with self._alone():
+            events = self._start(prompt, files, schema)
+            self._stream = weakref.ref(events)
+        return events
 
     def clear(self) -> None:
         """Start a new chat."""
-        self._chat.reset()
-        self._chat.runner.forget_approvals()
+        with self._alone():
+            self._end_stream()
+            self._forget()
 
     def close(self) -> None:
-        """Close the connection, and stop any MCP servers."""
-        self._resources.close()
+        """Close the connection, and stop any MCP servers. `history` can still be read."""
+        self._closed = True
+        with self._resources:
+            self._end_stream()
 
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(
-        self,
-        kind: type[BaseException] | None,
-        error: BaseException | None,
-        traceback: TracebackType | None,
-    ) -> None:
+    def __exit__(self, *exception: object) -> None:
         self.close()
 
+    def _start(
+        self, prompt: str, files: Iterable[FilePath], schema: Schema | None
+    ) -> Generator[Event, None, None]:
+        self._require_open()
+        self._end_stream()
+        assert self._chat is not None
+        return run(self._chat, prompt, files, schema)
 
-def _add_functions(toolbox: Toolbox, functions: Iterable[Callable[..., Any]]) -> None:
-    if isinstance(functions, str | PathLike) or callable(functions):
-        raise ConfigError("`tools` takes a list of functions. For a tools.toml, use `manifest=`.")
-    for function in functions:
-        if not callable(function):
-            raise ConfigError(f"{function!r} is not a function. `tools` takes a list of functions.")
+    def _end_stream(self) -> None:
+        if events := self._stream and self._stream():
+            if inspect.getgeneratorstate(events) == inspect.GEN_RUNNING:
+                raise ConfigError(_BUSY)
+            events.close()
+
+    @contextmanager
+    def _alone(self) -> Iterator[None]:
+        # Waiting would hang a tool that asks its own agent.
+        if not self._in_use.acquire(blocking=False):
+            raise ConfigError(_BUSY)
         try:
-            tool = Tool.from_function(function)
-        except ConfigError as error:
-            raise ConfigError(f"{getattr(function, '__name__', function)}: {error}") from error
-        toolbox.add(tool)
-
-
-def _model(backend: Backend, wanted: str) -> str:
-    if wanted:
-        return named_model(backend, wanted)
-    if model := default_model(backend):
-        return model.name
-    raise ConfigError(f"{backend.server.host} has no model. Run `agent pull NAME` first.")
+            yield
+        finally:
+            self._in_use.release()
