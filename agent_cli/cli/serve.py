@@ -1,0 +1,117 @@
+"""`agent serve`: the loop behind an OpenAI-style endpoint."""
+
+import gc
+import time
+import traceback
+from contextlib import ExitStack, closing, suppress
+from dataclasses import replace
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from agent_cli.cli.options import Options, shared
+from agent_cli.cli.output import EXIT_CODES, say
+from agent_cli.cli.startup import choose_model, configure, open_backend, open_toolbox, warn
+from agent_cli.ui.text import count, format_seconds, format_usd, one_line, shorten
+
+if TYPE_CHECKING:
+    from agent_cli.serve.completions import Served
+    from agent_cli.serve.exchange import Service
+
+app = typer.Typer(add_completion=False)
+
+
+@app.command()
+@shared("server", "model", "turn", "tools", "approval")
+def serve(
+    options: Options,
+    listen: Annotated[
+        str,
+        typer.Option(
+            metavar="HOST:PORT", help="Where to listen. Beyond loopback, set AGENT_SERVE_KEY."
+        ),
+    ] = "127.0.0.1:8765",
+    max_turns: Annotated[
+        int, typer.Option(metavar="N", min=1, max=1024, help="Turns that may run at once.")
+    ] = 64,
+    max_queue: Annotated[
+        int, typer.Option(metavar="N", min=0, help="Requests that may wait. More get 429.")
+    ] = 128,
+) -> None:
+    """Serve your tools and files to Open WebUI and any OpenAI client."""
+    from agent_cli.serve.app import make_app
+    from agent_cli.serve.exchange import Service
+    from agent_cli.serve.listening import Server, bind, take_key, url_of
+    from agent_cli.serve.models import Models
+
+    # Start-up put off garbage collection, which a long run needs.
+    gc.set_threshold(2000)
+    config, key = configure(options), take_key()
+    with ExitStack() as resources:
+        listener = resources.enter_context(bind(listen, has_key=key is not None))
+        toolbox = resources.enter_context(closing(open_toolbox(options)))
+        backend = resources.enter_context(closing(open_backend(options, config.server)))
+        model = choose_model(backend, config.settings.model, options)
+        settings = replace(config.settings, model=model)
+        service = Service(backend, toolbox, settings, options.allow, options.allow_all)
+        models = Models(backend, model, only_default=bool(config.settings.model))
+        routes = make_app(service, models, _log, key=key, max_turns=max_turns, max_queue=max_queue)
+        server = Server(routes, lambda: say("Finishing the open turns. Ctrl-C stops them."))
+        _announce(service, url_of(listener), has_key=key is not None)
+        server.run([listener])
+    if server.force_exit:
+        raise typer.Exit(EXIT_CODES["interrupted"])
+
+
+def _announce(service: "Service", url: str, *, has_key: bool) -> None:
+    from agent_cli.serve.background import TASK_HEADER
+
+    tools = service.toolbox.enabled
+    for name in service.allow:
+        if name not in tools:
+            warn(f"--allow {name}: no tool of that name is on. `agent tools` lists them.")
+    for name, tool in tools.items():
+        if tool.approval == "ask" and not (service.allow_all or name in service.allow):
+            warn(f"A server never asks, so {name} is refused. --allow {name} approves it.")
+    say(f"Serving {service.settings.model} at {url}")
+    say(f"Tools: {', '.join(tools) or 'none'}")
+    if service.settings.docs:
+        say(f"Files: {', '.join(service.settings.docs)}")
+    say("In Open WebUI, add an OpenAI connection under Admin Settings > Connections:")
+    say(f"  URL      {url}")
+    say(f"  Key      {'the value of AGENT_SERVE_KEY' if has_key else 'none'}")
+    say(f'  Headers  {{"{TASK_HEADER}": "{{{{TASK}}}}"}}')
+
+
+def _log(served: "Served") -> None:
+    """No question, answer or argument is shown."""
+    parts = [time.strftime("%H:%M:%S"), _outcome(served)]
+    if turn := served.turn:
+        steps = turn.steps
+        read = sum(step.input_tokens or 0 for step in steps)
+        written = sum(step.output_tokens or 0 for step in steps)
+        parts += [
+            turn.model or "",
+            ", ".join(shorten(result.call.name, 64) for result in turn.calls),
+            count(len(steps), "step"),
+            f"{read:,} tokens in, {written:,} out",
+            "" if turn.cost_usd is None else format_usd(turn.cost_usd),
+            format_seconds(served.seconds),
+        ]
+    parts.append(str(served.error or ""))
+    # A closed terminal or a full disk must not cost a client its answer.
+    with suppress(OSError):
+        if served.bug:
+            traceback.print_exception(served.bug)
+        say(one_line(" · ".join(filter(None, parts))))
+
+
+def _outcome(served: "Served") -> str:
+    if served.error:
+        return f"error {served.error.status}"
+    if served.hung_up or served.turn is None:
+        return "hung up"
+    if served.background:
+        return "background"
+    words = {"dry_run": "calls sent back", "step_limit": "step limit", "error": "token limit"}
+    return words.get(served.turn.status, "answered")

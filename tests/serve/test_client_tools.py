@@ -1,0 +1,99 @@
+"""Requests that bring tools of their own."""
+
+import json
+
+import pytest
+
+from tests.scripted import Say, call
+
+
+def declared(name, **properties):
+    schema = {"type": "object", "properties": properties, "required": list(properties)}
+    return {"type": "function", "function": {"name": name, "parameters": schema}}
+
+
+TOOLS = [declared("stock", item={"type": "integer"})]
+QUESTION = [{"role": "user", "content": "Is item 5 or 6 in stock? Add 2 and 3."}]
+
+
+def named(choice):
+    calls = choice.message.tool_calls
+    return [(each.function.name, json.loads(each.function.arguments)) for each in calls]
+
+
+def answered(messages, choice, text="26"):
+    calls = [
+        each.model_dump(include={"id", "type", "function"}) for each in choice.message.tool_calls
+    ]
+    results = [{"role": "tool", "tool_call_id": each["id"], "content": text} for each in calls]
+    return [*messages, {"role": "assistant", "tool_calls": calls}, *results]
+
+
+def offered(body):
+    return [tool["function"]["name"] for tool in body.get("tools", ())]
+
+
+@pytest.mark.parametrize(
+    "replies",
+    [
+        [call("stock", item=5)],
+        ['<tool_call>{"name": "stock", "arguments": {"item": "5"}}</tool_call>'],
+        [call("stock"), call("stock", item=5)],
+    ],
+    ids=["native", "in text", "after feedback"],
+)
+def test_calls_come_back_valid(serve, stream, replies):
+    site = serve(*replies, "There are 26.")
+    choice = site.ask(QUESTION, tools=TOOLS, stream=stream)
+    assert (named(choice), choice.finish_reason) == ([("stock", {"item": 5})], "tool_calls")
+    assert not choice.message.content
+    assert len(choice.message.tool_calls[0].id) == 9
+    done = site.ask(answered(QUESTION, choice), tools=TOOLS, stream=stream)
+    assert done.message.content == "There are 26."
+    assert site.model.chats[-1]["messages"][-1]["content"] == "26"
+
+
+def test_our_tool_is_remembered_across_the_client_s_round(serve, stream):
+    site = serve(call("add", a=2, b=3), call("stock", item=5), "5, and 26.")
+    choice = site.ask(QUESTION, tools=TOOLS, stream=stream)
+    done = site.create(answered(QUESTION, choice), tools=TOOLS)
+    sent = site.model.chats[2]["messages"]
+    assert [message["content"] for message in sent if message["role"] == "tool"] == ["5", "26"]
+    assert len(sent[-1]["tool_call_id"]) == 9
+    assert (done.choices[0].message.content, done.agent["calls"]) == ("5, and 26.", [])
+
+
+def test_the_client_s_tool_wins_a_name(serve):
+    site = serve(call("add", item=5))
+    choice = site.ask(QUESTION, tools=[declared("add", item={"type": "integer"})])
+    assert named(choice) == [("add", {"item": 5})]
+
+
+@pytest.mark.parametrize(("parallel", "count"), [(True, 2), (False, 1)])
+def test_parallel_tool_calls(serve, parallel, count):
+    site = serve(Say(calls=[("stock", {"item": 5}), ("stock", {"item": 6})]))
+    assert len(named(site.ask(QUESTION, tools=TOOLS, parallel_tool_calls=parallel))) == count
+
+
+@pytest.mark.parametrize(
+    "choice", ["required", {"type": "function", "function": {"name": "stock"}}]
+)
+@pytest.mark.xfail(reason="needs tool_choice on resume")
+def test_a_required_call_is_one_of_the_client_s_on_every_step(serve, choice):
+    site = serve(call("stock", item=5), call("stock", item=6), api="openai")
+    first = site.ask(QUESTION, tools=TOOLS, tool_choice=choice)
+    site.ask(answered(QUESTION, first), tools=TOOLS, tool_choice=choice)
+    sent = [(offered(body), body.get("tool_choice")) for body in site.model.chats]
+    assert sent == [(["stock"], "required")] * 2
+
+
+def test_tool_choice_none(serve):
+    site = serve("I cannot say.")
+    assert site.ask(QUESTION, tools=TOOLS, tool_choice="none").finish_reason == "stop"
+    assert offered(site.model.chats[0]) == []
+
+
+def test_the_client_s_loop_may_pass_our_step_limit(serve):
+    site = serve(call("stock", item=5), call("stock", item=6), max_steps=1)
+    first = site.ask(QUESTION, tools=TOOLS)
+    assert named(site.ask(answered(QUESTION, first), tools=TOOLS)) == [("stock", {"item": 6})]
