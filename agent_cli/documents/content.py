@@ -30,6 +30,8 @@ class Sheet:
     rows: list[list[Cell]]
     merged: Sequence[tuple[tuple[int, int], tuple[int, int]]] = ()
     """The first and last cell of each merged range, as (row, column)."""
+    delimiter: str = ""
+    """Of a CSV file."""
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,7 @@ class Document:
 
 def cell_text(cell: Cell) -> str:
     if isinstance(cell, str):
-        return cell.strip()
+        return cell.strip().replace("\xa0", " ")
     if isinstance(cell, float):
         # Spreadsheets show 15 digits, which hides the noise of binary fractions.
         return f"{cell:.15g}"

@@ -32,7 +32,7 @@ def read_delimited(text: str) -> Document:
         raise _open_quote(len(rows) + 1) from error
     if rows.pop() != ["\0"]:
         raise _open_quote(len(rows) + 1)
-    return Document(sheets=[Sheet("", rows)])
+    return Document(sheets=[Sheet("", rows, delimiter=delimiter)])
 
 
 def _fit(sample: str, delimiter: str) -> tuple[int, int]:

@@ -1,0 +1,178 @@
+"""The index of one folder or file."""
+
+import json
+import os
+import sqlite3
+import time
+from collections.abc import Generator, Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+from agent_cli.core.errors import ConfigError
+from agent_cli.core.events import Progress
+from agent_cli.documents import store, walk
+from agent_cli.documents.terms import Query
+
+if TYPE_CHECKING:
+    from agent_cli.documents.tables.columns import Value
+    from agent_cli.documents.tables.table import Table
+
+Kind = Literal["prose", "cells", "outline"]
+"""Running text; some rows of a table; a table's column names and distinct texts."""
+_BATCH_SECONDS = 0.3
+_SELECT = (
+    "SELECT f.path, p.page, p.heading, p.text, p.sheet, p.id "
+    "FROM passages p JOIN files f ON f.id = p.file"
+)
+
+
+@dataclass(frozen=True)
+class Hit:
+    path: str
+    page: int | None
+    heading: str
+    text: str
+    sheet: int | None
+    id: int
+    index: "Index"
+
+
+@dataclass(frozen=True)
+class Problem:
+    path: str
+    reason: str
+    skipped: bool
+    """False where the file was read, with a gap or an assumption."""
+
+    def __str__(self) -> str:
+        return f"{'Skipped ' * self.skipped}{self.path}: {self.reason}"
+
+
+class Index:
+    """For one thread at a time. Any number may be open on a folder."""
+
+    def __init__(self, root: Path) -> None:
+        if not root.exists():
+            raise ConfigError(f"There is no folder or file {root}. Check the path.")
+        self.root = Path(os.path.realpath(root))
+        self.base = self.root if self.root.is_dir() else self.root.parent
+        """Where paths start."""
+        self.file = store.index_file(root)
+        self._connection: sqlite3.Connection | None = None
+
+    @property
+    def _db(self) -> sqlite3.Connection:
+        self._connection = self._connection or store.connect(self.file)
+        return self._connection
+
+    def close(self) -> None:
+        if self._connection:
+            self._connection.close()
+        self._connection = None
+
+    def refresh(self) -> Generator[Progress, None, None]:
+        """Read what has changed. No lock is held while it yields."""
+        try:
+            yield from self._refresh()
+        except sqlite3.Error as error:
+            if not store.is_damage(error):
+                raise
+            self.close()
+            store.remove(self.file)
+            yield from self._refresh()
+        # From here on it sees one state, whatever another process writes.
+        self._db.execute("BEGIN")
+
+    def matches(self, query: Query, kinds: Sequence[Kind], limit: int) -> list[Hit]:
+        ranked = "SELECT rowid FROM words WHERE words MATCH ? ORDER BY bm25(words) LIMIT ?"
+        expression = f"{{{' '.join(kinds)}}} : ({query.expression})"
+        return self._hits(f"{_SELECT} WHERE p.id IN ({ranked})", expression, limit)
+
+    def passages(self, path: str) -> list[Hit]:
+        """Those of one file, in order."""
+        where = "WHERE f.path = ? AND p.kind != 'outline' ORDER BY p.id"
+        return self._hits(f"{_SELECT} {where}", os.fsencode(path))
+
+    def frequencies(self, terms: Iterable[str]) -> dict[str, int]:
+        """How many passages hold each."""
+        sql = "SELECT total(doc) FROM vocabulary WHERE term = ?"
+        return {term: int(self._db.execute(sql, (term,)).fetchone()[0]) for term in terms}
+
+    def count(self, what: Literal["files", "passages", "sheets"]) -> int:
+        where = "WHERE skipped IS NULL" if what == "files" else ""
+        return int(self._db.execute(f"SELECT count(*) FROM {what} {where}").fetchone()[0])
+
+    def problems(self) -> list[Problem]:
+        found = []
+        for path, skipped, notes in self._db.execute(
+            "SELECT path, skipped, notes FROM files "
+            "WHERE skipped IS NOT NULL OR notes IS NOT NULL ORDER BY path"
+        ):
+            reasons = [skipped] if skipped else json.loads(notes)
+            found += [Problem(_shown(path), reason, bool(skipped)) for reason in reasons]
+        return found
+
+    def tables(self) -> dict[int, "Table"]:
+        from agent_cli.documents.tables.columns import Column
+        from agent_cli.documents.tables.table import Table
+
+        found = {}
+        for sheet, path, text in self._db.execute(
+            "SELECT s.id, f.path, s.about FROM sheets s JOIN files f ON f.id = s.file "
+            "ORDER BY f.path, s.id"
+        ):
+            about = json.loads(text)
+            columns = [Column(**column) for column in about["columns"]]
+            found[sheet] = Table(**{**about, "columns": columns, "path": _shown(path)})
+        return found
+
+    def rows(self, sheet: int) -> list[list["Value"]]:
+        (text,) = self._db.execute("SELECT rows FROM sheets WHERE id = ?", (sheet,)).fetchone()
+        rows: list[list[Value]] = json.loads(text)
+        return rows
+
+    def _hits(self, sql: str, *values: object) -> list[Hit]:
+        return [
+            Hit(_shown(path), page, heading, text, sheet, row, self)
+            for path, page, heading, text, sheet, row in self._db.execute(sql, values)
+        ]
+
+    def _refresh(self) -> Generator[Progress, None, None]:
+        self._db.rollback()
+        if self.root == self.base:
+            stamps = walk.stamps(self.root, avoid=store.index_folder())
+        else:
+            stamps = {self.root.name: walk.stamp(self.root)}
+        known = {os.fsdecode(p): s for p, s in self._db.execute("SELECT path, stamp FROM files")}
+        stale = sorted(
+            (n for n in known.keys() | stamps if known.get(n) != stamps.get(n)), reverse=True
+        )
+        label, total = f"Reading {self.root.name}", len(stale)
+        while stale:
+            yield Progress(label, total - len(stale), total)
+            self._update(stale, stamps)
+        if total:
+            yield Progress(label, total, total)
+
+    def _update(self, stale: list[str], stamps: dict[str, str]) -> None:
+        """One transaction's worth of `stale`, less what another process has done meanwhile."""
+        from agent_cli.core.folder import Folder
+        from agent_cli.documents.indexing import add_file, drop_file
+
+        db, folder = self._db, Folder(self.base)
+        with store.writing(db):
+            end = time.monotonic() + _BATCH_SECONDS
+            while stale and time.monotonic() < end:
+                name = stale.pop()
+                sql = "SELECT id, stamp FROM files WHERE path = ?"
+                file, stamp = db.execute(sql, (os.fsencode(name),)).fetchone() or (None, None)
+                if stamp != stamps.get(name):
+                    if file:
+                        drop_file(db, file, name)
+                    if name in stamps:
+                        add_file(db, folder, name, stamps[name])
+
+
+def _shown(path: bytes) -> str:
+    return path.decode(errors="replace")

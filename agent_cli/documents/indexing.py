@@ -1,0 +1,108 @@
+"""Putting a file into the index, and taking it out."""
+
+import json
+import os
+import re
+import sqlite3
+from dataclasses import asdict
+from pathlib import PurePath
+
+from agent_cli.core.folder import Folder, PathError
+from agent_cli.core.secrets import holds_private_key
+from agent_cli.documents.content import Document, UnreadableError
+from agent_cli.documents.passages import Passage, gathered, passages_of
+from agent_cli.documents.readers import read_document
+from agent_cli.documents.tables.table import Found, find_tables
+from agent_cli.documents.terms import spaced
+
+_SECRET = "it may hold secrets."
+_ROWS_CHARACTERS = 500
+_OUTLINE_CHARACTERS = 200_000
+_Entry = tuple[str, int | None, Passage]
+"""The column of `words`, the id of the sheet, and the text."""
+
+
+def add_file(db: sqlite3.Connection, folder: Folder, name: str, stamp: str) -> None:
+    try:
+        document, skipped = _read(folder, name), None
+    except UnreadableError as error:
+        document, skipped = Document(), str(error)
+    found = [each for sheet in document.sheets for each in find_tables(sheet)]
+    notes = [f"not read: {gap}" for gap in document.gaps]
+    for each in found:
+        sheet = f"in {each.table.sheet}, " if len(document.sheets) > 1 else ""
+        notes += [f"{sheet}{note}." for note in each.table.notes]
+    file = db.execute(
+        "INSERT INTO files VALUES (NULL, ?, ?, ?, ?)",
+        (os.fsencode(name), stamp, skipped, json.dumps(notes) if notes else None),
+    ).lastrowid
+    entries: list[_Entry] = [("prose", None, each) for each in passages_of(document.blocks)]
+    for each in found:
+        entries += _add_table(db, file, each)
+    label = _label(name)
+    for kind, sheet_id, passage in entries:
+        row = db.execute(
+            "INSERT INTO passages VALUES (NULL, ?, ?, ?, ?, ?, ?)",
+            (file, kind, sheet_id, passage.page, passage.heading, passage.text),
+        ).lastrowid
+        words = spaced(f"{label}\n{passage.heading}\n{passage.text}")
+        db.execute(f"INSERT INTO words (rowid, {kind}) VALUES (?, ?)", (row, words))
+
+
+def drop_file(db: sqlite3.Connection, file: int, name: str) -> None:
+    label = _label(name)
+    rows = db.execute("SELECT id, kind, heading, text FROM passages WHERE file = ?", (file,))
+    for row, kind, heading, text in rows:
+        words = spaced(f"{label}\n{heading}\n{text}")
+        db.execute(
+            f"INSERT INTO words (words, rowid, {kind}) VALUES ('delete', ?, ?)", (row, words)
+        )
+    db.execute("DELETE FROM passages WHERE file = ?", (file,))
+    db.execute("DELETE FROM sheets WHERE file = ?", (file,))
+    db.execute("DELETE FROM files WHERE id = ?", (file,))
+
+
+def _label(name: str) -> str:
+    return re.sub("[\ud800-\udfff]", " ", str(PurePath(name).with_suffix("")))
+
+
+def _read(folder: Folder, name: str) -> Document:
+    try:
+        if folder.holds_secrets(name):
+            raise UnreadableError(_SECRET)
+        with folder.open(name) as stream:
+            document = read_document(name, stream)
+    except PathError as error:
+        raise UnreadableError(_cause(folder, name, error)) from error
+    except OSError as error:
+        raise UnreadableError(f"it cannot be read: {error.strerror}.") from error
+    keys = (block.text for block in document.blocks if "PRIVATE KEY" in block.text)
+    if any(holds_private_key(text.encode(errors="replace")) for text in keys):
+        raise UnreadableError(_SECRET)
+    return document
+
+
+def _cause(folder: Folder, name: str, error: PathError) -> str:
+    if (folder.root / name).is_symlink():
+        return "it is a link, and not to a file inside the folder."
+    if isinstance(error.__cause__, OSError):
+        return f"it cannot be read: {error.__cause__.strerror}."
+    return "it is not a regular file."
+
+
+def _add_table(db: sqlite3.Connection, file: int | None, found: Found) -> list[_Entry]:
+    table = found.table
+    heading = " > ".join(filter(None, [table.sheet, table.title]))
+    sheet = None
+    if table.columns:
+        values = (file, json.dumps(asdict(table)), json.dumps(found.rows, ensure_ascii=False))
+        sheet = db.execute("INSERT INTO sheets VALUES (NULL, ?, ?, ?)", values).lastrowid
+    texts = [at for at, column in enumerate(table.columns) if column.kind == "text"]
+    cells = dict.fromkeys(str(row[at]) for row in found.rows for at in texts if row[at])
+    names = " ".join(column.name for column in table.columns)
+    outline = "\n".join([names, *cells])[:_OUTLINE_CHARACTERS]
+    lines = gathered([*found.lines, *found.asides], _ROWS_CHARACTERS)
+    return [
+        *([("outline", sheet, Passage(outline, heading))] if found.rows else []),
+        *(("cells", sheet, Passage(text, heading)) for text in lines),
+    ]

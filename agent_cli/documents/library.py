@@ -1,0 +1,132 @@
+"""All the folders that the user named, searched and queried as one."""
+
+import math
+import os
+import sqlite3
+from collections import Counter
+from collections.abc import Generator, Sequence
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path, PurePath
+from types import TracebackType
+from typing import TYPE_CHECKING
+
+from agent_cli.core.errors import StoreError
+from agent_cli.core.events import Progress
+from agent_cli.documents import store
+from agent_cli.documents.index import Hit, Index, Kind, Problem
+from agent_cli.documents.terms import Query, terms_of
+
+if TYPE_CHECKING:
+    from agent_cli.documents.tables.columns import Value
+    from agent_cli.documents.tables.table import Table
+
+_CANDIDATES = 40
+_SATURATION, _LENGTH_WEIGHT = 1.2, 0.5
+_MINOR_TERM = 0.4
+_MAX_NAMED = 12
+
+
+class Library:
+    """Use it in a `with` block, and run `refresh` first."""
+
+    def __init__(self, paths: Sequence[str]) -> None:
+        roots = dict.fromkeys(Path(os.path.realpath(path)) for path in paths)
+        self.indexes = [Index(root) for root in roots]
+
+    def __enter__(self) -> "Library":
+        return self
+
+    def __exit__(self, kind: object, error: BaseException | None, _: TracebackType | None) -> None:
+        for index in self.indexes:
+            index.close()
+        if isinstance(error, sqlite3.Error) and store.is_damage(error):
+            for index in self.indexes:
+                store.remove(index.file)
+            raise StoreError("The index was damaged, and is now removed. Try again.") from error
+        if isinstance(error, sqlite3.Error):
+            raise store.unusable(error) from error
+
+    def refresh(self) -> Generator[Progress, None, None]:
+        for index in self.indexes:
+            yield from index.refresh()
+
+    def problems(self) -> list[Problem]:
+        return [problem for index in self.indexes for problem in index.problems()]
+
+    def warnings(self) -> list[str]:
+        """A line for each problem. Of hundreds, such as photos, those with a rare reason show."""
+        problems = self.problems()
+        counts = Counter(problem.reason for problem in problems)
+        problems.sort(key=lambda problem: counts[problem.reason])
+        lines = [str(problem) for problem in problems[:_MAX_NAMED]]
+        if more := len(problems) - len(lines):
+            lines.append(f"There are {more:,} more like these. `agent docs status` lists them all.")
+        empty = (index.root for index in self.indexes if not index.count("files"))
+        return [*lines, *(f"{root} holds nothing that can be read." for root in empty)]
+
+    def rarity(self, query: Query) -> dict[str, float]:
+        """Of each term. FTS5's own is nil for a term in half the passages, which misleads in a
+        small folder, and cannot be compared between folders."""
+        total = sum(index.count("passages") for index in self.indexes)
+        held: Counter[str] = Counter()
+        for index in self.indexes:
+            held.update(index.frequencies(query.words))
+        return {
+            term: math.log(1 + (total - held[term] + 0.5) / (held[term] + 0.5))
+            * (1 if term in query.keys else _MINOR_TERM)
+            for term in query.words
+        }
+
+    def search(
+        self, query: Query, limit: int, kinds: Sequence[Kind] = ("prose", "cells")
+    ) -> list[Hit]:
+        """Best first, by BM25. A file that lies under two of the paths comes once."""
+        if not query.words:
+            return []
+        count = min(max(limit, _CANDIDATES), 10**6)
+        hits = [hit for index in self.indexes for hit in index.matches(query, kinds, count)]
+        if not hits:
+            return []
+        rarity = self.rarity(query)
+        terms = terms_of([f"{context_of(hit)}\n{hit.text}" for hit in hits])
+        usual = sum(map(len, terms)) / len(terms) or 1
+        scores = [_score(rarity, Counter(each), len(each) / usual) for each in terms]
+        best: dict[tuple[object, ...], Hit] = {}
+        for at in sorted(range(len(hits)), key=lambda at: -scores[at]):
+            hit = hits[at]
+            best.setdefault((hit.index.base / hit.path, hit.page, hit.text), hit)
+        return list(best.values())[:limit]
+
+    @cached_property
+    def _tables(self) -> dict[tuple[Index, int], "Table"]:
+        from agent_cli.documents.tables.table import distinct, sql_name
+
+        found = {(i, sheet): table for i in self.indexes for sheet, table in i.tables().items()}
+        in_file = Counter((index, table.path) for (index, _), table in found.items())
+        names = distinct(
+            sql_name(f"{PurePath(t.path).stem} {t.sheet if in_file[index, t.path] > 1 else ''}")
+            for (index, _), t in found.items()
+        )
+        return {key: replace(found[key], name=name) for key, name in zip(found, names, strict=True)}
+
+    @property
+    def tables(self) -> list["Table"]:
+        return list(self._tables.values())
+
+    def table_of(self, hit: Hit) -> "Table | None":
+        return self._tables.get((hit.index, hit.sheet or 0))
+
+    def rows(self, table: "Table") -> list[list["Value"]]:
+        index, sheet = next(key for key, each in self._tables.items() if each.name == table.name)
+        return index.rows(sheet)
+
+
+def context_of(hit: Hit) -> str:
+    """The words around a passage that count as its own."""
+    return f"{PurePath(hit.path).with_suffix('')}\n{hit.heading}"
+
+
+def _score(rarity: dict[str, float], counts: Counter[str], length: float) -> float:
+    damping = _SATURATION * (1 - _LENGTH_WEIGHT + _LENGTH_WEIGHT * length)
+    return sum(weight * counts[term] / (counts[term] + damping) for term, weight in rarity.items())

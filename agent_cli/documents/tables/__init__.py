@@ -1,0 +1,1 @@
+"""Sheets as typed tables, and SQL over them."""
