@@ -14,13 +14,15 @@ from agent_cli.cli.options import Options, shared
 
 MODULES = {
     "ask": "ask",
-    "batch": "batch",
+    "tools": "tools",
+    "docs": "docs",
+    "serve": "serve",
+    "sessions": "sessions",
     "models": "models",
     "pull": "pull",
-    "engine": "engine",
-    "tools": "tools",
-    "sessions": "sessions",
+    "batch": "batch",
     "eval": "evaluate",
+    "engine": "engine",
     "doctor": "doctor",
 }
 SETTINGS = {"help_option_names": ["-h", "--help"]}
