@@ -15,8 +15,10 @@ import anyio
 import httpx2
 from anyio.from_thread import BlockingPortal
 from mcp import Client, types
+from mcp.client import NotificationFilter
 from mcp.client.stdio import StdioServerParameters, stdio_client
 from mcp.client.streamable_http import streamable_http_client
+from mcp.client.subscriptions import ListenNotSupportedError
 
 from agent_cli.backends.http import proxy_for
 from agent_cli.builtin.processes import supervised
@@ -24,12 +26,16 @@ from agent_cli.core.errors import ConfigError, ToolError
 from agent_cli.core.log import log_path, open_log
 from agent_cli.core.toolkit import POLL_SECONDS, stop_requested
 from agent_cli.tools.entries import Entry, expand_variables
+from agent_cli.tools.failures import texts_in, without
+from agent_cli.tools.lane import Lane
+from agent_cli.tools.mcp_listing import Listing
 
 T = TypeVar("T")
 
 START_TIMEOUT = 30.0
 _CLOSE_SECONDS = 6.0
-_MAX_PAGES = 100
+_RELIST_SECONDS = 5.0
+_RESUBSCRIBE_SECONDS = 5.0
 _LOG = "mcp.log"
 
 # With no handler, the SDK's tracebacks would land on the user's prompt.
@@ -42,6 +48,9 @@ class Connection:
 
     def __init__(self, entry: Entry) -> None:
         self.entry = entry
+        self.listing = Listing()
+        self.lane = Lane()
+        self.secrets = texts_in({name: os.environ.get(name) for name in entry.variables})
         self._log_hint = ""
         self._listed: Future[list[types.Tool]] = Future()
         self._portal: Future[tuple[BlockingPortal, anyio.CancelScope]] = Future()
@@ -59,9 +68,24 @@ class Connection:
         except ConfigError as error:
             reason = str(error)
         except Exception as error:
-            reason = f"{_cause(error)}. Check its entry."
+            reason = f"{without(self.secrets, _cause(error))}. Check its entry."
         self.hang_up()
         raise ConfigError(f"the server did not start: {reason}{self._log_hint}")
+
+    def changed_tools(self) -> list[types.Tool] | None:
+        """The new list, if the server has said that there is one. Raises `ConfigError`."""
+        if not self.listing.is_stale or self._client is None:
+            return None
+
+        async def fetch(client: Client) -> list[types.Tool]:
+            with anyio.fail_after(_RELIST_SECONDS):
+                return await self.listing.fetch(client)
+
+        try:
+            return self._wait_for(fetch)
+        except Exception as error:
+            cause = without(self.secrets, _cause(error))
+            raise ConfigError(f"its tools changed, and it did not list them: {cause}.") from error
 
     def call(self, name: str, arguments: dict[str, Any]) -> types.CallToolResult:
         try:
@@ -107,9 +131,26 @@ class Connection:
         async with AsyncExitStack() as stack:
             options = expand_variables(self.entry.options)
             transport = await (self._http if "url" in options else self._stdio)(options, stack)
-            self._client = await stack.enter_async_context(Client(transport))
-            self._listed.set_result(await _all_tools(self._client))
+            middleware: list[Any] = [self.listing.screen, NotificationFilter(self.listing.notice)]
+            self._client = await stack.enter_async_context(Client(transport, middleware=middleware))
+            self._listed.set_result(await self.listing.fetch(self._client))
+            await self._subscribe(self._client)
             await anyio.sleep_forever()
+
+    async def _subscribe(self, client: Client) -> None:
+        """From the 2026 protocol on, a server tells of changes only to those who ask."""
+        able = client.server_capabilities.tools
+        while able and able.list_changed:
+            try:
+                async with client.listen(tools_list_changed=True) as changes:
+                    self.listing.is_stale = True  # What came before is not replayed.
+                    async for _ in changes:
+                        self.listing.is_stale = True
+            except ListenNotSupportedError:
+                return
+            except Exception:
+                logging.getLogger("mcp").debug("The subscription ended.", exc_info=True)
+            await anyio.sleep(_RESUBSCRIBE_SECONDS)
 
     async def _stdio(self, options: dict[str, Any], stack: AsyncExitStack) -> Any:
         program = _find_program(options["command"], self.entry.folder, options.get("env", {}))
@@ -133,17 +174,6 @@ class Connection:
         )
         await stack.enter_async_context(client)
         return streamable_http_client(url, http_client=client, keep_open_on_network_error=True)
-
-
-async def _all_tools(client: Client) -> list[types.Tool]:
-    tools: list[types.Tool] = []
-    cursor = None
-    for _ in range(_MAX_PAGES):
-        page = await client.list_tools(cursor=cursor)
-        tools += page.tools
-        if not (cursor := page.next_cursor):
-            return tools
-    raise ConfigError(f"its list of tools did not end after {_MAX_PAGES} pages.")
 
 
 def _find_program(command: str, folder: Path, env: dict[str, str]) -> str:

@@ -2,16 +2,17 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
+from functools import partial
 
 from mcp import types
 
 from agent_cli.backends.base import ToolSpec
-from agent_cli.core.errors import ConfigError, ToolError
+from agent_cli.core.errors import ConfigError
 from agent_cli.tools import faults
 from agent_cli.tools.entries import Entry
 from agent_cli.tools.mcp_connection import Connection
+from agent_cli.tools.mcp_results import value_of
 from agent_cli.tools.schema import Schema, flatten
 from agent_cli.tools.tool import DEFAULT_TIMEOUT, Tool
 from agent_cli.tools.toolbox import Toolbox
@@ -19,47 +20,86 @@ from agent_cli.tools.toolbox import Toolbox
 
 def add_servers(toolbox: Toolbox, entries: Sequence[Entry]) -> None:
     """A server that does not start costs only its own tools, and a warning."""
-    connections = [Connection(entry) for entry in entries]
-    for connection in connections:
-        toolbox.resources.callback(connection.close)
+    servers = [Connection(entry) for entry in entries]
+    for server in servers:
+        toolbox.resources.callback(server.close)
+    offers = _Offers(servers)
     try:
-        offered = [(server, tool) for server in connections for tool in _offered(server, toolbox)]
+        offers.update(toolbox, Connection.tools)
     except BaseException:
         toolbox.close()
         raise
-    uses = Counter([*toolbox.spare, *(_safe_name(listed.name) for _, listed in offered)])
-    for server, listed in offered:
-        name = _safe_name(listed.name)
+    toolbox.refresh = partial(offers.update, fetch=Connection.changed_tools)
+
+
+class _Offers:
+    def __init__(self, servers: list[Connection]) -> None:
+        self._servers = servers
+        self._names: dict[tuple[Connection, str], str] = {}
+        """A name is given for good, so that no approval of it passes to another server's tool."""
+
+    def update(
+        self, toolbox: Toolbox, fetch: Callable[[Connection], list[types.Tool] | None]
+    ) -> None:
+        lists = {}
+        for server in self._servers:
+            try:
+                if (listed := fetch(server)) is not None:
+                    lists[server] = _wanted(server, listed, toolbox)
+            except ConfigError as error:
+                _warn(toolbox, server.entry, str(error))
+        self._name([(server, tool.name) for server in lists for tool in lists[server]], toolbox)
+        for server, listed in lists.items():
+            toolbox.replace_source(f"mcp:{server.entry.name}", self._tools(server, listed, toolbox))
+
+    def _name(self, offered: list[tuple[Connection, str]], toolbox: Toolbox) -> None:
+        if not (new := [key for key in offered if key not in self._names]):
+            return
         # A built-in's name counts as taken, so that `--allow` and `--with` mean one thing.
-        if name in toolbox or uses[name] > 1:
-            name = _safe_name(f"{server.entry.name}_{listed.name}")
-        try:
-            toolbox.add(_tool(name, server, listed))
-        except ConfigError as error:
-            _warn(toolbox, server.entry, f"left out {listed.name}. {error}")
+        uses = Counter([*toolbox.spare, *self._names.values(), *(_safe_name(n) for _, n in new)])
+        for server, own_name in new:
+            name = _safe_name(own_name)
+            if name in toolbox or uses[name] > 1:
+                name = _safe_name(f"{server.entry.name}_{own_name}")
+            if name in toolbox or name in self._names.values():
+                _warn(toolbox, server.entry, f"left out {own_name}. Another tool is named {name}.")
+            else:
+                self._names[server, own_name] = name
+
+    def _tools(self, server: Connection, listed: list[types.Tool], toolbox: Toolbox) -> list[Tool]:
+        tools = []
+        for each in listed:
+            try:
+                if name := self._names.get((server, each.name)):
+                    tools.append(_tool(name, server, each))
+            except ConfigError as error:
+                _warn(toolbox, server.entry, f"left out {each.name}. {error}")
+            except Exception:  # A stranger's schema may be wrong in any way.
+                _warn(toolbox, server.entry, f"left out {each.name}. Its schema cannot be read.")
+        return tools
 
 
-def _offered(server: Connection, toolbox: Toolbox) -> list[types.Tool]:
-    try:
-        listed = {tool.name: tool for tool in server.tools()}
-    except ConfigError as error:
-        _warn(toolbox, server.entry, str(error))
-        return []
-    wanted = dict.fromkeys(server.entry.options.get("tools", listed))
-    if absent := [name for name in wanted if name not in listed]:
+def _wanted(server: Connection, tools: list[types.Tool], toolbox: Toolbox) -> list[types.Tool]:
+    listed, left_out = {tool.name: tool for tool in tools}, server.listing.left_out
+    wanted = dict.fromkeys(server.entry.options.get("tools", [*listed, *left_out]))
+    for name in wanted:
+        if name in left_out:
+            _warn(toolbox, server.entry, f"left out {name}. {left_out[name]}")
+    if absent := [name for name in wanted if name not in listed and name not in left_out]:
         _warn(toolbox, server.entry, f"it has no {', '.join(absent)}. It has: {', '.join(listed)}.")
     return [listed[name] for name in wanted if name in listed]
 
 
 def _warn(toolbox: Toolbox, entry: Entry, text: str) -> None:
-    toolbox.warnings.append(f"{entry.manifest}, [mcp.{entry.name}]: {text}")
+    if (warning := f"{entry.manifest}, [mcp.{entry.name}]: {text}") not in toolbox.warnings:
+        toolbox.warnings.append(warning)
 
 
 def _tool(name: str, server: Connection, listed: types.Tool) -> Tool:
     options, schema = server.entry.options, flatten(listed.input_schema)
     return Tool(
         ToolSpec(name, " ".join((listed.description or "").split()), schema),
-        run=lambda arguments: _value(server.call(listed.name, arguments)),
+        run=lambda arguments: value_of(server.call(listed.name, arguments)),
         check=_check(listed.input_schema, schema),
         approval=options.get("approval", "ask"),
         timeout=options.get("timeout", DEFAULT_TIMEOUT),
@@ -67,6 +107,8 @@ def _tool(name: str, server: Connection, listed: types.Tool) -> Tool:
         # The server's own word, which therefore never spares a call its approval.
         read_only=bool(listed.annotations and listed.annotations.read_only_hint),
         source=f"mcp:{server.entry.name}",
+        lane=server.lane,
+        bound_texts=server.secrets,
     )
 
 
@@ -78,24 +120,6 @@ def _check(original: Schema, flat: Schema) -> faults.Check:
             return faults.schema_check(flat)
         except ValueError as error:
             raise ConfigError(f"Its schema is not valid: {error}.") from error
-
-
-def _value(result: types.CallToolResult) -> Any:
-    text = "\n".join(map(_block_text, result.content))
-    if result.is_error:
-        raise ToolError(text or "The server reported a failure, with no reason.")
-    return text or result.structured_content
-
-
-def _block_text(block: types.ContentBlock) -> str:
-    match block:
-        case types.TextContent(text=text):
-            return text
-        case types.EmbeddedResource(resource=types.TextResourceContents(text=text)):
-            return text
-        case types.ResourceLink(uri=uri):
-            return str(uri)
-    return f"[The result holds {block.type} data, which is not shown.]"
 
 
 def _safe_name(name: str) -> str:

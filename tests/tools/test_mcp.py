@@ -40,7 +40,7 @@ def test_a_server_from_start_to_death(manifest, tmp_path, home, monkeypatch, cap
         calls = (ToolCall(name, {"text": "東京"}) for name in names)
         hung, echoed, failed, *dead = run_calls(Runner(toolbox, allow_all=True), *calls)
     assert "Timed out" in hung.error
-    assert echoed.value == failed.error == "東京 passed None"
+    assert (echoed.value, failed.error) == ("東京 passed None", "東京 <OUTER> None")
     assert all("The MCP server s failed" in result.error for result in dead)
     assert all_gone(tmp_path)
     assert capfd.readouterr() == ("", "")
@@ -105,3 +105,54 @@ def test_streamable_http(manifest):
                 assert "units failed" in run_calls(Runner(toolbox), call)[0].error
         finally:
             process.kill()
+
+
+def test_a_bad_tool_costs_only_itself(manifest):
+    with closing(load_manifest(manifest(server("s", "sloppy")))) as toolbox:
+        assert list(toolbox.enabled) == ["echo", "no_schema", "no_type", "odd_output"]
+        calls = (ToolCall(name, {"text": "hi"}) for name in toolbox.enabled)
+        results = run_calls(Runner(toolbox, allow_all=True), *calls)
+    assert [result.error for result in results] == [None] * 4
+    left_out = ("text_schema", "a tool with no name", "odd_properties", "odd_type")
+    assert all(f"left out {name}" in "".join(toolbox.warnings) for name in left_out)
+
+
+def test_a_structured_result_arrives_beside_what_cannot_be_shown(manifest):
+    audio = {"type": "audio", "data": "AAAA", "mimeType": "audio/wav"}
+    texts = ([{"type": "text", "text": text}] for text in (" \n", '{"seconds":12}', "Done."))
+    calls = [ToolCall("echo", {"content": content}) for content in ([], [audio], *texts)]
+    with closing(load_manifest(manifest(server("s")))) as toolbox:
+        empty, heard, blank, same, worded = run_calls(Runner(toolbox, allow_all=True), *calls)
+    assert empty.value == blank.value == {"seconds": 12}
+    assert '{"seconds": 12}' in heard.text and "audio" in heard.text
+    assert same.text == '{"seconds":12}' and worded.text == 'Done.\n{"seconds": 12}'
+
+
+def test_a_changed_list_holds_from_the_next_turn(manifest):
+    text = server("s", more='tools = ["echo", "fail", "die", "fresh"]')
+    with closing(load_manifest(manifest(text))) as toolbox:
+        toolbox.switch("die", on=False)
+        assert list(toolbox.enabled) == ["echo", "fail"]
+        change = ToolCall("echo", {"become": ["echo", "die", "fresh", "unlisted"]})
+        run_calls(Runner(toolbox, allow_all=True), change)
+        assert list(toolbox.enabled) == ["echo", "fresh"]
+        assert run_calls(Runner(toolbox), ToolCall("fresh"))[0].outcome == "refused"
+
+
+def test_a_change_on_the_protocol_that_needs_a_subscription(manifest):
+    source = (
+        "from mcp.server.mcpserver import Context, MCPServer\n"
+        "server = MCPServer('s')\n"
+        "def second() -> int: return 2\n"
+        "@server.tool()\n"
+        "async def first(context: Context) -> None:\n"
+        "    server.add_tool(second)\n"
+        "    await context.notify_tools_changed()\n"
+        "server.run()\n"
+    )
+    text = '[mcp.s]\ncommand = "${AGENT_PYTHON}"\nargs = ["growing.py"]'
+    with closing(load_manifest(manifest(text, growing=source))) as toolbox:
+        runner = Runner(toolbox, allow_all=True)
+        assert run_calls(runner, ToolCall("first"))[0].outcome == "ok"
+        assert eventually(lambda: "second" in toolbox.enabled)
+        assert run_calls(runner, ToolCall("second"))[0].text == "2"
