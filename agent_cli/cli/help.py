@@ -38,7 +38,7 @@ def _format_help(command: Any, context: Any, formatter: Any) -> None:
         about_itself = each.is_eager or each.name.endswith("_completion")
         heading = HEADINGS[-1] if about_itself else each.rich_help_panel
         sections[heading if heading and is_long else HEADINGS[0]].append(
-            (each.get_help_record(context)[0], each.help or "")
+            (each.get_help_record(context)[0], _explanation(each))
         )
     for heading, rows in sections.items():
         if rows:
@@ -49,3 +49,9 @@ def _format_help(command: Any, context: Any, formatter: Any) -> None:
 def _argument_name(argument: Any) -> str:
     name: str = (argument.metavar or argument.name.upper()).replace("[", "").replace("]", "")
     return name if argument.required else f"[{name}]"
+
+
+def _explanation(option: Any) -> str:
+    text: str = option.help or ""
+    has_default = option.show_default and not option.is_flag and option.default not in (None, "")
+    return f"{text} Default: {option.default}." if has_default else text
