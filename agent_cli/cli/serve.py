@@ -12,7 +12,7 @@ import typer
 from agent_cli.cli.options import Options, shared
 from agent_cli.cli.output import EXIT_CODES, say
 from agent_cli.cli.startup import choose_model, configure, open_backend, open_toolbox, warn
-from agent_cli.ui.text import count, format_seconds, format_usd, one_line, shorten
+from agent_cli.ui.text import count, format_seconds, format_usd, one_line
 
 if TYPE_CHECKING:
     from agent_cli.serve.completions import Served
@@ -92,7 +92,7 @@ def _log(served: "Served") -> None:
         written = sum(step.output_tokens or 0 for step in steps)
         parts += [
             turn.model or "",
-            ", ".join(shorten(result.call.name, 64) for result in turn.calls),
+            f"ran {', '.join(call.name for call in served.ran)}" if served.ran else "",
             count(len(steps), "step"),
             f"{read:,} tokens in, {written:,} out",
             "" if turn.cost_usd is None else format_usd(turn.cost_usd),

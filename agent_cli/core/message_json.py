@@ -120,7 +120,7 @@ def messages_from_json(data: object, name: str) -> list[Message]:
 
 
 def _message(given: _Message, place: str) -> Message:
-    if given.content is None and given.role != "assistant":
+    if given.content is None and given.role not in ("assistant", "tool"):
         raise FieldError(f"{place}.content", "Field required.")
     if given.tool_calls and given.role != "assistant":
         raise FieldError(f"{place}.tool_calls", "Only an assistant message can hold calls.")

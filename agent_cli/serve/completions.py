@@ -1,32 +1,26 @@
 """`POST /v1/chat/completions`: wait in the queue, run the turn, and notice a hang-up."""
 
 import asyncio
-import json
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from starlette.requests import ClientDisconnect, Request
-from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
 
 from agent_cli.core.errors import AgentError
-from agent_cli.core.message_json import Json
+from agent_cli.core.messages import ToolCall
 from agent_cli.core.turns import Turn
 from agent_cli.serve.background import TASK_HEADER
 from agent_cli.serve.errors import HttpError, as_http_error, json_response
 from agent_cli.serve.exchange import Exchange, Service
 from agent_cli.serve.models import Models
 from agent_cli.serve.request import read_completion
-from agent_cli.serve.running import Running, running
+from agent_cli.serve.running import running
+from agent_cli.serve.writing import Writer, stream
 
 MAX_BODY_BYTES = 16_000_000
 BODY_SECONDS = 60.0
-KEEP_ALIVE_SECONDS = 15.0
-"""A cold model may be silent for minutes, and proxies drop a silent stream."""
-BURST_SECONDS = 0.002
-"""A step's first text waits this long, in case what voids it is right behind."""
 
 
 @dataclass
@@ -34,6 +28,7 @@ class Served:
     """How one request ended. `turn` is None if it was refused before its turn began."""
 
     turn: Turn | None = None
+    ran: Sequence[ToolCall] = ()
     background: bool = False
     seconds: float = 0.0
     hung_up: bool = False
@@ -57,7 +52,7 @@ class Completions:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         served, started = Served(), time.monotonic()
-        writer = _Writer(scope, receive, send)
+        writer = Writer(scope, receive, send)
         exchange = None
         self._places -= 1
         try:
@@ -76,11 +71,12 @@ class Completions:
         finally:
             self._places += 1
         if exchange:
-            served.turn, served.background = exchange.turn, exchange.background
+            served.turn, served.ran = exchange.turn, exchange.ran
+            served.background = exchange.background
         served.seconds = time.monotonic() - started
         self._report(served)
         if served.error:
-            if exchange and exchange.ran_a_tool():
+            if exchange and exchange.ran:
                 # The `openai` package would send the request again, and the tool would run twice.
                 served.error.with_header("x-should-retry", "false")
             await writer.fail(served.error)
@@ -90,9 +86,7 @@ class Completions:
         model = await self._models.find(completion.model)
         return Exchange(self._service, completion, model, request.headers.get(TASK_HEADER))
 
-    async def _unless_hung_up(
-        self, exchange: Exchange, writer: "_Writer", receive: Receive
-    ) -> bool:
+    async def _unless_hung_up(self, exchange: Exchange, writer: Writer, receive: Receive) -> bool:
         answering = asyncio.create_task(self._answer(exchange, writer))
 
         async def watch() -> None:
@@ -109,10 +103,10 @@ class Completions:
             answering.result()
         return not answering.cancelled()
 
-    async def _answer(self, exchange: Exchange, writer: "_Writer") -> None:
+    async def _answer(self, exchange: Exchange, writer: Writer) -> None:
         async with self._turns, running(exchange) as turn:
             if exchange.completion.stream:
-                await _stream(turn, writer)
+                await stream(turn, writer)
             else:
                 await turn.ended.wait()
                 turn.catch_up()
@@ -133,50 +127,3 @@ async def _body(request: Request) -> bytes:
     except TimeoutError:
         raise HttpError(408, f"The body did not arrive in {BODY_SECONDS:g} s.") from None
     return bytes(body)
-
-
-async def _stream(turn: Running, writer: "_Writer") -> None:
-    while not turn.catch_up():
-        if turn.reply.text.is_opening:
-            with suppress(TimeoutError):
-                await asyncio.wait_for(turn.ended.wait(), BURST_SECONDS)
-            if turn.catch_up():
-                break
-        await writer.events(turn.reply.chunks())
-        while not await turn.wait(KEEP_ALIVE_SECONDS):
-            await writer.text(": working\n\n")
-    await writer.events(turn.reply.last_chunks())
-    await writer.text("data: [DONE]\n\n", last=True)
-
-
-class _Writer:
-    """A stream's headers wait for its first chunk, so that an early error has a true status."""
-
-    def __init__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        self._scope, self._receive, self._send = scope, receive, send
-        self._streaming = False
-
-    async def whole(self, response: Response) -> None:
-        await response(self._scope, self._receive, self._send)
-
-    async def events(self, chunks: list[Json], *, last: bool = False) -> None:
-        if chunks:
-            await self.text("".join(f"data: {json.dumps(c)}\n\n" for c in chunks), last=last)
-
-    async def text(self, text: str, *, last: bool = False) -> None:
-        if not self._streaming:
-            self._streaming = True
-            headers = [
-                (b"content-type", b"text/event-stream"),
-                (b"cache-control", b"no-cache"),
-                (b"x-accel-buffering", b"no"),
-            ]
-            await self._send({"type": "http.response.start", "status": 200, "headers": headers})
-        body = text.encode()
-        await self._send({"type": "http.response.body", "body": body, "more_body": not last})
-
-    async def fail(self, error: HttpError) -> None:
-        if self._streaming:
-            await self.events([error.body()], last=True)
-        else:
-            await self.whole(error.response())

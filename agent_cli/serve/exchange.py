@@ -62,12 +62,13 @@ class Exchange:
         )
         self._ours = {} if self.background else service.toolbox.enabled
         self._backend = service.backend.for_chat()
-        self._started: list[ToolCall] = []
+        self.ran: list[ToolCall] = []
+        """The calls of our own tools that were entered."""
         self._runner = Runner(
             Toolbox(),
             allow=service.allow,
             allow_all=service.allow_all,
-            on_start=self._started.append,
+            on_start=self.ran.append,
         )
         # A tool that blocks the server's own loop would stall every client.
         self._runner.loop = None
@@ -102,14 +103,11 @@ class Exchange:
         self._backend.cancel()
         self._runner.cancel()
 
-    def ran_a_tool(self) -> bool:
-        return bool(self._started)
-
     def calls_for_client(self) -> list[ToolCall]:
         planned = [result.call for result in self.turn.calls if result.outcome == "planned"]
         # Some servers number each reply's calls from zero, and clients need ids that differ.
         calls = [replace(call, id=new_call_id()) for call in planned]
-        if calls and self.ran_a_tool():
+        if calls and self.ran:
             rounds = [message for message in self._recorded if message.role != "user"]
             calls[0] = replace(calls[0], id=carrying(calls[0].id, rounds))
         return calls if self.completion.parallel_tool_calls else calls[:1]
