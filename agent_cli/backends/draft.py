@@ -15,6 +15,7 @@ MAX_REPLY_CHARACTERS = 4 * 2**20
 MAX_CALLS = 1000
 # Ollama gives up, with no error, after about 30.
 LOOPING_REPEATS = 25
+TOO_DEEP = "its arguments are nested too deeply"
 
 Delta = TextDelta | ThinkingDelta
 
@@ -83,7 +84,9 @@ def parse_chunk(text: str) -> dict[str, Any]:
     """One JSON object of a stream. An error inside it is raised."""
     try:
         chunk = json.loads(text)
-    except (ValueError, RecursionError):
+    except (ValueError, RecursionError) as error:
+        if isinstance(error, RecursionError) and '"tool_calls"' in text:
+            raise Fault(faults.MALFORMED_CALL, TOO_DEEP) from None
         if text.startswith("{"):
             raise Fault(faults.ENDED_EARLY, "a line of it is broken") from None
         chunk = None
@@ -92,6 +95,16 @@ def parse_chunk(text: str) -> dict[str, Any]:
     if chunk.get("error") or chunk.get("object") == "error":
         raise diagnosis.from_words(text)
     return chunk
+
+
+def arguments_text(arguments: Any) -> str:
+    """Servers send a call's arguments as JSON text or as an object."""
+    if arguments is None or isinstance(arguments, str):
+        return arguments or ""
+    try:
+        return json.dumps(arguments, ensure_ascii=False)
+    except RecursionError:
+        raise Fault(faults.MALFORMED_CALL, TOO_DEEP) from None
 
 
 def make_call(

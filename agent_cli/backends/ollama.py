@@ -1,6 +1,5 @@
 """Ollama's own protocol: `/api/chat`, one JSON object a line."""
 
-import json
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import ClassVar
@@ -10,6 +9,7 @@ from agent_cli.backends.base import Request
 from agent_cli.backends.draft import (
     Delta,
     Draft,
+    arguments_text,
     as_count,
     as_object,
     as_objects,
@@ -55,11 +55,8 @@ class OllamaDraft(Draft):
 
     def _add_call(self, entry: Json) -> None:
         function = as_object(entry.get("function"))
-        name, arguments = as_text(function.get("name")), function.get("arguments")
-        if arguments is None or arguments == "":
-            arguments = {}
-        if not isinstance(arguments, str):
-            arguments = json.dumps(arguments, ensure_ascii=False)
+        name = as_text(function.get("name"))
+        arguments = arguments_text(function.get("arguments")) or "{}"
         self.grow(len(name) + len(arguments), len(self._calls) + 1)
         self._calls.append(make_call(name, arguments, as_text(entry.get("id")), self._calls, {}))
 

@@ -9,6 +9,7 @@ from agent_cli.backends import diagnosis, faults
 from agent_cli.backends.draft import (
     Delta,
     Draft,
+    arguments_text,
     as_count,
     as_object,
     as_objects,
@@ -122,9 +123,7 @@ class OpenAIDraft(Draft):
     def _add_fragment(self, entry: Json) -> None:
         function = as_object(entry.get("function"))
         call_id, name = as_text(entry.get("id")), as_text(function.get("name"))
-        arguments = function.get("arguments")
-        if not isinstance(arguments, str):
-            arguments = "" if arguments is None else json.dumps(arguments, ensure_ascii=False)
+        arguments = arguments_text(function.get("arguments"))
         index = as_count(entry.get("index"))
         call = self._place_of(index, call_id, name)
         if call is None or call.is_followed_by(call_id, name, arguments):

@@ -173,3 +173,15 @@ def test_certificates_load_for_https_only(monkeypatch, httpx_mock, tmp_path):
     client = make_client("http://site.invalid", follow_redirects=True)
     with pytest.raises(httpx.ConnectError, match="certificates"):
         client.get("/")
+
+
+def test_arguments_at_any_depth_are_read_or_blamed_on_the_call(dial):
+    line, outcomes = dial("ollama"), set()
+    for depth in (*range(900, 1000, 3), 200_000):
+        call = '{"function": {"name": "now", "arguments": {"a": ' + "[" * depth + "]" * depth
+        line.server.add(Raw('{"done": true, "message": {"tool_calls": [' + call + "}}}]}}"))
+        try:
+            outcomes.add(line.ask().message.tool_calls[0].name)
+        except errors.MalformedCallError:
+            outcomes.add("malformed")
+    assert outcomes == {"now", "malformed"}
