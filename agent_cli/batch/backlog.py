@@ -5,14 +5,15 @@ import sqlite3
 import threading
 from pathlib import Path
 
-from agent_cli.batch.rows import Row, read_rows
+from agent_cli.batch.rows import Row, name_of, read_rows
+from agent_cli.batch.tables import Columns
 from agent_cli.core.errors import ConfigError
 
 
 class Backlog:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, columns: Columns | None = None) -> None:
         """Reads the whole file first, so that a mistake in it costs no request."""
-        self.unused_keys: set[str] = set()
+        self.remarks: set[str] = set()
         self.total = 0
         self.done_before = 0
         self._path = path
@@ -25,7 +26,7 @@ class Backlog:
             "CREATE TABLE rows (line INTEGER PRIMARY KEY, key TEXT UNIQUE, row TEXT);"
         )
         try:
-            self._load()
+            self._load(columns)
         except BaseException:
             self.close()
             raise
@@ -53,8 +54,8 @@ class Backlog:
             self._closed = True
             self._database.close()
 
-    def _load(self) -> None:
-        for line, row in read_rows(self._path, self.unused_keys):
+    def _load(self, columns: Columns | None) -> None:
+        for line, row in read_rows(self._path, self.remarks, columns):
             values = [line, row.key, json.dumps([row.id, row.prompt])]
             try:
                 self._database.execute("INSERT INTO rows VALUES (?, ?, ?)", values)
@@ -62,9 +63,9 @@ class Backlog:
                 query = "SELECT line FROM rows WHERE key = ?"
                 (first,) = self._database.execute(query, [row.key]).fetchone()
                 raise ConfigError(
-                    f"{self._path}, line {line}: the id {row.id!r} is on line {first} too. "
-                    "Give each row its own."
+                    f"{name_of(self._path)}, line {line}: the id {row.id!r} is on line {first} "
+                    "too. Give each row its own."
                 ) from None
             self.total += 1
         if not self.total:
-            raise ConfigError(f"{self._path} has no prompts. Write one a line.")
+            raise ConfigError(f"{name_of(self._path)} has no prompts. Write one a line.")

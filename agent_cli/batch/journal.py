@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import sqlite3
 import threading
 from contextlib import suppress
@@ -24,7 +25,10 @@ COMMIT;
 
 
 def journal_path(output: Path) -> Path:
-    return output.with_name(f"{output.name}.journal")
+    """Beside the real file, so that every link to it finds the same one."""
+    named, real = (Path(f"{path}.journal") for path in (output, os.path.realpath(output)))
+    # Release 0.1 kept it beside the link, and it may hold calls that must not run again.
+    return named if named.exists() else real
 
 
 class Journal:

@@ -3,7 +3,9 @@
 import json
 import os
 import shutil
+import sys
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -23,13 +25,43 @@ def check_output(output: Path, source: Path) -> None:
         raise ConfigError(f"-o names the input, {source}. Give another file.")
 
 
-def resume_output(path: Path, backlog: Backlog, journal: Journal) -> TextIO:
+@contextmanager
+def resume_output(path: Path, backlog: Backlog, journal: Journal) -> Iterator[TextIO]:
     """Take finished rows off the backlog, drop the lines of those to redo, and open to append."""
-    if not path.exists():
-        journal.clear()
-    elif redone := _skip_finished(path, backlog, journal):
+    is_new = not path.exists()
+    with _claimed(path) as file:
+        if is_new:
+            journal.clear()
+        if not (redone := _skip_finished(path, backlog, journal)):
+            yield file
+            return
+        if sys.platform == "win32":
+            file.close()  # An open file cannot be replaced there.
         _rewrite(path.resolve(), redone)
-    return path.open("a", encoding="utf-8", newline="\n")
+    with _claimed(path) as file:
+        yield file
+
+
+@contextmanager
+def _claimed(path: Path) -> Iterator[TextIO]:
+    """The lock is on the file itself, as two hard links to it have a journal each."""
+    try:
+        file = path.open("a", encoding="utf-8", newline="\n")
+    except OSError as error:
+        raise ConfigError(f"Cannot write {path}: {error.strerror}. Give another -o.") from error
+    with file:
+        if sys.platform != "win32":
+            import fcntl
+
+            try:
+                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                raise ConfigError(
+                    f"Another run is using {path}. Wait for it, or give another -o."
+                ) from None
+            except OSError:
+                pass  # Some network drives have no such locks. The journal's still holds.
+        yield file
 
 
 def _skip_finished(path: Path, backlog: Backlog, journal: Journal) -> set[int]:

@@ -1,4 +1,4 @@
-"""Reading a batch file: one prompt a line, or JSON Lines with `id` and `prompt`."""
+"""Reading a batch file: one prompt a line, or JSON Lines or a table with `id` and `prompt`."""
 
 import json
 import re
@@ -8,13 +8,17 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from agent_cli.batch.tables import Columns, find_header, read_records, split_lines
 from agent_cli.config.values import fold
 from agent_cli.core.errors import ConfigError
+from agent_cli.core.files import decode
 
 STDIN = Path("-")
-MAX_LINE_CHARACTERS = 16_000_000
+MAX_BYTES = 500_000_000
+MAX_PROMPT_CHARACTERS = 16_000_000
 JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
-TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xls")
+TABLE_SUFFIXES = (".csv", ".tsv")
+WORKBOOK_SUFFIXES = (".xlsx", ".xls", ".xlsm", ".ods", ".numbers")
 LOOKS_LIKE_JSON = re.compile(r"""\[?\s*\{\s*(["'“”]|\w+\s*:|$)|\[$""")
 HAS_PROMPT_KEY = re.compile(r"""\{.*["']prompt["']\s*:""", re.IGNORECASE)
 EXAMPLE = 'Write one object a line, like {"id": "a1", "prompt": "Hello"}.'
@@ -41,48 +45,94 @@ def reading(path: Path) -> Iterator[None]:
         yield
     except OSError as error:
         raise ConfigError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
-    except UnicodeDecodeError as error:
-        raise ConfigError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
 
 
-def numbered_lines(path: Path) -> Iterator[tuple[int, str]]:
-    """The lines that are not blank, without holding the file in memory."""
-    source = 0 if path == STDIN else path
-    with reading(path), open(source, encoding="utf-8-sig", closefd=path != STDIN) as file:
-        for number, line in enumerate(iter(lambda: file.readline(MAX_LINE_CHARACTERS), ""), 1):
-            if len(line) == MAX_LINE_CHARACTERS:
-                raise ConfigError(
-                    f"{path}, line {number}: it is over {MAX_LINE_CHARACTERS:,} characters. "
-                    "Shorten it."
-                )
-            if "\0" in line:
-                raise ConfigError(f"{path} is binary or UTF-16. Save it as UTF-8.")
-            # Files joined with `cat` have a byte order mark in the middle.
-            if text := line.strip().strip("\ufeff\x1a").strip():
-                yield number, text
+def read_rows(
+    path: Path, remarks: set[str], columns: Columns | None = None
+) -> Iterator[tuple[int, Row]]:
+    """Each row with its line number. A row with no id is numbered, blank lines not counted.
+
+    `remarks` gets what the user should know about how the file was read.
+    """
+    text = _read(path, remarks)
+    columns, unused = columns or Columns(), set[str]()
+    try:
+        for position, (number, fields) in enumerate(_records(text, path, columns, remarks), 1):
+            with _on_line(number):
+                row = _row(fields, position, columns)
+            unused.update(fields.others(columns.id, columns.prompt))
+            yield number, row
+    except ConfigError as error:
+        raise ConfigError(f"{name_of(path)}, {error}") from None
+    if unused:
+        names = ", ".join(sorted(unused))[:200]
+        remarks.add(f"Only {columns.id} and {columns.prompt} are read, and not: {names}.")
 
 
-def read_rows(path: Path, unused_keys: set[str]) -> Iterator[tuple[int, Row]]:
-    """Each row with its line number. A row with no id is numbered, blank lines not counted."""
-    if path.suffix.lower() in TABLE_SUFFIXES:
-        raise ConfigError(f"{path} is a table. Save its prompts as a .txt file, one a line.")
-    is_json = path.suffix.lower() in JSON_SUFFIXES
-    for position, (number, line) in enumerate(numbered_lines(path), 1):
-        is_json = is_json or (position == 1 and bool(LOOKS_LIKE_JSON.match(line)))
-        try:
-            row = _json_row(line, position, unused_keys) if is_json else _plain_row(line, position)
-        except ConfigError as error:
-            raise ConfigError(f"{path}, line {number}: {error}") from None
-        yield number, row
+def name_of(path: Path) -> str:
+    return "stdin" if path == STDIN else str(path)
 
 
-def _plain_row(line: str, position: int) -> Row:
+def _read(path: Path, remarks: set[str]) -> str:
+    if path.suffix.lower() in WORKBOOK_SUFFIXES:
+        raise ConfigError(f"{path} is a workbook. Save its sheet as CSV, with a prompt column.")
+    with reading(path), open(0 if path == STDIN else path, "rb", closefd=path != STDIN) as file:
+        data = file.read(MAX_BYTES + 1)
+    if len(data) > MAX_BYTES:
+        raise ConfigError(f"{name_of(path)} is over {MAX_BYTES // 10**6} MB. Split it.")
+    text, encoding = decode(data, name_of(path))
+    if not encoding.startswith("utf") and not text.isascii():
+        remarks.add(f"{name_of(path)} is not UTF-8, so it is read as {encoding}.")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _records(
+    text: str, path: Path, columns: Columns, remarks: set[str]
+) -> Iterator[tuple[int, "_Pairs"]]:
+    number, first = next(_lines(text), (0, ""))
+    is_table = path.suffix.lower() in TABLE_SUFFIXES
+    if path.suffix.lower() in JSON_SUFFIXES or LOOKS_LIKE_JSON.match(first):
+        parse = _parse_json
+    elif header := find_header(text, columns, surely_table=is_table):
+        if header.has_title:
+            remarks.add(f"The header is on line {header.line}, so the lines above it are skipped.")
+        yield from ((line, _Pairs(cells)) for line, cells in read_records(text, header))
+        return
+    elif first and (is_table or columns != Columns()):
+        raise ConfigError(
+            f'line {number}: no column is named "{columns.prompt}" in {first[:80]!r}. '
+            "Add a header that has one, or name yours with --prompt-column."
+        )
+    else:
+        parse = _parse_plain
+    for number, line in _lines(text):
+        with _on_line(number):
+            fields = parse(line)
+        yield number, fields
+
+
+def _lines(text: str) -> Iterator[tuple[int, str]]:
+    for number, line in enumerate(split_lines(text), 1):
+        # Files joined with `cat` have a byte order mark in the middle.
+        if line := line.strip().strip("\ufeff\x1a").strip():
+            yield number, line
+
+
+@contextmanager
+def _on_line(number: int) -> Iterator[None]:
+    try:
+        yield
+    except ConfigError as error:
+        raise ConfigError(f"line {number}: {error}") from None
+
+
+def _parse_plain(line: str) -> "_Pairs":
     if HAS_PROMPT_KEY.match(line):
         raise ConfigError("it is JSON, but the lines above it are plain text. Use one form.")
-    return Row(position, line)
+    return _Pairs([("prompt", line)])
 
 
-def _json_row(line: str, position: int, unused_keys: set[str]) -> Row:
+def _parse_json(line: str) -> "_Pairs":
     try:
         fields = json.loads(line, object_pairs_hook=_Pairs)
     except json.JSONDecodeError as error:
@@ -91,27 +141,39 @@ def _json_row(line: str, position: int, unused_keys: set[str]) -> Row:
         fields = None
     if not isinstance(fields, _Pairs):
         raise ConfigError(f"it is not a JSON object. {EXAMPLE}")
-    row_id, prompt = fields.take("id", position), fields.take("prompt", None)
-    unused_keys.update(name for name, _ in fields if fold(name) not in ("id", "prompt"))
+    return fields
+
+
+def _row(fields: "_Pairs", position: int, columns: Columns) -> Row:
+    prompt = fields.take(columns.prompt, None)
     if not isinstance(prompt, str) or not prompt.strip():
-        raise ConfigError(f'"prompt" is missing, empty or not text. {EXAMPLE}')
-    return Row(_clean_id(row_id), prompt.strip())
+        raise ConfigError(
+            f'"{columns.prompt}" is missing, empty or not text. Fill it in or remove the row; '
+            "--prompt-column gives it another name."
+        )
+    if len(prompt) > MAX_PROMPT_CHARACTERS:
+        raise ConfigError(f"it is over {MAX_PROMPT_CHARACTERS:,} characters. Shorten it.")
+    row_id = fields.take(columns.id, position if columns.id == Columns.id else None)
+    return Row(_clean_id(row_id, columns.id), prompt.strip())
 
 
-def _clean_id(value: Any) -> str | int:
+def _clean_id(value: Any, name: str) -> str | int:
     if isinstance(value, str) and value.strip():
         return value.strip()
     # Spreadsheets and data frames write 7 as 7.0.
     if type(value) is int or (type(value) is float and value.is_integer()):
         return int(value)
-    raise ConfigError(f'"id" must be text or a whole number. {EXAMPLE}')
+    raise ConfigError(f'"{name}" must be text or a whole number, and not empty. Give the row one.')
 
 
 class _Pairs(list[tuple[str, Any]]):
-    """A JSON object with its repeated keys, which a dict would drop."""
+    """A row's fields, with the repeated names that a dict would drop."""
 
     def take(self, key: str, default: Any) -> Any:
-        values = [value for name, value in self if fold(name) == key]
+        values = [value for name, value in self if fold(name) == fold(key)]
         if len(values) > 1:
             raise ConfigError(f'it has "{key}" twice. Keep one.')
         return values[0] if values else default
+
+    def others(self, *keys: str) -> Iterator[str]:
+        return (name for name, _ in self if name and fold(name) not in map(fold, keys))

@@ -122,7 +122,10 @@ class Batch:
                     raise _StoppedError
                 if isinstance(event, StepFinished):
                     scribe.note_step(event.step)
-                if isinstance(event, StepFinished | Retrying | Notice):
+                # Attempt 0 only takes back text that was shown.
+                if isinstance(event, StepFinished | Notice) or (
+                    isinstance(event, Retrying) and event.attempt
+                ):
                     self._reports.put((row, event))
 
     def _complete(self, row: Row, each: Round, scribe: Scribe, is_last: bool) -> list[ToolResult]:

@@ -1,6 +1,7 @@
 """`agent batch`: many prompts, unattended."""
 
 import gc
+import os
 import time
 from contextlib import ExitStack, closing
 from dataclasses import replace
@@ -13,13 +14,15 @@ import typer
 from agent_cli.batch.backlog import Backlog
 from agent_cli.batch.journal import Journal, journal_path
 from agent_cli.batch.output import check_output, resume_output
-from agent_cli.batch.rows import Row
+from agent_cli.batch.rows import STDIN, Row
 from agent_cli.batch.run import Batch
+from agent_cli.batch.tables import Columns
 from agent_cli.batch.tally import CutOff, Report, RowFinished, Tally
 from agent_cli.cli.options import Options, shared
 from agent_cli.cli.output import EXIT_CODES, print_json, reserve_stdout, say
 from agent_cli.cli.startup import choose_model, configure, open_backend, open_toolbox, warn
 from agent_cli.config import Config
+from agent_cli.core.errors import ConfigError
 from agent_cli.core.events import Notice, Retrying
 from agent_cli.tools.job import any_running
 from agent_cli.ui.progress import progress_bar
@@ -37,8 +40,11 @@ app = typer.Typer(add_completion=False)
 def batch(
     options: Options,
     file: Annotated[
-        Path, typer.Argument(help="One prompt a line, or JSON Lines with id and prompt.")
-    ],
+        Path | None,
+        typer.Argument(
+            help="One prompt a line, or CSV or JSON Lines with id and prompt. Default: stdin."
+        ),
+    ] = None,
     output: Annotated[
         Path | None,
         typer.Option("-o", "--output", metavar="FILE", help="Write here, and resume from here."),
@@ -49,18 +55,26 @@ def batch(
     rpm: Annotated[
         float | None, typer.Option(metavar="N", help="At most N requests a minute.")
     ] = None,
+    prompt_column: Annotated[
+        str, typer.Option(metavar="NAME", help="The column or JSON key that holds the prompt.")
+    ] = Columns.prompt,
+    id_column: Annotated[
+        str, typer.Option(metavar="NAME", help="The column or JSON key that holds the id.")
+    ] = Columns.id,
 ) -> None:
     """Answer many prompts, one JSON object each. Run it again with the same -o to resume."""
     # Start-up put off garbage collection, which a long run needs.
     gc.set_threshold(2000)
+    if file is None and os.isatty(0):
+        raise ConfigError("Name a file of prompts, or pipe them in: agent batch FILE -o OUT.jsonl")
+    file = file or STDIN
     results = reserve_stdout()
     config = configure(options, concurrency=concurrency, rpm=rpm)
     output = None if str(output) == "-" else output
     with ExitStack() as resources:
-        backlog = resources.enter_context(closing(Backlog(file)))
-        if backlog.unused_keys:
-            names = shorten(", ".join(sorted(backlog.unused_keys)), 200)
-            warn(f"Only id and prompt are read from {file}, and not: {names}.")
+        backlog = resources.enter_context(closing(Backlog(file, Columns(prompt_column, id_column))))
+        for remark in sorted(backlog.remarks):
+            warn(remark)
         if output:
             check_output(output, file)
         journal = resources.enter_context(closing(Journal(output and journal_path(output))))

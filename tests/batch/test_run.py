@@ -148,7 +148,10 @@ def test_ctrl_c_lets_the_running_tool_reach_the_journal(desk):
     with subprocess.Popen(command, cwd=desk.folder, stderr=subprocess.PIPE, text=True) as process:
         while not desk.ran and process.poll() is None:
             time.sleep(0.01)
-        assert "Another run is using" in desk.run().stderr
+        (desk.folder / "soft").symlink_to(desk.out)
+        (desk.folder / "hard").hardlink_to(desk.out)
+        for name in ("out.jsonl", "soft", "hard"):
+            assert "Another run is using" in desk.run("-o", name).stderr
         process.send_signal(signal.SIGINT)
         next(line for line in process.stderr if "Waiting a moment" in line)
         (desk.folder / "go").touch()
@@ -199,3 +202,19 @@ def test_a_newer_journal_is_left_alone(tmp_path):
     with pytest.raises(ConfigError, match="newer release"):
         Journal(path)
     assert path.read_bytes() == before
+
+
+def test_a_row_resumes_through_a_link_to_the_output(desk):
+    desk.prompts("first fatal")
+    desk.run()
+    (desk.folder / "latest").symlink_to(desk.out)
+    assert desk.run("-o", "latest").returncode == 0
+    assert desk.ran == ["first", "fatal"]
+
+
+def test_a_piped_table_gives_a_row_for_each_record(agent):
+    with ScriptedServer(responder=lambda body: "ok") as server:
+        flags = ["--host", server.url, "--no-tools", "--calling", "native"]
+        done = agent("batch", *flags, input='id;prompt\na;"two\nlines"\n')
+    [row] = map(json.loads, done.stdout.splitlines())
+    assert (row["id"], row["prompt"], row["sources"]) == ("a", "two\nlines", [])
