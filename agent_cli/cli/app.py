@@ -11,6 +11,7 @@ from typer.main import get_command
 from agent_cli import __version__
 from agent_cli.cli.help import with_plain_help
 from agent_cli.cli.options import Options, shared
+from agent_cli.cli.plain_values import with_plain_values
 
 MODULES = {
     "ask": "ask",
@@ -32,7 +33,7 @@ class Commands(Mapping[str, Any]):
     def __getitem__(self, name: str) -> Any:
         command = get_command(importlib.import_module(f"agent_cli.cli.{MODULES[name]}").app)
         command.name = name
-        return with_plain_help(command)
+        return with_plain_help(with_plain_values(command, SETTINGS) if name == "ask" else command)
 
     def __iter__(self) -> Iterator[str]:
         return iter(MODULES)
@@ -84,7 +85,7 @@ def chat(
 
 
 def top_command() -> Any:
-    return with_plain_help(get_command(app))
+    return with_plain_help(with_plain_values(get_command(app), SETTINGS))
 
 
 def dispatch(args: list[str]) -> int:

@@ -84,6 +84,8 @@ def test_json_reports_calls_steps_and_usage(agent, server):
     [
         (["--bogus", "hi"], 2, "No such option"),
         (["--max-steps", "many", "hi"], 2, "--max-steps"),
+        (["--temperature", "hot", "hi"], 2, "--temperature"),
+        (["--calling", "loud", "hi"], 2, "--calling"),
         ([], 2, "no question"),
         (["--tools", "gone.toml", "hi"], 2, "gone.toml"),
         (["-m", "scriptd", "hi"], 1, "Did you mean scripted"),
