@@ -21,6 +21,7 @@ def run_repl(state: State) -> None:
     interactive = sys.stdin.isatty()
     if state.recorder.resumed and interactive:
         recall(state)
+        print(flush=True)
     if interactive and not state.quiet:
         _greet(state)
     with _reader(state) as read:

@@ -45,8 +45,8 @@ class PanelTrace(Trace):
     def show_call(self, call: ToolCall) -> None:
         body, footer = self._folded(format_call(call))
         body.stylize("bold", 0, len(call.name))
-        title = "[Tool Call] repaired" if call.repairs else "[Tool Call]"
-        title = self._with_steps(f"{title} added" if call.added_by else title)
+        marks = ["added"] * bool(call.added_by) + ["repaired"] * bool(call.repairs)
+        title = self._call_title(marks)
         self._panel(title, body, footer, "dim yellow" if call.repairs else "dim cyan")
 
     def show_result(self, result: ToolResult) -> None:
@@ -72,15 +72,16 @@ class PanelTrace(Trace):
             self._spinner.stop()
         self._spinner = Spinner(self.stream, activity) if activity else None
 
-    def _with_steps(self, title: str) -> str:
+    def _call_title(self, marks: list[str]) -> str:
         """Figures that no border of this window can hold get a line of their own."""
         for brief in (False, True) if self._steps else ():
-            longer = f"{title} {steps_label(self._steps or {}, brief=brief)}"
-            if cell_len(longer) + _TITLE_MARGIN <= columns(self.stream):
+            figures = steps_label(self._steps or {}, brief=brief)
+            title = f"[Tool Call] {' · '.join([*marks, figures])}"
+            if cell_len(title) + _TITLE_MARGIN <= columns(self.stream):
                 self._steps = None
-                return longer
+                return title
         self._print_steps()
-        return title
+        return f"[Tool Call] {' · '.join(marks)}".rstrip()
 
     def _print_steps(self) -> None:
         if self._steps:

@@ -12,10 +12,15 @@ from agent_cli.ui.trace.labels import duration_label, outcome_label, steps_label
 
 Line = tuple[int, str]
 """How deep it is nested, and its text."""
+_AS_IT_IS = -1
+"""In place of a depth, for code: wrapping would part it from the marks under it."""
 
 
 def print_why(turn: Turn, stream: TextIO) -> None:
     for depth, text in _lines(turn):
+        if depth == _AS_IT_IS:
+            print(f"    {printable(text)}", file=stream)
+            continue
         for row in _rows(printable(text), "  " * depth, stream):
             print(row if depth else tint(row, "heading", stream), file=stream)
     stream.flush()
@@ -63,7 +68,7 @@ def _call(result: ToolResult) -> Iterator[Line]:
     outcome = [outcome_label(result) or "result", result.error or kept_text(result)]
     yield 2, ": ".join(filter(None, outcome))
     if result.traceback:
-        yield 2, result.traceback.rstrip()
+        yield from ((_AS_IT_IS, line) for line in result.traceback.rstrip().split("\n"))
 
 
 def _rows(text: str, margin: str, stream: TextIO) -> list[str]:
