@@ -23,7 +23,8 @@ class Backlog:
         self._database = sqlite3.connect("", check_same_thread=False)
         self._database.executescript(
             "PRAGMA cache_size = -256;"
-            "CREATE TABLE rows (line INTEGER PRIMARY KEY, key TEXT UNIQUE, row TEXT);"
+            "CREATE TABLE rows "
+            "(place INTEGER PRIMARY KEY, line INTEGER, key TEXT UNIQUE, row TEXT);"
         )
         try:
             self._load(columns)
@@ -41,7 +42,7 @@ class Backlog:
 
     def take(self) -> Row | None:
         """The next row in file order. Any thread may call this."""
-        query = "SELECT line, row FROM rows WHERE line > ? ORDER BY line LIMIT 1"
+        query = "SELECT place, row FROM rows WHERE place > ? ORDER BY place LIMIT 1"
         with self._lock:
             if self._closed:
                 return None
@@ -58,7 +59,7 @@ class Backlog:
         for line, row in read_rows(self._path, self.remarks, columns):
             values = [line, row.key, json.dumps([row.id, row.prompt])]
             try:
-                self._database.execute("INSERT INTO rows VALUES (?, ?, ?)", values)
+                self._database.execute("INSERT INTO rows VALUES (NULL, ?, ?, ?)", values)
             except sqlite3.IntegrityError:
                 query = "SELECT line FROM rows WHERE key = ?"
                 (first,) = self._database.execute(query, [row.key]).fetchone()

@@ -92,6 +92,9 @@ def _records(
     number, first = next(_lines(text), (0, ""))
     is_table = path.suffix.lower() in TABLE_SUFFIXES
     if path.suffix.lower() in JSON_SUFFIXES or LOOKS_LIKE_JSON.match(first):
+        if first.startswith("["):
+            yield from _list_items(text)
+            return
         parse = _parse_json
     elif header := find_header(text, columns, surely_table=is_table):
         if header.has_title:
@@ -109,6 +112,31 @@ def _records(
         with _on_line(number):
             fields = parse(line)
         yield number, fields
+
+
+def _list_items(text: str) -> Iterator[tuple[int, "_Pairs"]]:
+    """The objects of one JSON list, each with the line that it starts on."""
+    decoder = json.JSONDecoder(object_pairs_hook=_Pairs)
+    try:
+        items = decoder.decode(text)
+    except json.JSONDecodeError as error:
+        raise ConfigError(f"line {error.lineno}: {_not_json(error)}") from None
+    except (ValueError, RecursionError):
+        items = [None]
+    number, start, end = 1, 0, 0
+    for item in items:
+        if not isinstance(item, _Pairs):
+            raise ConfigError(
+                f"line {number}: an item that follows is not a JSON object. {EXAMPLE}"
+            )
+        start, previous = text.index("{", end), start
+        number += text.count("\n", previous, start)
+        end = decoder.raw_decode(text, start)[1]
+        yield number, item
+
+
+def _not_json(error: json.JSONDecodeError) -> str:
+    return f"not JSON ({error.msg}, column {error.colno}). {EXAMPLE}"
 
 
 def _lines(text: str) -> Iterator[tuple[int, str]]:
@@ -136,7 +164,7 @@ def _parse_json(line: str) -> "_Pairs":
     try:
         fields = json.loads(line, object_pairs_hook=_Pairs)
     except json.JSONDecodeError as error:
-        raise ConfigError(f"not JSON ({error.msg}, column {error.colno}). {EXAMPLE}") from None
+        raise ConfigError(_not_json(error)) from None
     except (ValueError, RecursionError):
         fields = None
     if not isinstance(fields, _Pairs):

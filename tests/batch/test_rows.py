@@ -1,5 +1,6 @@
 import csv
 import io
+import json
 import random
 from contextlib import closing
 
@@ -44,8 +45,9 @@ def test_both_forms_read_the_same_however_they_are_saved(tmp_path, save):
         (LINES + "plain", "line 3: not JSON"),
         ("My prompts\n" + LINES, "line 2: it is JSON"),
         ("{'id': 1, 'prompt': 'x'}", "line 1: not JSON"),
-        ('[{"id": 1, "prompt": "x"}]', "not a JSON object"),
-        ('[\n{"id": 1, "prompt": "x"}\n]', "one object a line"),
+        ('[{"id": 1, "prompt": "x"}, 2]', "not a JSON object"),
+        ('[\n{"id": 1, "prompt": "x"},\n', "line 3: not JSON"),
+        ('[\n{"id": 1, "prompt": "{"},\n\n{"id": 1, "prompt": "y"}]', "line 4.* on line 2 too"),
         ('{"id": 1, "question": "x"}', '"prompt" is missing'),
         ('{"id": null, "prompt": "x"}', '"id" must be'),
         ('{"prompt": "x", "Prompt": "y"}', "twice"),
@@ -54,6 +56,12 @@ def test_both_forms_read_the_same_however_they_are_saved(tmp_path, save):
 def test_what_is_not_clear_is_refused(tmp_path, data, words):
     with pytest.raises(ConfigError, match=words):
         rows(tmp_path, data)
+
+
+@pytest.mark.parametrize("indent", [None, 2])
+def test_a_json_list_is_read_too(tmp_path, indent):
+    text = json.dumps(list(map(json.loads, LINES.splitlines())), indent=indent)
+    assert rows(tmp_path, text) == [("a", "東京"), (7, "two\nlines")]
 
 
 JAPANESE = [("007", '東京の天気は？\n\n"傘", 要る; かな'), ("b", "髙橋さんの注文①を調べて")]
