@@ -23,7 +23,8 @@ def pull(
     name: Annotated[
         str,
         typer.Argument(
-            metavar="NAME", help="An Ollama name, or hf:ORG/REPO for safetensors on huggingface.co."
+            metavar="NAME",
+            help="An Ollama name, or hf:ORG/REPO[:QUANT] from huggingface.co.",
         ),
     ],
 ) -> None:

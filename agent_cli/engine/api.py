@@ -4,7 +4,7 @@ import json
 import queue
 import threading
 import time
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing, contextmanager
 from typing import Any
 
@@ -29,6 +29,25 @@ class JobError(ServerError):
 def send(server: Server, method: str, path: str, **content: Any) -> None:
     with _open(server, method, path, **content):
         pass
+
+
+def put_blob(server: Server, digest: str, content: bytes | Iterable[bytes]) -> None:
+    """`content` is read only if the server lacks it."""
+    try:
+        send(server, "HEAD", f"/api/blobs/{digest}")
+    except JobError as error:
+        if error.status != 404:
+            raise
+        send(server, "POST", f"/api/blobs/{digest}", content=content)
+
+
+def create(server: Server, request: dict[str, Any], update: Update | None = None) -> None:
+    def show_stage(done: int, total: int | None = None, label: str | None = None) -> None:
+        """Ollama's counts while it converts are not bytes done."""
+        if update:
+            update(0, None, label)
+
+    run_job(server, "/api/create", request, show_stage, patience=WORK_SECONDS)
 
 
 def run_job(

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from agent_cli.backends.base import Backend, ModelInfo
 from agent_cli.core.errors import ConfigError, UnknownModelError
-from agent_cli.engine.names import clean, hub_repo, imported_name
+from agent_cli.engine.names import clean, hub_model
 
 # About an 8B model at four bits: the most that an ordinary laptop runs well.
 COMFORTABLE_SIZE = 6_000_000_000
@@ -46,11 +46,11 @@ def default_model(backend: Backend) -> ModelInfo | None:
 def named_model(backend: Backend, name: str) -> str:
     """The name to send, for a model that the user named. A typo raises, with a suggestion."""
     name = clean(name)
-    repo = hub_repo(name)
-    if repo is None or backend.server.api != "ollama":
+    source = hub_model(name)
+    if source is None or backend.server.api != "ollama":
         backend.describe(name)
         return name
     try:
-        return named_model(backend, imported_name(repo))
+        return named_model(backend, source.imported_name)
     except UnknownModelError as error:
         raise UnknownModelError(f"{name} is not imported yet. Run `agent pull {name}`.") from error

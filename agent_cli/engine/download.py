@@ -3,22 +3,24 @@
 from agent_cli.backends.base import Backend
 from agent_cli.core.errors import ServerError, UnreachableError
 from agent_cli.core.settings import Server
-from agent_cli.engine import library
+from agent_cli.engine import conversion, library
 from agent_cli.engine.choice import chat_models
 from agent_cli.engine.dialogue import Dialogue, exclusively
-from agent_cli.engine.names import hub_repo
+from agent_cli.engine.names import hub_model
 
 FIRST_MODEL, FIRST_SIZE = "qwen2.5:1.5b", "1.0 GB"
 SECOND_MODEL, SECOND_SIZE = "hf:HuggingFaceTB/SmolLM2-1.7B-Instruct", "3.4 GB"
+SECOND_CONFIG = {"architectures": ["LlamaForCausalLM"]}
+SECOND_GGUF, SECOND_GGUF_SIZE = f"{SECOND_MODEL}-GGUF", "1.1 GB"
 FIRST_PATIENCE = 15.0
 
 
 def download(server: Server, name: str, dialogue: Dialogue, *, patience: float = 60.0) -> str:
     """Return the name by which the server knows the model."""
-    if repo := hub_repo(name):
+    if source := hub_model(name):
         from agent_cli.engine.importing import import_model
 
-        return import_model(server, repo, dialogue)
+        return import_model(server, source, dialogue)
     return library.pull(server, name, dialogue, patience=patience)
 
 
@@ -34,5 +36,8 @@ def get_first_model(backend: Backend, dialogue: Dialogue) -> str:
             raise
         except ServerError as error:
             dialogue.say(str(error).splitlines()[0])
-        dialogue.require_consent(f"Download {SECOND_MODEL} ({SECOND_SIZE}) from Hugging Face?")
-        return download(backend.server, SECOND_MODEL, dialogue)
+        name, size = SECOND_MODEL, SECOND_SIZE
+        if conversion.obstacle(backend.server, SECOND_CONFIG):
+            name, size = SECOND_GGUF, SECOND_GGUF_SIZE
+        dialogue.require_consent(f"Download {name} ({size}) from Hugging Face?")
+        return download(backend.server, name, dialogue)

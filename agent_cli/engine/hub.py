@@ -1,9 +1,8 @@
-"""Downloading a model's safetensors from Hugging Face."""
+"""Downloading a model's files from Hugging Face."""
 
-import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
-from fnmatch import fnmatch
 from pathlib import Path
 
 import httpx
@@ -11,18 +10,8 @@ import huggingface_hub as hf
 from huggingface_hub import constants, errors
 
 from agent_cli.backends.http import make_client
-from agent_cli.core.errors import ConfigError, ServerError, UnknownModelError
+from agent_cli.core.errors import ServerError, UnknownModelError
 
-WANTED = (
-    "model*.safetensors",
-    "model.safetensors.index.json",
-    "config.json",
-    "tokenizer*.json",
-    "tokenizer.model",
-    "special_tokens_map.json",
-    "added_tokens.json",
-    "chat_template.jinja",
-)
 ATTEMPTS = 3
 
 
@@ -35,17 +24,31 @@ class HubFile:
     """For weights, the SHA-256 of the content."""
 
 
-def list_files(repo: str) -> list[HubFile]:
-    """The files that an import needs, all from one commit."""
-    timeout = constants.HF_HUB_ETAG_TIMEOUT
+@dataclass(frozen=True)
+class Repository:
+    """As it was at one commit."""
+
+    name: str
+    commit: str | None
+    file_names: list[str]
+
+    def file(self, name: str) -> HubFile:
+        url = hf.hf_hub_url(self.name, name, revision=self.commit)
+        with _explained(self.name):
+            about = hf.get_hf_file_metadata(url, timeout=constants.HF_HUB_ETAG_TIMEOUT)
+        return HubFile(name, url, about.size or 0, about.etag or "")
+
+
+def look_up(repo: str) -> Repository:
+    with _explained(repo):
+        info = hf.model_info(repo, timeout=constants.HF_HUB_ETAG_TIMEOUT)
+    return Repository(repo, info.sha, [sibling.rfilename for sibling in info.siblings or ()])
+
+
+@contextmanager
+def _explained(repo: str) -> Iterator[None]:
     try:
-        info = hf.model_info(repo, timeout=timeout)
-        names = [sibling.rfilename for sibling in info.siblings or ()]
-        files = []
-        for name in _needed(repo, names):
-            url = hf.hf_hub_url(repo, name, revision=info.sha)
-            about = hf.get_hf_file_metadata(url, timeout=timeout)
-            files.append(HubFile(name, url, about.size or 0, about.etag or ""))
+        yield
     except errors.HfHubHTTPError as error:
         if error.response.status_code not in (401, 403, 404):
             raise _unreachable(error) from error
@@ -53,12 +56,9 @@ def list_files(repo: str) -> list[HubFile]:
             f"Hugging Face has no open model {repo}. Check the name. For a gated or private one, "
             "accept its terms there and set HF_TOKEN."
         ) from error
-    except ConfigError:
-        raise
     except Exception as error:
         # The library's network errors are those of whichever HTTP client its version uses.
         raise _unreachable(error) from error
-    return files
 
 
 def download(file: HubFile, path: Path, on_size: Callable[[int], None]) -> None:
@@ -92,19 +92,6 @@ def _fetch_rest(file: HubFile, path: Path, on_size: Callable[[int], None]) -> No
             for piece in response.iter_bytes():
                 target.write(piece)
                 on_size(target.tell())
-
-
-def _needed(repo: str, names: list[str]) -> list[str]:
-    needed = [
-        name
-        for name in names
-        if re.fullmatch(r"[\w.-]+", name) and any(fnmatch(name, wanted) for wanted in WANTED)
-    ]
-    if any(name.endswith(".safetensors") for name in needed):
-        return needed
-    if any(name.endswith(".gguf") for name in names):
-        raise ConfigError(f"{repo} holds GGUF files. Get one with `agent pull hf.co/{repo}`.")
-    raise ConfigError(f"{repo} holds no model.safetensors. Choose a repository that does.")
 
 
 def _unreachable(reason: object) -> ServerError:

@@ -2,26 +2,36 @@
 
 import re
 import unicodedata
+from dataclasses import dataclass
 
 from agent_cli.core.errors import ConfigError
+
+
+@dataclass(frozen=True)
+class HubModel:
+    repo: str
+    """ORG/REPO."""
+    quantization: str | None = None
+    """Chooses among a repository's GGUF files."""
+
+    @property
+    def imported_name(self) -> str:
+        """It keeps the repository's name, by which the model's family is recognised."""
+        return ":".join(filter(None, [self.repo.partition("/")[2], self.quantization])).lower()
 
 
 def clean(name: str) -> str:
     return unicodedata.normalize("NFKC", name).strip()
 
 
-def hub_repo(name: str) -> str | None:
-    """The ORG/REPO of an `hf:` name."""
+def hub_model(name: str) -> HubModel | None:
+    """What an `hf:` name stands for."""
     if not name.lower().startswith("hf:"):
         return None
-    repo = name[3:].strip(" /")
-    if not re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", repo, re.ASCII):
+    match = re.fullmatch(r"(\w[\w.-]*/\w[\w.-]*)(?::(\w[\w.-]*))?", name[3:].strip(" /"), re.ASCII)
+    if match is None:
         raise ConfigError(
-            f"{name} is not of the form hf:ORG/REPO. Copy both from the model's page."
+            f"{name} is not of the form hf:ORG/REPO, or hf:ORG/REPO:Q4_K_M for a GGUF file. "
+            "Copy the name from the model's page."
         )
-    return repo
-
-
-def imported_name(repo: str) -> str:
-    """It keeps the repository's name, by which the model's family is recognised."""
-    return repo.partition("/")[2].lower()
+    return HubModel(match[1], match[2])
