@@ -60,7 +60,7 @@ class Exchange:
             # The client limits its own loop; ours holds for each request.
             max_steps=defaults.max_steps + _rounds_so_far(self._messages),
         )
-        self._ours = {} if self.background else service.toolbox.enabled
+        self._ours = Toolbox() if self.background else service.toolbox
         self._backend = service.backend.for_chat()
         self.ran: list[ToolCall] = []
         """The calls of our own tools that were entered."""
@@ -118,7 +118,8 @@ class Exchange:
         # A client that requires a call is waiting for one that it can run.
         if choice == "required" and theirs:
             return theirs
-        tools = [*(tool for name, tool in self._ours.items() if name not in self.theirs), *theirs]
+        ours = [tool for name, tool in self._ours.enabled.items() if name not in self.theirs]
+        tools = ours + theirs
         names = [tool.name for tool in tools]
         if choice not in ("auto", "none", *names) and not (choice == "required" and names):
             offered = ", ".join(names) or "none"
