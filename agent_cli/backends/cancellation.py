@@ -63,3 +63,14 @@ class Cancellation:
         finally:
             with self._lock:
                 self._wakers.remove(wake)
+
+
+@contextmanager
+def holding(lock: "threading.RLock") -> Iterator[None]:
+    """For a lock under which another chat may be waiting on the server."""
+    while not lock.acquire(timeout=LONGEST_NAP):
+        Cancellation.current().check()
+    try:
+        yield
+    finally:
+        lock.release()

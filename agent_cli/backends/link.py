@@ -1,6 +1,7 @@
 """Requests to one server: limited, logged, and with every failure turned into a `Fault`."""
 
 import json
+import math
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
@@ -25,6 +26,7 @@ PROBE_TIMEOUT = 15.0
 CLOSING_TIMEOUT = 1.0
 """For the end of a response whose reply is complete. Reading it keeps the connection usable."""
 MAX_ERROR_BYTES = 2**16
+ASK_AGAIN_SECONDS = 30.0
 
 Json = dict[str, Any]
 Result = TypeVar("Result")
@@ -194,3 +196,9 @@ class Link:
             raise diagnosis.from_exception(error, self.server.host) from None
         except TooLargeError as error:
             raise Fault(faults.TOO_LARGE, str(error)) from None
+
+
+def good_until(probed: Json | Fault) -> float:
+    """A fault that may pass is not remembered for long, as a process can run for days."""
+    may_pass = isinstance(probed, Fault) and probed.kind.retries
+    return time.monotonic() + ASK_AGAIN_SECONDS if may_pass else math.inf

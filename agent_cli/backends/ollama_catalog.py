@@ -9,9 +9,10 @@ from datetime import UTC, datetime
 
 from agent_cli.backends import faults
 from agent_cli.backends.base import ModelInfo, Request
+from agent_cli.backends.cancellation import holding
 from agent_cli.backends.draft import as_count, as_object, as_objects, as_text
 from agent_cli.backends.faults import Fault
-from agent_cli.backends.link import Json, Link
+from agent_cli.backends.link import Json, Link, good_until
 from agent_cli.backends.names import model_hint, name_key, release_of
 from agent_cli.config import is_loopback
 from agent_cli.core.errors import UnknownModelError
@@ -34,6 +35,7 @@ class _Known:
     """What we have learned of one model."""
 
     info: ModelInfo | None = None
+    good_until: float = 0
     own_window: int | None = None
     """The Modelfile's `num_ctx`."""
     own_sampling: dict[str, float] = field(default_factory=dict)
@@ -67,14 +69,15 @@ class OllamaCatalog:
         return [_name(entry) for entry in as_objects(found.get("models"))]
 
     def describe(self, model: str) -> ModelInfo:
-        with self._lock:
+        with holding(self._lock):
             known = self._known(model)
-            if known.info is None:
+            if known.info is None or time.monotonic() >= known.good_until:
                 found = self._link.probe(f"{self._root}/api/show", {"model": model})
                 if isinstance(found, Fault) and found.kind is faults.UNKNOWN_MODEL:
+                    del self._models[name_key(model)]
                     hint = model_hint(model, self.names(), can_pull=True)
                     raise found.as_error(self._link.server.host, hint=hint)
-                shown = as_object(found)
+                shown, known.good_until = as_object(found), good_until(found)
                 self._has_described |= bool(shown)
                 known.info = _model_info(model, shown)
                 own = dict(OWN_PARAMETER.findall(as_text(shown.get("parameters"))))
@@ -87,7 +90,7 @@ class OllamaCatalog:
         return self._known(model).own_sampling
 
     def load_state(self, model: str, sampling: Sampling) -> Load | None:
-        with self._lock:
+        with holding(self._lock):
             if self.describe(model).remote:
                 return None
             known = self._known(model, sampling)
@@ -154,7 +157,7 @@ class OllamaCatalog:
     @property
     def reloads_for_shift(self) -> bool:
         """Whether `shift: false` would reload a model that another client uses too."""
-        with self._lock:
+        with holding(self._lock):
             # A server that has described no model may be a stand-in with only the chat route.
             if self._version is None and self._has_described:
                 self.version()

@@ -3,14 +3,17 @@
 Only `/models` is standard. Where that list shows Ollama or llama-server, their own routes say more.
 """
 
+import math
 import threading
+import time
 from contextlib import suppress
 from dataclasses import replace
 
 from agent_cli.backends.base import ModelInfo, Request
+from agent_cli.backends.cancellation import holding
 from agent_cli.backends.draft import as_count, as_object, as_objects, as_text
 from agent_cli.backends.faults import Fault
-from agent_cli.backends.link import Json, Link
+from agent_cli.backends.link import Json, Link, good_until
 from agent_cli.backends.ollama_catalog import OllamaCatalog
 from agent_cli.config import is_loopback
 from agent_cli.core.errors import UnknownModelError
@@ -30,6 +33,7 @@ class OpenAICatalog:
         self._ollama = OllamaCatalog(link, self._root)
         self._entries: dict[str, Json] | None = None
         self._properties: Json | None = None
+        self._good_until = math.inf
         self._loading = False
         self._lock = threading.RLock()
 
@@ -103,10 +107,11 @@ class OpenAICatalog:
         return self._ollama.version() if self.software == "ollama" else None
 
     def _listing(self) -> dict[str, Json]:
-        with self._lock:
-            if self._entries is not None:
+        with holding(self._lock):
+            if self._entries is not None and time.monotonic() < self._good_until:
                 return self._entries
             found = self._link.probe("models")
+            self._good_until = good_until(found)
             self._loading = isinstance(found, Fault) and "loading model" in found.detail.lower()
             return self._read_list(as_object(found))
 
@@ -129,7 +134,7 @@ class OpenAICatalog:
 
     def _ask_properties(self) -> Json:
         """Only llama-server has them."""
-        with self._lock:
+        with holding(self._lock):
             if self._properties is None and self.software == "llamacpp":
                 self._properties = as_object(self._link.probe(f"{self._root}/props"))
             return self._properties or {}

@@ -4,11 +4,12 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from agent_cli.backends import link
 from agent_cli.backends.base import Request
 from agent_cli.core.errors import CancelledError, LimitError
 from agent_cli.core.messages import Message
 from agent_cli.core.settings import Prices
-from tests.scripted import MODEL, Fail, Say
+from tests.scripted import MODEL, Fail, Raw, Say
 
 
 @pytest.fixture
@@ -126,3 +127,26 @@ def test_no_reply_reaches_another_chat(dial, api, pool):
     texts = [f"chat {number}" for number in range(80)]
     assert list(pool.map(lambda text: ask(line.backend.for_chat(), text), texts)) == texts
     assert len({seen.port for seen in line.server.requests}) <= 8
+
+
+def test_cancel_ends_a_wait_behind_another_chats_question(dial, pool):
+    go = threading.Event()
+    line = dial("ollama", script={"routes": {"/api/show": lambda _: go.wait(40) and Raw({})}})
+    first = pool.submit(line.backend.for_chat().describe, MODEL)
+    until(lambda: line.paths)
+    view = line.backend.for_chat()
+    waiting = pool.submit(view.describe, MODEL)
+    threading.Timer(0.1, view.cancel).start()
+    with pytest.raises(CancelledError):
+        waiting.result(10)
+    go.set()
+    assert first.result(20).name == MODEL
+
+
+def test_a_busy_moment_is_not_taken_for_what_the_model_is(dial, api, monkeypatch):
+    monkeypatch.setattr(link, "ASK_AGAIN_SECONDS", 0)
+    busy = dict.fromkeys(["/api/show", "/v1/models"], Raw("busy", 503))
+    line = dial(api, script={"routes": busy})
+    assert line.backend.describe(MODEL).max_context is None
+    busy.clear()
+    assert line.backend.describe(MODEL).max_context

@@ -11,7 +11,7 @@ from agent_cli.core.events import Notice
 from agent_cli.core.messages import Message, ToolCall
 from agent_cli.core.settings import Sampling
 from agent_cli.sessions.records import message_from_json, message_to_json
-from tests.scripted import MODEL, Raw, Say
+from tests.scripted import MODEL, Raw, Say, ScriptedServer
 
 CALL = ToolCall("add", {"a": 1})
 ROUND = [
@@ -149,7 +149,8 @@ DETAILS = [
 
 
 def openrouter(body):
-    if any(reply.get("reasoning_details") != DETAILS for reply in replies_in(body)):
+    called = [reply for reply in replies_in(body) if reply.get("tool_calls")]
+    if any(reply.get("reasoning_details") != DETAILS for reply in called):
         raw = json.dumps({"error": {"message": "The call is missing a thought_signature."}})
         return refusal("Provider returned error", code=400, metadata={"raw": raw})
     deltas = [{"reasoning_details": [entry]} for entry in DETAILS]
@@ -257,3 +258,17 @@ def test_shift_is_left_alone_where_it_would_reload_the_model(dial, version, shif
 def test_a_modelfiles_system_prompt_is_known(dial):
     line = dial("ollama", script={"routes": {"/api/show": Raw({"system": "Be brief."})}})
     assert line.backend.describe(MODEL).system == "Be brief."
+
+
+@pytest.mark.parametrize("rule", [deepseek, openrouter])
+def test_a_saved_chat_meets_the_rule_with_no_refusal(agent, tmp_path, rule):
+    (tmp_path / "sums.py").write_text('def add() -> int:\n    """Add."""\n    return 2')
+    (tmp_path / "t.toml").write_text('[tools]\nadd = "sums:add"')
+    with ScriptedServer(responder=rule) as server:
+        flags = ["--host", server.openai_url, "--tools", "t.toml", "--calling", "native"]
+        runs = [agent("ask", *flags, "Add."), agent("ask", *flags, "-c", "Thanks.")]
+    assert [run.returncode for run in runs] == [0, 0]
+    assert replies_in(server.chats[-1])
+    assert not any(
+        isinstance(rule(body), Raw) and rule(body).status == 400 for body in server.chats
+    )
