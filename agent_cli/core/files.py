@@ -1,6 +1,8 @@
 """Reading the files that users write, with errors that name the file and the fix."""
 
+import re
 import tomllib
+import unicodedata
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -25,10 +27,16 @@ def decode(data: bytes, name: str = "The input") -> Decoded:
     """The one way from a user's bytes to text. `name` is for the `NotTextError`."""
     from charset_normalizer import from_bytes
 
-    # A `charset=` in the text is not heeded: it outlives the saving of a file in another encoding.
-    # The default five samples and threshold misjudge text that has few letters beyond ASCII.
     match = from_bytes(
-        data, steps=20, threshold=0.5, cp_isolation=_ENCODINGS, preemptive_behaviour=False
+        data,
+        cp_isolation=_ENCODINGS,
+        # The defaults misjudge, or refuse, text that has few letters beyond ASCII.
+        steps=20,
+        threshold=1.0,
+        # No guess at the language, by which English with some Japanese would be Windows-1252.
+        language_threshold=2.0,
+        # A `charset=` in the text outlives the saving of a file in another encoding.
+        preemptive_behaviour=False,
     ).best()
     if match is None or "\0" in str(match):
         raise NotTextError(
@@ -55,10 +63,25 @@ def read_text(path: Path) -> str:
 
 
 def read_toml(path: Path) -> dict[str, Any]:
+    text = read_text(path)
     try:
-        return tomllib.loads(read_text(path))
+        return tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
-        raise ConfigError(f"{path} is not valid TOML: {error}. Correct that line.") from error
+        fix = _advice(text, str(error))
+        raise ConfigError(f"{path} is not valid TOML: {error}. {fix}") from error
+
+
+def _advice(text: str, complaint: str) -> str:
+    """A full-width space or a curly quote looks right on the screen, so it is named."""
+    if place := re.search(r"line (\d+), column (\d+)", complaint):
+        line, column = text.split("\n")[int(place[1]) - 1], int(place[2])
+        found = line[column - 1 : column]
+        if "\\" in line[:column] and ("hex" in complaint or "scape" in complaint):
+            return "Put a Windows path in 'single quotes', or write it with /."
+        if not found.isascii():
+            name = unicodedata.name(found, "unnamed").lower()
+            return f"There stands U+{ord(found):04X} ({name}). Retype it in plain ASCII."
+    return "Correct that line."
 
 
 def _read_bytes(path: Path) -> bytes:

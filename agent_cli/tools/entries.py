@@ -30,7 +30,7 @@ _FLAG: _Rule = (lambda value: isinstance(value, bool), "true or false, without q
 _TABLE: _Rule = (lambda value: isinstance(value, dict), "a table")
 _SECONDS: _Rule = (
     lambda value: type(value) in (int, float) and 0 < value < math.inf,
-    "a number of seconds above 0",
+    "a number of seconds above 0, without quotes",
 )
 _TEXTS: _Rule = (
     lambda value: isinstance(value, list) and all(isinstance(item, str) for item in value),
@@ -41,7 +41,7 @@ _TEXT_TABLE: _Rule = (
     "a table of texts in quotes",
 )
 _TOP_KEYS: dict[str, _Rule] = {
-    "version": (lambda value: type(value) is int and value > 0, "a whole number"),
+    "version": (lambda value: type(value) is int and value > 0, "a whole number, without quotes"),
     "tools": _TABLE,
     "mcp": _TABLE,
 }

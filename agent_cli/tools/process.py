@@ -21,6 +21,8 @@ def take_over() -> None:
     if sys.platform != "win32":
         _signals = os.pipe()
         os.set_blocking(_signals[1], False)
+        # A signal to a pool's worker is not one to us.
+        os.register_at_fork(after_in_child=_disown)
         signal.set_wakeup_fd(_signals[1], warn_on_full_buffer=False)
 
 
@@ -34,6 +36,12 @@ def keep_stoppable() -> None:
         signal.set_wakeup_fd(_signals[1], warn_on_full_buffer=False)
     with _lock, suppress(OSError):
         _watchdog = _watchdog or _start_watchdog(*_signals)
+
+
+def _disown() -> None:
+    global _signals
+    _signals = None
+    signal.set_wakeup_fd(-1)
 
 
 def _start_watchdog(news: int, answers: int) -> object:

@@ -10,7 +10,7 @@ import pytest
 from tests.tools.support import eventually
 
 TOOLS = """
-import atexit, re, time
+import atexit, ctypes, multiprocessing, re, time
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor, wait
 atexit.register(lambda: open("tidied", "w").close())
 def threads():
@@ -22,6 +22,14 @@ def processes():
 def spin():
     open("started", "w").close()
     re.fullmatch("(x*)*y", "x" * 50)
+def crunch():
+    worker = multiprocessing.get_context("fork").Process(target=time.sleep, args=[20])
+    worker.start()
+    time.sleep(0.3)
+    worker.terminate()
+    worker.join()
+    ctypes.PyDLL(None).sleep(5)  # Holds the GIL.
+    return "done"
 def fail():
     return 1 / 0
 """
@@ -30,7 +38,8 @@ def fail():
 @pytest.fixture(autouse=True)
 def manifest(tmp_path):
     (tmp_path / "wild.py").write_text(TOOLS)
-    entries = (f'{name} = "wild:{name}"' for name in ("threads", "processes", "spin", "fail"))
+    names = ("threads", "processes", "spin", "crunch", "fail")
+    entries = (f'{name} = "wild:{name}"' for name in names)
     (tmp_path / "tools.toml").write_text("\n".join(["[tools]", *entries]))
 
 
@@ -58,3 +67,8 @@ def test_a_tool_that_holds_the_gil(tmp_path, signals):
 def test_trying_a_tool_shows_where_it_failed(agent):
     done = agent("tools", "run", "--tools", "tools.toml", "fail")
     assert done.returncode == 1 and "return 1 / 0" in done.stderr
+
+
+def test_ending_a_pools_workers_is_no_signal_to_us(agent):
+    done = agent("tools", "run", "--tools", "tools.toml", "crunch")
+    assert (done.returncode, done.stdout) == (0, "done\n")

@@ -27,9 +27,24 @@ def test_short_texts_are_read_as_they_were_saved(encoding, text):
     assert decode(text.encode(encoding)) == (text, encoding)
 
 
+@pytest.mark.parametrize("encoding", ["cp932", "euc_jp", "utf_16", "utf_8"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "倉庫の鍵は事務所にあります。ＷｉＦｉは二階です。",
+        "The order for the Tokyo office has been sent, and the note reads: 至急お願いします\n",
+    ],
+)
+def test_japanese_mixed_with_latin_letters(encoding, text):
+    assert decode(text.encode(encoding)).text == text
+
+
 @pytest.mark.xfail(strict=True, reason="The bytes are valid Shift_JIS too, and too few to tell.")
-def test_a_short_text_that_two_encodings_fit():
-    assert decode("Tea costs £5".encode("cp1252")).encoding == "cp1252"
+@pytest.mark.parametrize(
+    ("text", "encoding"), [("Tea costs £5", "cp1252"), ("a,b\nx,$5\ny,€6", "utf_8")]
+)
+def test_a_short_text_that_two_encodings_fit(text, encoding):
+    assert decode(text.encode(encoding)) == (text, encoding)
 
 
 def test_the_first_letter_beyond_ascii_may_come_late():
