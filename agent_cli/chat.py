@@ -2,10 +2,13 @@
 
 from collections.abc import Callable, Collection, Generator, Sequence
 from dataclasses import replace
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 from agent_cli.backends.base import Backend
 from agent_cli.calling.choose import choose_strategy
 from agent_cli.calling.menu import Menu
+from agent_cli.consulting.withholding import withheld
 from agent_cli.context.window import Context, last_turn_start
 from agent_cli.core.errors import AgentError, ConfigError, ServerError, ToolsUnsupportedError
 from agent_cli.core.events import Event, Notice, TurnFinished
@@ -18,6 +21,9 @@ from agent_cli.model import prompts
 from agent_cli.model.client import Client
 from agent_cli.model.summary import summarise
 from agent_cli.tools.runner import Runner
+
+if TYPE_CHECKING:
+    from agent_cli.consulting.consultant import Consultant
 
 
 class Chat:
@@ -76,7 +82,7 @@ class Chat:
     def compact(self) -> Generator[Event, None, None]:
         """Have the model summarise the turns so far, and send that in their place."""
         self._answer_lost_calls()
-        yield from summarise(self._exchange(Turn()))
+        yield from summarise(replace(self._exchange(Turn()), history=withheld(self.history)))
 
     @property
     def summary(self) -> Summary | None:
@@ -99,6 +105,8 @@ class Chat:
         # A copy, since a turn may start in another thread.
         history = [*self.history, Message("user", prompts.WARM_UP)]
         exchange = replace(exchange, history=history, context=self._context.copy())
+        if self.settings.docs and self._consultant.warm_up(exchange):
+            return
         takes_tools = exchange.settings.model not in self._models_without_tools
         strategy = choose_strategy(exchange, self._menu.copy(), takes_tools=takes_tools)
         exchange.prefill(strategy.opening)
@@ -115,7 +123,8 @@ class Chat:
             self._answer_lost_calls()
             length = len(self.history)
             self._begin(exchange, question)
-            yield from self._finish(exchange)
+            if not (self.settings.docs and (yield from self._consult(exchange, dry_run=dry_run))):
+                yield from self._finish(exchange)
         except AgentError as error:
             turn.status, turn.error = "error", str(error)
             turn.failed_request_id = error.request_id if isinstance(error, ServerError) else None
@@ -138,6 +147,19 @@ class Chat:
         else:
             self._recorder(exchange)(question)
 
+    def _consult(self, client: Client, *, dry_run: bool) -> Generator[Event, None, bool]:
+        """Returns whether the user's files settled the turn."""
+        record = self.history.append if dry_run else self._record
+        return self._consultant.consult(
+            client, self.history, self.runner, record, dry_run=dry_run, hand_back=self.hand_back
+        )
+
+    @cached_property
+    def _consultant(self) -> "Consultant":
+        from agent_cli.consulting.consultant import Consultant
+
+        return Consultant(Chat)
+
     def _finish(self, exchange: Client) -> Generator[Event, None, None]:
         model = self.settings.model
         while True:
@@ -158,7 +180,9 @@ class Chat:
 
     def _exchange(self, turn: Turn) -> Client:
         tools = self.runner.toolbox.enabled
-        return Client(self.backend, self.settings, tools, self._context, self.history, turn)
+        has_effects = not all(tool.read_only for tool in tools.values())
+        history = withheld(self.history) if has_effects else self.history
+        return Client(self.backend, self.settings, tools, self._context, history, turn)
 
     def _recorder(self, exchange: Client) -> Callable[[Message], None]:
         return self.history.append if exchange.dry_run else self._record

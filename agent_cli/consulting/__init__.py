@@ -1,0 +1,1 @@
+"""Answering from the user's files, ahead of an ordinary turn."""

@@ -1,0 +1,116 @@
+"""The part of a turn that looks in the user's files."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+
+from agent_cli.consulting import wording
+from agent_cli.consulting.aside import Aside, Conversation
+from agent_cli.consulting.asking import Answer, Work
+from agent_cli.consulting.evidence import gather
+from agent_cli.consulting.guiding import Guide
+from agent_cli.consulting.quoting import reading_request
+from agent_cli.consulting.researching import is_remote, research
+from agent_cli.context.window import last_turn_start
+from agent_cli.core.events import Notice, TextDelta
+from agent_cli.core.messages import Message
+from agent_cli.documents.library import Library
+from agent_cli.model.client import Client
+from agent_cli.tools.runner import Runner
+
+_SMALL_PARAMETERS = 4_500_000_000
+
+
+@dataclass
+class Consultant:
+    new_chat: Callable[..., Conversation]
+    _warned: set[str] = field(default_factory=set)
+
+    def consult(
+        self,
+        client: Client,
+        history: Sequence[Message],
+        runner: Runner,
+        record: Callable[[Message], None],
+        *,
+        dry_run: bool,
+        hand_back: frozenset[str],
+    ) -> Work[bool]:
+        """Returns whether the turn is over. `history` is whole, whatever the client's hides."""
+        message = history[-1] if history else None
+        wants_call = client.settings.tool_choice not in ("auto", "none")
+        if not message or message.role != "user" or message.images or wants_call:
+            return False
+        before = _before(client.context.view(history))
+        with Library(client.settings.docs) as library:
+            yield from library.refresh()
+            for warning in [*library.warnings(), *_disclosure(client)]:
+                if warning not in self._warned:
+                    self._warned.add(warning)
+                    yield Notice(warning, "warning")
+            typed, fence, _ = message.content.partition("\n```")
+            evidence = gather(library, typed.strip(), before)
+            aside = Aside(client, self.new_chat, before)
+            if not _is_small(client):
+                return (
+                    yield from research(
+                        aside,
+                        library,
+                        evidence,
+                        runner,
+                        record,
+                        dry_run=dry_run,
+                        hand_back=hand_back,
+                    )
+                )
+            # A question that comes with its own text is about that text.
+            if fence:
+                return False
+            aside = replace(aside, before=_before(client.context.view(client.history)))
+            answer = yield from Guide(aside, library, evidence, dry_run=dry_run).answer()
+        if answer:
+            yield from _deliver(aside, answer, record, dry_run=dry_run)
+        return answer is not None
+
+    def warm_up(self, client: Client) -> bool:
+        """Have the server read the examples, where a turn would start with them."""
+        if _is_small(client):
+            client.prefill(reading_request(client, "", ""))
+        return _is_small(client)
+
+
+def _before(messages: list[Message]) -> list[Message]:
+    return messages[: last_turn_start(messages)]
+
+
+def _is_small(client: Client) -> bool:
+    model = client.backend.describe(client.settings.model)
+    lacks_tools = model.capabilities is not None and "tools" not in model.capabilities
+    return lacks_tools or 0 < (model.parameter_count or 0) <= _SMALL_PARAMETERS
+
+
+def _disclosure(client: Client) -> list[str]:
+    host = client.backend.server.host.rpartition("@")[2]
+    where = (
+        f"{client.settings.model}, which runs on another machine"
+        if client.backend.is_local
+        else host
+    )
+    return [f"Passages from your files will be sent to {where}."] if is_remote(client) else []
+
+
+def _deliver(
+    aside: Aside, answer: Answer, record: Callable[[Message], None], *, dry_run: bool
+) -> Work[None]:
+    client, text = aside.client, answer.text
+    if text and client.settings.answer_schema is not None:
+        facts = [text if answer.sources else wording.NOTHING_FOUND]
+        shaped, _ = yield from replace(aside, before=()).run(
+            wording.with_findings(client.question, facts)
+        )
+        text = shaped.answer
+    elif text:
+        yield TextDelta(text)
+    record(Message("assistant", text, sources=answer.sources))
+    turn = client.turn
+    turn.answer, turn.sources = text, list(answer.sources)
+    turn.status = "dry_run" if dry_run else "answered"

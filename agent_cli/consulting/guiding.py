@@ -1,0 +1,109 @@
+"""A small model's turn with the files. We search and decide; it is asked one thing at a time."""
+
+from agent_cli.consulting import phrases, wording
+from agent_cli.consulting.aside import Aside
+from agent_cli.consulting.asking import Answer, Work
+from agent_cli.consulting.computing import compute
+from agent_cli.consulting.evidence import Evidence
+from agent_cli.consulting.quoting import closest, quote
+from agent_cli.consulting.topics import tool_overlaps, topic_of
+from agent_cli.core.errors import ModelError
+from agent_cli.core.events import Notice
+from agent_cli.documents.library import Library
+
+_STRONG, _FAIR, _FAINT = 0.5, 0.3, 0.15
+# Prose that merely mentions a table's subject should not take its questions.
+_TABLE_LEAD = 0.85
+
+
+class Guide:
+    def __init__(
+        self, aside: Aside, library: Library, evidence: Evidence, *, dry_run: bool
+    ) -> None:
+        self._aside, self._client = aside, aside.client
+        self._library, self._evidence, self._dry_run = library, evidence, dry_run
+        self._question = evidence.question
+        self._overlaps = tool_overlaps(self._client, self._question)
+
+    def answer(self) -> Work[Answer | None]:
+        """None where the message is not for the files."""
+        question, match = self._question, self._evidence.match
+        is_clear = (
+            match.words >= (2 if question.text.endswith(("?", "？")) else 3)
+            and match.share >= _STRONG
+        )
+        tried = is_clear and match.words > 2 * max(self._overlaps.values(), default=0)
+        if tried and (found := (yield from self._find())):
+            return found
+        topic = yield from topic_of(self._client, question, self._overlaps)
+        if not self._may_be_for_files(topic):
+            return None
+        if not tried and (found := (yield from self._find())):
+            return found
+        if found := closest(question, self._evidence.excerpts):
+            return found
+        if topic != wording.RECORDS:
+            yield Notice("The files do not answer this.")
+            return None
+        if (yield from self._is_for_a_tool()):
+            return None
+        return Answer(phrases.for_question(question.text).not_found)
+
+    def _may_be_for_files(self, topic: str | None) -> bool:
+        match = self._evidence.match
+        if topic == wording.RECORDS or (topic is None and match.words):
+            return True
+        if self._overlaps.get(topic or ""):
+            return False
+        if self._question.follows and match.words and match.share >= _STRONG:
+            return True
+        return topic != wording.SMALL_TALK and match.words >= 2 and match.share >= _FAIR
+
+    def _find(self) -> Work[Answer | None]:
+        evidence = self._evidence
+        prose, table = evidence.prose_match, evidence.table_match
+        follows = bool(self._question.follows)
+        table_first = table.share >= _TABLE_LEAD * prose.share and (
+            follows or table.share >= _FAINT
+        )
+        if table_first and (found := (yield from self._compute())):
+            return found
+        if (follows or prose.share >= table.share / 2) and (found := (yield from self._quote())):
+            return found
+        if not table_first and table.words >= 2 and table.share >= _FAIR:
+            return (yield from self._compute())
+        return None
+
+    def _compute(self) -> Work[Answer | None]:
+        if not (table := self._evidence.table):
+            return None
+        client, library = self._client, self._library
+        return (yield from compute(client, library, self._question, table, dry_run=self._dry_run))
+
+    def _quote(self) -> Work[Answer | None]:
+        question, excerpts, match = (
+            self._question,
+            self._evidence.excerpts,
+            self._evidence.prose_match,
+        )
+        # A small model would answer about some other name.
+        if not excerpts or (
+            question.names and not question.names & match.terms and match.share < _STRONG
+        ):
+            return None
+        return (yield from quote(self._client, question, excerpts))
+
+    def _is_for_a_tool(self) -> Work[bool]:
+        """The user's tools may hold records too. A dry run shows whether one would be called."""
+        client = self._client
+        tools = {name: tool for name, tool in client.tools.items() if not tool.reads_local_data}
+        is_near = any(self._overlaps[name] for name in tools) or not self._evidence.match.words
+        if not tools or not is_near or client.settings.tool_choice == "none":
+            return False
+        try:
+            trial, _ = yield from self._aside.run(
+                client.question, client.tools.values(), dry_run=True, quiet=True, answer_schema=None
+            )
+        except ModelError:
+            return False
+        return any(result.call.name in tools for result in trial.calls)

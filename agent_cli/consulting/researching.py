@@ -1,0 +1,105 @@
+"""A capable model's turn with the files: the best passages, and tools to search and query.
+
+The user's tools are on offer too, but once the model has seen any of the files only plain reads
+run here. A call to another tool is dropped, and the turn starts again without the files' text.
+"""
+
+from collections.abc import Callable, Sequence
+
+from agent_cli.consulting import wording
+from agent_cli.consulting.aside import Aside
+from agent_cli.consulting.asking import Work
+from agent_cli.consulting.desk import Desk
+from agent_cli.consulting.evidence import Evidence
+from agent_cli.core.events import CallFinished, CallStarted, Notice
+from agent_cli.core.messages import Message, ToolCall, ToolResult
+from agent_cli.documents.library import Library
+from agent_cli.model.client import Client
+from agent_cli.tools.runner import Runner
+from agent_cli.tools.tool import Tool
+
+_WORTH_SHOWING = 0.2
+_MAX_BYTES, _ASSUMED_WINDOW = 8000, 8192
+
+
+def research(
+    aside: Aside,
+    library: Library,
+    evidence: Evidence,
+    runner: Runner,
+    record: Callable[[Message], None],
+    *,
+    dry_run: bool,
+    hand_back: frozenset[str],
+) -> Work[bool]:
+    """Returns whether the turn is over."""
+    client, question, desk = aside.client, evidence.question, Desk(library)
+    findings = []
+    if question.follows or (evidence.match.words and evidence.match.share >= _WORTH_SHOWING):
+        # A byte for each token of the window takes about a quarter of it.
+        room = min(client.window() or _ASSUMED_WINDOW, _MAX_BYTES)
+        findings = desk.findings(f"{question.text} {question.earlier}", room)
+    tools = {tool.name: tool for tool in desk.tools()} | client.tools
+    guarded = {name for name, tool in client.tools.items() if not _is_plain_read(tool)} | hand_back
+    inner, messages = yield from aside.run(
+        wording.with_findings(client.question, findings),
+        tools.values(),
+        hand_back=guarded,
+        dry_run=dry_run,
+        system="\n\n".join(filter(None, [client.settings.system, wording.RESEARCH])),
+    )
+    wanted = [result.call for result in inner.calls if result.outcome == "planned"]
+    if any(call.name in guarded for call in wanted):
+        if desk.was_used or any(message.sources for message in aside.before):
+            yield Notice("A tool was called for, so the model is asked again without the files.")
+            return False
+        return (
+            yield from _carry_out(
+                client, runner, messages, wanted, record, hand_back, dry_run=dry_run
+            )
+        )
+    client.turn.answer, client.turn.status = inner.answer, inner.status
+    if desk.was_used and not wanted:
+        client.turn.sources = list(desk.sources(client.question, inner.answer))
+        messages = [Message("assistant", inner.answer, sources=tuple(client.turn.sources))]
+    for message in messages:
+        record(message)
+    return True
+
+
+def is_remote(client: Client) -> bool:
+    return not client.backend.is_local or client.backend.describe(client.settings.model).remote
+
+
+def _is_plain_read(tool: Tool) -> bool:
+    return tool.read_only and tool.approval == "auto" and not tool.reads_local_data
+
+
+def _carry_out(
+    client: Client,
+    runner: Runner,
+    messages: Sequence[Message],
+    calls: list[ToolCall],
+    record: Callable[[Message], None],
+    hand_back: frozenset[str],
+    *,
+    dry_run: bool,
+) -> Work[bool]:
+    """Calls that no file can have prompted stand, and the ordinary turn goes on from them."""
+    calls = [call for call in calls if call.name in client.tools]
+    if planned := [call for call in calls if dry_run or call.name in hand_back]:
+        client.turn.calls = [ToolResult(call, "planned") for call in planned]
+        client.turn.status = "dry_run"
+        for result in client.turn.calls:
+            yield from (CallStarted(result.call), CallFinished(result))
+        return True
+    for message in [*messages, Message("assistant", tool_calls=tuple(calls))]:
+        record(message)
+    results: list[ToolResult] = []
+    try:
+        yield from runner.run(calls, results, remote=is_remote(client))
+    finally:
+        client.turn.calls += results
+        for result in results:
+            record(Message.from_result(result))
+    return False

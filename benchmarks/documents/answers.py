@@ -1,0 +1,108 @@
+"""Questions about a folder, end to end, with the default tools on. Each gets a new chat.
+
+python -m benchmarks.documents.answers FOLDER QUESTIONS.jsonl -m MODEL
+
+A question has `answer` and `never` (regular expressions) and `source`. `after` lists questions to
+ask first. `tool` names the call that a dry run must plan, or is null for small talk.
+"""
+
+import argparse
+import json
+import re
+import time
+import unicodedata
+from collections import Counter
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from agent_cli.backends.connect import connect
+from agent_cli.chat import Chat
+from agent_cli.consulting import phrases
+from agent_cli.core.errors import AgentError
+from agent_cli.core.settings import Sampling, Server, Settings
+from agent_cli.tools.lookup import default_manifest
+from agent_cli.tools.manifest import load_manifest
+from agent_cli.tools.runner import Runner
+
+
+def parser():
+    arguments = argparse.ArgumentParser(description=__doc__)
+    arguments.add_argument("-m", "--model", required=True)
+    arguments.add_argument("--host", default=Server().host)
+    arguments.add_argument("--part", default=":", help="a slice of the questions, such as 0:12")
+    return arguments
+
+
+def part_of(questions, part):
+    return questions[slice(*(int(end) if end else None for end in part.split(":")))]
+
+
+@contextmanager
+def chats(options, folder):
+    """Gives a function that makes a new chat."""
+    settings = Settings(options.model, sampling=Sampling(temperature=0), docs=(str(folder),))
+    with (
+        closing(connect(Server(options.host))) as backend,
+        closing(load_manifest(default_manifest())) as toolbox,
+    ):
+        yield lambda: Chat(backend, Runner(toolbox), settings)
+
+
+def ask(chat, question, *, dry_run=False):
+    try:
+        list(chat.send(question, dry_run=dry_run))
+    except AgentError as error:
+        print(f"error: {error}")
+    return chat.last_turn
+
+
+def passes(question, turn):
+    words = phrases.for_question(question["question"])
+    if "tool" in question:
+        called = [result.call.name for result in turn.calls]
+        untouched = not turn.sources and turn.answer != words.not_found and not turn.error
+        return untouched and called == [question["tool"]] * bool(question["tool"])
+    # A hedge is no answer, and a computed figure must stand first, ahead of how it was got.
+    if question["source"] and turn.answer.startswith(words.unsure):
+        return False
+    text = turn.answer.split("\n\n")[0] if turn.calls and question["source"] else turn.answer
+    text = unicodedata.normalize("NFKC", text)
+    return (
+        all(re.search(pattern, text, re.IGNORECASE) for pattern in question["answer"])
+        and not any(
+            re.search(pattern, text, re.IGNORECASE) for pattern in question.get("never", ())
+        )
+        and question["source"] in [None, *(source.path for source in turn.sources)]
+    )
+
+
+def main():
+    arguments = parser()
+    arguments.add_argument("folder", type=Path)
+    arguments.add_argument("questions", type=Path)
+    options = arguments.parse_args()
+    questions = map(json.loads, options.questions.read_text(encoding="utf-8").splitlines())
+    passed, asked, started = Counter(), Counter(), time.monotonic()
+    with chats(options, options.folder.absolute()) as new_chat:
+        for question in part_of(list(questions), options.part):
+            chat = new_chat()
+            for earlier in question.get("after", ()):
+                ask(chat, earlier)
+            turn = ask(chat, question["question"], dry_run="tool" in question)
+            kind, right = question["id"].partition("-")[0], passes(question, turn)
+            asked[kind] += 1
+            passed[kind] += right
+            print(
+                "pass" if right else "FAIL",
+                question["id"],
+                len(turn.steps),
+                repr(turn.answer[:200]),
+                flush=True,
+            )
+    kinds = ", ".join(f"{kind} {passed[kind]}/{count}" for kind, count in asked.items())
+    seconds = (time.monotonic() - started) / asked.total()
+    print(f"{options.model}: {passed.total()}/{asked.total()} ({kinds}), {seconds:.1f} s each")
+
+
+if __name__ == "__main__":
+    main()
