@@ -20,15 +20,22 @@ _CONTROL_BYTES = re.compile(rb"[\x00-\x06]")
 
 def describe_value(value: object) -> tuple[str, Any]:
     """The value as text and as JSON data."""
-    from pydantic_core import PydanticSerializationError, to_json
-
     try:
-        data = json.loads(to_json(_plain(value), fallback=_stand_in, inf_nan_mode="strings"))
-    except (PydanticSerializationError, RecursionError):  # Such as a list that holds itself.
+        data = json.loads(_as_json(_plain(value)))
+    except (ValueError, RecursionError):  # Such as a list that holds itself.
         data = _plain(repr(value))
     if data is None or data == "":
         return "(no output)", data
     return data if isinstance(data, str) else json.dumps(data, ensure_ascii=False), data
+
+
+def _as_json(value: Any) -> str | bytes:
+    # Most results are JSON already, and need not wait for pydantic's import.
+    with suppress(TypeError, ValueError):
+        return json.dumps(value, allow_nan=False)
+    from pydantic_core import to_json
+
+    return to_json(value, fallback=_stand_in, inf_nan_mode="strings")
 
 
 def _plain(value: Any) -> Any:

@@ -1,24 +1,17 @@
-"""A function's signature and docstring, as a schema and a validator that cannot disagree."""
+"""A function's signature and docstring."""
 
 import functools
 import inspect
-import json
 import sys
 import typing
-import warnings
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from types import SimpleNamespace
-from typing import Annotated, Any
+from typing import Any
 
 import docstring_parser
-import pydantic
-from pydantic.fields import FieldInfo
 
 from agent_cli.core.errors import ConfigError
-from agent_cli.tools import faults
-from agent_cli.tools.schema import Schema
-from agent_cli.tools.typed_dicts import admit_typed_dicts
 
 _VARIADIC = (inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD)
 _DOCUMENTED_TYPES = {kind.__name__: kind for kind in (str, int, float, bool, list, dict)}
@@ -64,6 +57,14 @@ class Signature:
                 f"the type of `{name}` cannot be read ({error}). Import it at the top of the file."
             ) from error
 
+    def note(self, name: str) -> str | None:
+        """What the annotation or the docstring says of a parameter."""
+        notes = [*getattr(self.annotation(name), "__metadata__", ())]
+        notes += [
+            each.description or None for each in self.docstring.params if each.arg_name == name
+        ]
+        return next((note for note in notes if isinstance(note, str)), None)
+
     def bind_settings(self, settings: Mapping[str, Any], folder: Path) -> dict[str, Any]:
         """Convert each setting to its parameter's type. A relative `Path` starts at `folder`."""
         bound = {}
@@ -84,49 +85,6 @@ class Signature:
             if parameter.kind is parameter.POSITIONAL_ONLY
         ]
         return self._function(*leading, **named)
-
-
-class Arguments:
-    """The parameters that the model fills in."""
-
-    def __init__(self, signature: Signature, hidden: Collection[str]) -> None:
-        self._parameters = {
-            # Any name is a valid alias, while fields such as `_id` or `schema` are not allowed.
-            f"field_{index}": parameter
-            for index, parameter in enumerate(signature.parameters.values())
-            if parameter.name not in hidden
-        }
-        fields: dict[str, Any] = {
-            key: _field(signature, parameter) for key, parameter in self._parameters.items()
-        }
-        try:
-            with warnings.catch_warnings(action="ignore", category=UserWarning):
-                self._model = pydantic.create_model("Arguments", **fields)
-                self.schema: Schema = self._model.model_json_schema()
-        except (pydantic.PydanticUserError, pydantic.PydanticUndefinedAnnotation) as error:
-            cause = error.message.split(". ")[0].rstrip(".")
-            raise ConfigError(
-                f"a parameter's type has no JSON form ({cause}). "
-                "Use a plain type, or bind that parameter in `settings`."
-            ) from error
-
-    def convert(self, arguments: dict[str, Any]) -> dict[str, Any]:
-        # Strict JSON mode builds enums, dates and models, yet takes neither "2" nor true for 2.
-        model = self._model.model_validate_json(json.dumps(arguments), strict=True)
-        return {
-            parameter.name: getattr(model, key)
-            for key, parameter in self._parameters.items()
-            if key in model.model_fields_set or isinstance(parameter.default, FieldInfo)
-        }
-
-    def check(self, arguments: dict[str, Any]) -> list[str]:
-        try:
-            self.convert(arguments)
-        except pydantic.ValidationError as error:
-            return [_worded(detail, arguments) for detail in error.errors()]
-        except Exception as error:  # A model's own validator may raise anything.
-            return [faults.invalid((), f"{type(error).__name__}: {error}")]
-        return []
 
 
 def _layers(function: Any) -> Iterator[Any]:
@@ -150,41 +108,12 @@ def _documentation(target: Any, code: Any, partials: list[Any]) -> str:
     return inspect.cleandoc(next(filter(None, written), ""))
 
 
-def _field(signature: Signature, parameter: inspect.Parameter) -> tuple[Any, Any]:
-    annotation = signature.annotation(parameter.name)
-    admit_typed_dicts(annotation)
-    notes = [note for note in getattr(annotation, "__metadata__", ()) if isinstance(note, str)]
-    notes += [
-        documented.description
-        for documented in signature.docstring.params
-        if documented.arg_name == parameter.name and documented.description
-    ]
-    if notes:
-        annotation = Annotated[annotation, pydantic.Field(description=notes[0])]
-    default = ... if parameter.default is parameter.empty else parameter.default
-    if default is None:
-        annotation = typing.Optional[annotation]  # noqa: UP045 (`|` fails on some annotations)
-    return Annotated[annotation, pydantic.Field(alias=parameter.name)], default
-
-
 def _converted(name: str, annotation: Any, value: object) -> Any:
+    import pydantic
+
     try:
         return pydantic.TypeAdapter(annotation).validate_python(value)
     except pydantic.PydanticUserError:
         return value  # An object given from Python, such as a connection.
     except pydantic.ValidationError as error:
         raise ConfigError(f"the setting `{name}` is wrong. {error.errors()[0]['msg']}.") from error
-
-
-def _worded(detail: Mapping[str, Any], arguments: dict[str, Any]) -> str:
-    # Pydantic's path also holds the names of union members, which mean nothing to a model.
-    location, value = [], typing.cast(Any, arguments)
-    for step in detail["loc"]:
-        if isinstance(value, dict | list) and step in (
-            value if isinstance(value, dict) else range(len(value))
-        ):
-            location.append(step)
-            value = value[step]
-    if detail["type"] == "missing":
-        return faults.missing((*location, detail["loc"][-1]))
-    return faults.invalid(location, detail["msg"].replace("Input should", "must", 1))

@@ -114,11 +114,11 @@ def _interface(
 ) -> tuple[Schema, faults.Check, Callable[[dict[str, Any]], dict[str, Any]]]:
     """The schema that the model sees, its validator, and what turns arguments into values."""
     if parameters is None:
-        from agent_cli.tools.signature import Arguments
+        from agent_cli.tools.plain_arguments import arguments_of
 
         if signature.takes_any_name and not signature.parameters:
             raise ConfigError("its signature names no parameter. Give a schema in `parameters`.")
-        arguments = Arguments(signature, hidden)
+        arguments = arguments_of(signature, hidden)
         return flatten(arguments.schema), arguments.check, arguments.convert
     try:
         check = faults.schema_check(parameters)

@@ -1,0 +1,85 @@
+"""Parameters of any type, as a schema and a validator that cannot disagree."""
+
+import inspect
+import json
+import typing
+import warnings
+from collections.abc import Collection, Mapping
+from typing import Annotated, Any
+
+import pydantic
+from pydantic.fields import FieldInfo
+
+from agent_cli.core.errors import ConfigError
+from agent_cli.tools import faults
+from agent_cli.tools.schema import Schema
+from agent_cli.tools.signature import Signature
+from agent_cli.tools.typed_dicts import admit_typed_dicts
+
+
+class Arguments:
+    """The parameters that the model fills in."""
+
+    def __init__(self, signature: Signature, hidden: Collection[str]) -> None:
+        self._parameters = {
+            # Any name is a valid alias, while fields such as `_id` or `schema` are not allowed.
+            f"field_{index}": parameter
+            for index, parameter in enumerate(signature.parameters.values())
+            if parameter.name not in hidden
+        }
+        fields: dict[str, Any] = {
+            key: _field(signature, parameter) for key, parameter in self._parameters.items()
+        }
+        try:
+            with warnings.catch_warnings(action="ignore", category=UserWarning):
+                self._model = pydantic.create_model("Arguments", **fields)
+                self.schema: Schema = self._model.model_json_schema()
+        except (pydantic.PydanticUserError, pydantic.PydanticUndefinedAnnotation) as error:
+            cause = error.message.split(". ")[0].rstrip(".")
+            raise ConfigError(
+                f"a parameter's type has no JSON form ({cause}). "
+                "Use a plain type, or bind that parameter in `settings`."
+            ) from error
+
+    def convert(self, arguments: dict[str, Any]) -> dict[str, Any]:
+        # Strict JSON mode builds enums, dates and models, yet takes neither "2" nor true for 2.
+        model = self._model.model_validate_json(json.dumps(arguments), strict=True)
+        return {
+            parameter.name: getattr(model, key)
+            for key, parameter in self._parameters.items()
+            if key in model.model_fields_set or isinstance(parameter.default, FieldInfo)
+        }
+
+    def check(self, arguments: dict[str, Any]) -> list[str]:
+        try:
+            self.convert(arguments)
+        except pydantic.ValidationError as error:
+            return [_worded(detail, arguments) for detail in error.errors()]
+        except Exception as error:  # A model's own validator may raise anything.
+            return [faults.invalid((), f"{type(error).__name__}: {error}")]
+        return []
+
+
+def _field(signature: Signature, parameter: inspect.Parameter) -> tuple[Any, Any]:
+    annotation = signature.annotation(parameter.name)
+    admit_typed_dicts(annotation)
+    default = ... if parameter.default is parameter.empty else parameter.default
+    if default is None:
+        annotation = typing.Optional[annotation]  # noqa: UP045 (`|` fails on some annotations)
+    if note := signature.note(parameter.name):
+        annotation = Annotated[annotation, pydantic.Field(description=note)]
+    return Annotated[annotation, pydantic.Field(alias=parameter.name)], default
+
+
+def _worded(detail: Mapping[str, Any], arguments: dict[str, Any]) -> str:
+    # Pydantic's path also holds the names of union members, which mean nothing to a model.
+    location, value = [], typing.cast(Any, arguments)
+    for step in detail["loc"]:
+        if isinstance(value, dict | list) and step in (
+            value if isinstance(value, dict) else range(len(value))
+        ):
+            location.append(step)
+            value = value[step]
+    if detail["type"] == "missing":
+        return faults.missing((*location, detail["loc"][-1]))
+    return faults.invalid(location, detail["msg"].replace("Input should", "must", 1))
