@@ -202,3 +202,17 @@ def test_a_failed_write_leaves_the_old_file(folder, monkeypatch):
     with pytest.raises(ToolError, match="full"):
         write_file("f", "new")
     assert [file.read_text() for file in folder.iterdir()] == ["old"]
+
+
+def test_a_read_only_file_is_not_replaced(folder, monkeypatch):
+    (folder / "f").write_text("old")
+    monkeypatch.setattr(os, "access", lambda *_: False)  # Root may write anything.
+    with pytest.raises(ToolError, match="read-only"):
+        write_file("f", "new")
+    assert (folder / "f").read_text() == "old"
+
+
+def test_a_search_that_runs_out_of_time_says_so(folder, monkeypatch):
+    (folder / "f").write_text("needle")
+    monkeypatch.setattr("agent_cli.builtin.finding.MAX_SECONDS", -1)
+    assert "Not searched: f and all after it" in search_files("needle")

@@ -47,6 +47,11 @@ def test_a_short_text_that_two_encodings_fit(text, encoding):
     assert decode(text.encode(encoding)) == (text, encoding)
 
 
+def test_a_mark_settles_it():
+    for text in ("a,b\nx,$5\ny,€6", "25°C ±1", "½¼ ©®™ ×÷", "Roë Tôdî-Suçfäsé"):
+        assert decode(text.encode("utf-8-sig")) == (text, "utf_8")
+
+
 def test_the_first_letter_beyond_ascii_may_come_late():
     text = "a,b\n" * 9000 + "東京都,大阪府\n"
     assert decode(text.encode("cp932")).text == text
