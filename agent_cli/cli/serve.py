@@ -50,6 +50,8 @@ def serve(
     with ExitStack() as resources:
         listener = resources.enter_context(bind(listen, has_key=key is not None))
         toolbox = resources.enter_context(closing(open_toolbox(options)))
+        if config.settings.docs:
+            _index(config.settings.docs)
         backend = resources.enter_context(closing(open_backend(options, config.server)))
         model = choose_model(backend, config.settings.model, options)
         settings = replace(config.settings, model=model)
@@ -61,6 +63,18 @@ def serve(
         server.run([listener])
     if server.force_exit:
         raise typer.Exit(EXIT_CODES["interrupted"])
+
+
+def _index(paths: tuple[str, ...]) -> None:
+    """Now, so that the first client does not wait for it."""
+    from agent_cli.documents.library import Library
+
+    with Library(paths) as library:
+        for number, _ in enumerate(library.refresh()):
+            if number == 0:
+                say("Reading the files.")
+        for line in library.warnings():
+            warn(line)
 
 
 def _announce(service: "Service", url: str, *, has_key: bool) -> None:

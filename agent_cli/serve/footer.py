@@ -6,7 +6,8 @@ from dataclasses import replace
 
 from agent_cli.core.messages import Message, Source
 
-_FOOTER = re.compile(r"\n\n---(?:\n\n(?:Sources|Warning): [^\n]*)+\s*\Z")
+_FOOTER = re.compile(r"\n\n---(?:\n\n(?:Sources|Warning): [^\n]*+)+\s*\Z")
+_SOURCE = re.compile(r"`([^`\n]+)`(?: p\. (\d{1,9}))?")
 
 
 def footer(sources: Sequence[Source], warnings: Sequence[str]) -> str:
@@ -18,9 +19,13 @@ def footer(sources: Sequence[Source], warnings: Sequence[str]) -> str:
 
 def without_footer(message: Message) -> Message:
     """A model that saw footers in its earlier answers would make up its own."""
-    if message.role != "assistant":
+    found = _FOOTER.search(message.content) if message.role == "assistant" else None
+    if not found:
         return message
-    return replace(message, content=_FOOTER.sub("", message.content))
+    # An answer with sources is kept from requests that offer a tool with effects.
+    named = _SOURCE.findall(found[0].partition("\n\nWarning: ")[0])
+    sources = tuple(Source(path, int(page) if page else None) for path, page in named)
+    return replace(message, content=message.content[: found.start()], sources=sources)
 
 
 def as_code(text: str, limit: int = 300) -> str:

@@ -29,18 +29,23 @@ class Reply:
         self._warnings: list[str] = []
         self._results: list[ToolResult] = []
         self._label = ""
+        self._under_way = False
         self._in_step = False
         self._cut_off = False
         self._begun = False
 
     def feed(self, event: events.Event) -> None:
         self.text.feed(event)
+        self._under_way |= isinstance(event, events.StepStarted | events.CallStarted)
         match event:
             case events.StepStarted():
                 self._in_step = True
             case events.StepFinished():
                 # What was said of earlier steps has been dealt with, and is not about the answer.
                 self._in_step, self._warnings = False, []
+            case events.Notice(text, "warning") if not self._under_way:
+                # Such as a file that was skipped, which would otherwise follow every answer.
+                self._progress.append(f"Warning: {as_code(text)}\n\n")
             case events.Notice(text, "warning"):
                 self._warnings.append(text)
             case events.AidActed(note) if note.action == "flagged":
