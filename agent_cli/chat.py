@@ -1,25 +1,29 @@
 """A conversation: history, tools and a backend, one turn at a time."""
 
+from collections import deque
 from collections.abc import Callable, Collection, Generator, Sequence
+from copy import deepcopy
 from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from agent_cli.aids.names import active_aids
+from agent_cli.aids.panel import Panel
+from agent_cli.aids.state import Memory, TurnState
 from agent_cli.backends.base import Backend
-from agent_cli.calling.choose import choose_strategy
-from agent_cli.calling.menu import Menu
 from agent_cli.consulting.withholding import withheld
 from agent_cli.context.window import Context, last_turn_start
-from agent_cli.core.errors import AgentError, ConfigError, ServerError, ToolsUnsupportedError
-from agent_cli.core.events import Event, Notice, TurnFinished
+from agent_cli.core.errors import AgentError, ConfigError, ServerError
+from agent_cli.core.events import Event, TurnFinished
 from agent_cli.core.history import lost_result, mended, results_of, unanswered_calls
 from agent_cli.core.messages import Message, Summary
 from agent_cli.core.settings import Settings
 from agent_cli.core.turns import Turn
-from agent_cli.loop import run_turn
+from agent_cli.loop import Loop
 from agent_cli.model import prompts
 from agent_cli.model.client import Client
 from agent_cli.model.summary import summarise
+from agent_cli.strategies.choose import choose_strategy
 from agent_cli.tools.runner import Runner
 
 if TYPE_CHECKING:
@@ -53,8 +57,7 @@ class Chat:
         self.last_turn: Turn | None = None
         """Filled in as the turn goes, so it is there after an error or an interrupt too."""
         self._context = Context()
-        self._menu = Menu()
-        self._models_without_tools: set[str] = set()
+        self._memory = Memory()
 
     def send(
         self, prompt: str, *, images: Sequence[str] = (), dry_run: bool = False
@@ -77,12 +80,12 @@ class Chat:
         self._rewind(0)
         self.history += mended(history)
         self.last_turn = None
-        self._menu = Menu()
+        self._memory = Memory()
 
     def compact(self) -> Generator[Event, None, None]:
         """Have the model summarise the turns so far, and send that in their place."""
         self._answer_lost_calls()
-        yield from summarise(replace(self._exchange(Turn()), history=withheld(self.history)))
+        yield from summarise(replace(self._client(Turn()), history=withheld(self.history)))
 
     @property
     def summary(self) -> Summary | None:
@@ -99,17 +102,17 @@ class Chat:
 
     def warm_up(self) -> None:
         """Load the model and have it read the prompt prefix, where that is free. It blocks."""
-        exchange = self._exchange(Turn())
-        if not self.backend.is_free(exchange.settings.model):
+        client = self._client(Turn())
+        if not self.backend.is_free(client.settings.model):
             return
-        # A copy, since a turn may start in another thread.
+        # Copies, since a turn may start in another thread.
         history = [*self.history, Message("user", prompts.WARM_UP)]
-        exchange = replace(exchange, history=history, context=self._context.copy())
-        if self.settings.docs and self._consultant.warm_up(exchange):
+        client = replace(client, history=history, context=self._context.copy())
+        if self.settings.docs and self._consultant.warm_up(client):
             return
-        takes_tools = exchange.settings.model not in self._models_without_tools
-        strategy = choose_strategy(exchange, self._menu.copy(), takes_tools=takes_tools)
-        exchange.prefill(strategy.opening)
+        state = self._state(client, deepcopy(self._memory), dry_run=True)
+        deque(Panel(state).brief(), maxlen=0)
+        client.prefill(state.strategy.request)
 
     def context_use(self) -> tuple[int, int] | None:
         """Tokens used and the window, as of the last request. Makes no request."""
@@ -117,14 +120,14 @@ class Chat:
 
     def _run(self, question: Message | None, *, dry_run: bool) -> Generator[Event, None, None]:
         turn = self.last_turn = Turn(model=self.settings.model)
-        exchange = replace(self._exchange(turn), dry_run=dry_run, hand_back=self.hand_back)
+        client = self._client(turn)
         length = len(self.history)
         try:
             self._answer_lost_calls()
             length = len(self.history)
-            self._begin(exchange, question)
-            if not (self.settings.docs and (yield from self._consult(exchange, dry_run=dry_run))):
-                yield from self._finish(exchange)
+            self._begin(client, question, dry_run=dry_run)
+            if not (self.settings.docs and (yield from self._consult(client, dry_run=dry_run))):
+                yield from self._finish(client, dry_run=dry_run)
         except AgentError as error:
             turn.status, turn.error = "error", str(error)
             turn.failed_request_id = error.request_id if isinstance(error, ServerError) else None
@@ -135,17 +138,19 @@ class Chat:
                 turn.calls = [result for result in turn.calls if result.outcome == "planned"]
         yield TurnFinished(turn)
 
-    def _begin(self, exchange: Client, question: Message | None) -> None:
+    def _begin(self, client: Client, question: Message | None, *, dry_run: bool) -> None:
         choice = self.settings.tool_choice
         if choice not in ("auto", "none") and not (
-            exchange.tools if choice == "required" else choice in exchange.tools
+            client.tools if choice == "required" else choice in client.tools
         ):
-            names = ", ".join(exchange.tools) or "none"
+            names = ", ".join(client.tools) or "none"
             raise ConfigError(f"--tool-choice {choice} needs a tool that is on. On now: {names}.")
         if question is None:
-            exchange.turn.calls = results_of(self.history[last_turn_start(self.history) :])
+            client.turn.calls = results_of(self.history[last_turn_start(self.history) :])
+        elif dry_run:
+            self.history.append(question)
         else:
-            self._recorder(exchange)(question)
+            self._record(question)
 
     def _consult(self, client: Client, *, dry_run: bool) -> Generator[Event, None, bool]:
         """Returns whether the user's files settled the turn."""
@@ -160,32 +165,20 @@ class Chat:
 
         return Consultant(Chat)
 
-    def _finish(self, exchange: Client) -> Generator[Event, None, None]:
-        model = self.settings.model
-        while True:
-            takes_tools = model not in self._models_without_tools
-            strategy = choose_strategy(exchange, self._menu, takes_tools=takes_tools)
-            so_far = self.history[last_turn_start(self.history) :]
-            rounds = sum(bool(message.tool_calls) for message in so_far)
-            try:
-                yield from run_turn(
-                    exchange, strategy, self.runner, self._recorder(exchange), rounds
-                )
-                return
-            except ToolsUnsupportedError:
-                if not takes_tools or self.settings.calling != "auto":
-                    raise
-            self._models_without_tools.add(model)
-            yield Notice(f"The server gives {model} no tools, so they go in the prompt.")
+    def _finish(self, client: Client, *, dry_run: bool) -> Generator[Event, None, None]:
+        record = self.history.append if dry_run else self._record
+        state = self._state(client, self._memory, dry_run=dry_run)
+        yield from Loop(state, self.runner, record).run()
 
-    def _exchange(self, turn: Turn) -> Client:
-        tools = self.runner.toolbox.enabled
+    def _client(self, turn: Turn) -> Client:
+        tools, aids = self.runner.toolbox.enabled, active_aids(self.settings)
         has_effects = not all(tool.read_only for tool in tools.values())
         history = withheld(self.history) if has_effects else self.history
-        return Client(self.backend, self.settings, tools, self._context, history, turn)
+        return Client(self.backend, self.settings, tools, self._context, history, turn, aids)
 
-    def _recorder(self, exchange: Client) -> Callable[[Message], None]:
-        return self.history.append if exchange.dry_run else self._record
+    def _state(self, client: Client, memory: Memory, *, dry_run: bool) -> TurnState:
+        strategy = choose_strategy(client, memory.hidden)
+        return TurnState(client, strategy, memory, dry_run, self.hand_back)
 
     def _record(self, message: Message) -> None:
         self.history.append(message)

@@ -1,111 +1,156 @@
 """One turn: ask, run the calls, ask again. It knows no wire format and prints nothing."""
 
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 
-from agent_cli.calling.figures import unsourced_figures
-from agent_cli.calling.screening import Screen
-from agent_cli.calling.strategy import Strategy
-from agent_cli.calling.words import is_named_in
-from agent_cli.core.events import CallFinished, CallStarted, Event, Notice
-from agent_cli.core.messages import Message, ToolCall, ToolResult
-from agent_cli.core.turns import Status
+from agent_cli.aids.panel import Panel, Screened, note
+from agent_cli.aids.state import TurnState
+from agent_cli.aids.wording import failure_sentence, result_sentence
+from agent_cli.context.window import last_turn_start
+from agent_cli.core.errors import ModelError, ToolsUnsupportedError
+from agent_cli.core.events import AidActed, Notice, TextDelta
+from agent_cli.core.messages import Message
 from agent_cli.model import prompts
-from agent_cli.model.client import Client
+from agent_cli.model.client import Work
+from agent_cli.model.structured import structured_answer
+from agent_cli.rounds import plan_round, run_round
+from agent_cli.strategies.base import BrokenReplyError
+from agent_cli.strategies.guided import Guided
+from agent_cli.strategies.native import Native
 from agent_cli.tools.runner import Runner
 
 _MAX_FRUITLESS_ROUNDS = 3
 
 
-def run_turn(
-    exchange: Client,
-    strategy: Strategy,
-    runner: Runner,
-    record: Callable[[Message], None],
-    rounds_done: int = 0,
-) -> Generator[Event, None, None]:
-    """Fills in `exchange.turn`. `record` adds a message to the history."""
-    turn, screen = exchange.turn, Screen(exchange)
-    status: Status = "answered"
-    rounds, fruitless = rounds_done, 0
-    while (message := (yield from strategy.next_move())).tool_calls:
-        if rounds >= exchange.settings.max_steps or fruitless >= _MAX_FRUITLESS_ROUNDS:
-            status = "step_limit"
-            yield Notice(f"Stopped after {rounds} rounds of calls, with more asked for.", "warning")
-            message = yield from strategy.conclude()
-            break
-        rounds += 1
-        faults = screen.faults(message.tool_calls)
-        fruitless = fruitless + 1 if all(faults) else 0
-        valid = [c for c, fault in zip(message.tool_calls, faults, strict=True) if not fault]
-        if planned := [c for c in valid if exchange.dry_run or c.name in exchange.hand_back]:
-            yield from _plan(exchange, planned)
-            return
-        record(message)
-        yield from _run_round(exchange, runner, message.tool_calls, faults, record)
-    record(message)
-    turn.answer, turn.status = message.content, "dry_run" if exchange.dry_run else status
-    yield from _flag_figures(exchange)
+class Loop:
+    def __init__(self, state: TurnState, runner: Runner, record: Callable[[Message], None]) -> None:
+        """`record` adds a message to the history."""
+        self._state, self._client = state, state.client
+        self._runner, self._record = runner, record
+        self._aids = Panel(state)
+        so_far = self._client.history[last_turn_start(self._client.history) :]
+        self._rounds = sum(bool(m.tool_calls) and not m.tool_calls[0].added_by for m in so_far)
+        self._fruitless = 0
+        self._choice = self._client.settings.tool_choice
 
+    def run(self) -> Work[None]:
+        """Fills in the client's `turn`."""
+        state, client = self._state, self._client
+        yield from self._aids.brief()
+        while True:
+            message, screened = yield from self._next()
+            if not screened:
+                return (yield from self._finish(message))
+            if not screened[0][0].added_by:
+                if self._is_at_limit():
+                    return (yield from self._stop())
+                self._rounds += 1
+            valid = [call for call, fault in screened if not fault]
+            self._fruitless = 0 if valid else self._fruitless + 1
+            if planned := [c for c in valid if state.dry_run or c.name in state.hand_back]:
+                return (yield from plan_round(client, planned))
+            self._record(replace(message, tool_calls=tuple(call for call, _ in screened)))
+            yield from run_round(client, self._runner, screened, self._record)
 
-def _run_round(
-    exchange: Client,
-    runner: Runner,
-    calls: Sequence[ToolCall],
-    faults: Sequence[str | None],
-    record: Callable[[Message], None],
-) -> Generator[Event, None, None]:
-    """However it ends, each call gets one result, in order."""
-    waiting = list(zip(calls, faults, strict=True))
-    finished: list[ToolResult] = []
+    def _next(self) -> Work[tuple[Message, Screened]]:
+        """Calls to make, or else an answer."""
+        state, aids = self._state, self._aids
+        choice, self._choice = self._choice, "auto"
+        if choice not in ("auto", "none"):
+            named = self._client.specs.get(choice)
+            tools = [named] if named else state.strategy.brief.offered
+            message = yield from state.strategy.required_calls(tools)
+            return message, (yield from aids.screen(message.tool_calls, required=True))
+        if choice == "none":
+            state.strategy.brief.offered = []
+            state.strategy = Native(self._client, state.strategy.brief)
+        if screened := (yield from self._proposed(None)):
+            return Message("assistant"), screened
+        state.hide_dead_ends()
+        if state.results and not state.model_plans:
+            message = yield from self._answer()
+        else:
+            message = yield from self._move()
+        if message.tool_calls:
+            if screened := (yield from aids.screen(message.tool_calls)):
+                return message, screened
+            if screened := (yield from self._proposed(None)):
+                return Message("assistant"), screened
+            message = yield from self._answer()
+        if not self._client.shown and (screened := (yield from self._proposed(message))):
+            return Message("assistant"), screened
+        return message, []
 
-    def settle() -> list[ToolResult]:
-        """Record the results that are next in line, and return the rejections among them."""
-        rejections = []
-        while waiting and (waiting[0][1] or finished):
-            call, fault = waiting.pop(0)
-            result = ToolResult(call, "rejected", fault) if fault else finished.pop(0)
-            rejections += [result] if fault else []
-            exchange.turn.calls.append(result)
-            record(replace(Message.from_result(result), tool_call_id=call.id))
-        return rejections
+    def _answer(self) -> Work[Message]:
+        if self._state.dry_run or self._client.settings.answer_schema is not None:
+            return Message("assistant")
+        return (yield from self._state.strategy.answer(show=self._streams()))
 
-    valid = [call for call, fault in waiting if not fault]
-    backend = exchange.backend
-    remote = not backend.is_local or backend.describe(exchange.settings.model).remote
-    running = runner.run(valid, finished, remote=remote)
-    try:
-        yield from _report(settle())
-        for event in running:
-            rejections = settle()
-            yield event
-            yield from _report(rejections)
-    finally:
-        running.close()
-        unstarted = sum(not fault for _, fault in waiting) - len(finished)
-        for call in valid[len(valid) - unstarted :]:
-            finished.append(ToolResult(call, "interrupted", prompts.NOT_STARTED))
-        settle()
+    def _proposed(self, draft: Message | None) -> Work[Screened]:
+        return [] if self._is_at_limit() else (yield from self._aids.propose(draft))
 
+    def _move(self) -> Work[Message]:
+        """The model's own next move. A server or model that fails natively is guided instead."""
+        state, client = self._state, self._client
+        if not state.strategy.brief.offered and client.settings.answer_schema is not None:
+            return Message("assistant")
+        is_native = isinstance(state.strategy, Native) and bool(state.strategy.brief.offered)
+        if not is_native or client.settings.calling != "auto":
+            return (yield from state.strategy.next_move(show=self._streams()))
+        try:
+            message = yield from state.strategy.next_move(show=self._streams())
+        except (BrokenReplyError, ToolsUnsupportedError) as error:
+            refused = isinstance(error, ToolsUnsupportedError)
+            cause = "The server takes no tools" if refused else "The reply was empty or broken"
+            yield note(client.turn, "calling", "switched", f"{cause}, so calls are now guided.")
+            state.strategy = Guided(client, state.strategy.brief)
+            message = yield from state.strategy.next_move(show=self._streams())
+            # One bad reply is no case against a model that has called well before.
+            if refused or not client.lessons.holds("calls_natively"):
+                client.lessons.learn("needs_guiding")
+        else:
+            if message.tool_calls:
+                client.lessons.learn("calls_natively")
+        return message
 
-def _report(results: Sequence[ToolResult]) -> Generator[Event, None, None]:
-    for result in results:
-        yield CallStarted(result.call)
-        yield CallFinished(result)
+    def _streams(self) -> bool:
+        return self._client.settings.answer_schema is None and not self._aids.holds_answer()
 
+    def _is_at_limit(self) -> bool:
+        limit = self._client.settings.max_steps
+        return self._rounds >= limit or self._fruitless >= _MAX_FRUITLESS_ROUNDS
 
-def _plan(exchange: Client, calls: Sequence[ToolCall]) -> Generator[Event, None, None]:
-    exchange.turn.calls = [ToolResult(call, "planned") for call in calls]
-    exchange.turn.status = "dry_run"
-    yield from _report(exchange.turn.calls)
+    def _stop(self) -> Work[None]:
+        yield Notice(
+            f"Stopped after {self._rounds} rounds of calls, with more asked for.", "warning"
+        )
+        answer = Message("assistant")
+        if self._client.settings.answer_schema is None:
+            answer = yield from self._state.strategy.answer(prompts.CONCLUDE, show=False)
+        yield from self._finish(answer)
+        self._client.turn.status = "step_limit"
 
+    def _finish(self, answer: Message) -> Work[None]:
+        state, client = self._state, self._client
+        flags: list[AidActed] = []
+        shown = answer.content if client.shown else ""
+        if client.settings.answer_schema is not None:
+            answer = yield from structured_answer(client, answer if answer.content else None)
+        elif not state.dry_run:
+            answer, flags = yield from self._aids.review(answer)
+            answer = answer if answer.content.strip() else self._results_as_answer()
+        if rest := answer.content.removeprefix(shown):
+            yield TextDelta(rest)
+        self._record(answer)
+        client.turn.answer = answer.content
+        client.turn.status = "dry_run" if state.dry_run else "answered"
+        yield from flags
 
-def _flag_figures(exchange: Client) -> Generator[Event, None, None]:
-    turn = exchange.turn
-    named = (is_named_in(tool, exchange.question) for tool in exchange.specs.values())
-    # With no tool called or named, the answer is general knowledge and has no source here.
-    if "figures" in exchange.aids and (turn.calls or any(named)):
-        turn.unsourced_figures = unsourced_figures(turn.answer, exchange.sources())
-    if turn.unsourced_figures:
-        figures = ", ".join(turn.unsourced_figures[:10])
-        yield Notice(f"No result or message holds {figures}. Check before use.", "warning")
+    def _results_as_answer(self) -> Message:
+        state = self._state
+        lines = [result_sentence(result, state.question) for result in state.found] or [
+            failure_sentence(result, state.question, is_read=False) for result in state.results[-1:]
+        ]
+        if not lines:
+            raise ModelError(f"{prompts.FAULTS['empty']} {prompts.GAVE_UP}")
+        return Message("assistant", "\n".join(dict.fromkeys(lines)), model_text=prompts.ANSWERED)

@@ -14,9 +14,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from agent_cli.aids.names import AIDS
 from agent_cli.backends.base import Backend, Reply, Request, StreamEvent
 from agent_cli.backends.connect import connect
-from agent_cli.calling.aids import AIDS
 from agent_cli.config import Flags, resolve
 from agent_cli.core.paths import data_dir
 from agent_cli.evals.run import run_task

@@ -8,13 +8,13 @@ import pytest
 from typer.core import TyperGroup
 from typer.main import get_command
 
+from agent_cli.aids.names import AIDS
 from agent_cli.backends.base import ModelInfo
 from agent_cli.batch.rows import read_rows
-from agent_cli.calling.aids import AIDS
-from agent_cli.calling.families import family_of
 from agent_cli.cli.app import app
 from agent_cli.config.file import KEYS, read_config
 from agent_cli.evals.tasks import read_tasks
+from agent_cli.strategies.families import family_of
 from agent_cli.tools.entries import read_manifest
 from agent_cli.ui.repl.commands import COMMANDS
 from tests.scripted import ScriptedServer, call

@@ -170,7 +170,7 @@ def _answer_schema(options: Options) -> dict[str, Any] | None:
 def _aids_off(options: Options) -> frozenset[str] | None:
     if not options.no_aid:
         return None
-    from agent_cli.calling.aids import AIDS
+    from agent_cli.aids.names import AIDS
 
     names = frozenset(name.strip().lower() for name in options.no_aid)
     if unknown := sorted(names - AIDS.keys()):

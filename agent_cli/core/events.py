@@ -29,7 +29,10 @@ class ThinkingDelta:
 
 @dataclass(frozen=True)
 class Retrying:
-    """The request goes out again after `seconds`. The text of this step so far is void."""
+    """The text of this step so far is void, and the request goes out again after `seconds`.
+
+    With `attempt` 0 there is no new request: the text turned out to be thinking.
+    """
 
     reason: str
     seconds: float

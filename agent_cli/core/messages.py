@@ -54,6 +54,13 @@ class ToolResult:
     def error(self) -> str | None:
         return None if self.outcome in ("ok", "planned") else self.text
 
+    @property
+    def is_fruitless(self) -> bool:
+        """It did not run, failed, or by its shape holds nothing."""
+        if self.error is not None or self.value in (None, "", [], {}):
+            return True
+        return isinstance(self.value, dict) and bool(self.value.get("error"))
+
 
 @dataclass(frozen=True)
 class Source:
@@ -84,6 +91,8 @@ class Message:
     """Set on a tool message."""
     images: tuple[str, ...] = ()
     """Each a `data:` URL."""
+    model_text: str | None = None
+    """Sent in place of an answer that we wrote part of, so the model never learns to forge it."""
     sources: tuple[Source, ...] = ()
     """Set on an answer from the user's files."""
     extra: dict[str, Any] = field(default_factory=dict)

@@ -49,6 +49,7 @@ class Sampling:
     keep_alive: str | int | None = None
     presence_penalty: float | None = None
     frequency_penalty: float | None = None
+    stop: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -1,26 +1,36 @@
 """One turn's line to the model: every request is fitted, streamed, timed and read here."""
 
+import json
+import re
 import time
 from collections.abc import Generator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
-from agent_cli.backends.base import Backend, Reply, Request, ToolSpec
-from agent_cli.calling.aids import active_aids
+from agent_cli.backends.base import Backend, ModelInfo, Reply, Request, ToolSpec
 from agent_cli.context.window import Build, Context, last_turn_start
 from agent_cli.core.errors import ContextOverflowError, IncompleteReplyError
 from agent_cli.core.events import Event, Notice, Retrying, StepFinished, StepStarted, TextDelta
 from agent_cli.core.messages import Message
 from agent_cli.core.settings import Settings
 from agent_cli.core.turns import Step, Turn
-from agent_cli.parsing.gate import Gate, Show
+from agent_cli.model import prompts
+from agent_cli.model.lessons import Lessons
+from agent_cli.parsing.coerce import bounded
+from agent_cli.parsing.gate import Gate
 from agent_cli.parsing.looping import LoopWatch
 from agent_cli.parsing.reading import Reading, read_reply
 from agent_cli.tools.tool import Tool
 
+T = TypeVar("T")
+Work = Generator[Event, None, T]
+"""Something that reports events as it goes, and then gives a value."""
+
 _OVERFLOW_RETRIES = 3
+# Attached and piped text follows what was typed, in a fence.
+_ATTACHED = re.compile(r"^(?:File .*:\n)?```", re.MULTILINE)
 
 
 @dataclass
@@ -32,63 +42,105 @@ class Client:
     history: Sequence[Message]
     """The chat's own list, which grows as the turn goes."""
     turn: Turn
-    dry_run: bool = False
-    hand_back: frozenset[str] = frozenset()
-
-    @cached_property
-    def aids(self) -> frozenset[str]:
-        return active_aids(self.settings)
+    aids: frozenset[str] = frozenset()
+    """The names of those that are on."""
+    shown: str = ""
+    """What the user saw of the last reply."""
 
     @cached_property
     def specs(self) -> dict[str, ToolSpec]:
         return {name: tool.spec for name, tool in self.tools.items()}
+
+    @cached_property
+    def model(self) -> ModelInfo:
+        return self.backend.describe(self.settings.model)
+
+    @cached_property
+    def lessons(self) -> Lessons:
+        return Lessons(self.backend.server.host, self.model)
 
     @property
     def question(self) -> str:
         return self.history[last_turn_start(self.history)].content if self.history else ""
 
     @property
-    def tool_choice(self) -> str:
-        return "auto" if self.turn.calls else self.settings.tool_choice
-
-    def chosen_specs(self, offered: Sequence[ToolSpec]) -> Sequence[ToolSpec]:
-        return [self.specs[self.tool_choice]] if self.tool_choice in self.specs else offered
+    def typed(self) -> str:
+        """The question without the files that came with it."""
+        return _ATTACHED.split(self.question, maxsplit=1)[0].strip()
 
     def sources(self) -> list[str]:
         """What the user and the tools have said. The model's own words prove nothing."""
         messages = self.context.view(self.history)
-        said = [m.content for m in messages if m.role == "user" or m.outcome in ("ok", "failed")]
+        said = [m.content for m in messages if m.role == "user" or m.outcome == "ok"]
         return [self.settings.system or "", *(m.content for m in self.context.preamble), *said]
+
+    def quotable(self) -> list[str]:
+        """Results and attached files: text that the user did not write, and gives no orders."""
+        return [
+            message.content if message.role == "tool" else part
+            for message in self.context.view(self.history)
+            if message.role != "assistant" and message.outcome != "rejected"
+            for part in ([""] if message.outcome else _ATTACHED.split(message.content, 1)[1:])
+        ]
 
     def request(
         self, messages: Sequence[Message], *, system: str | None = None, **fields: Any
     ) -> Request:
         """`system` follows the user's own system prompt."""
-        prompt = "\n\n".join(filter(None, [self.settings.system, system]))
+        own = self.settings.system or (self.model.system if system else None)
+        prompt = "\n\n".join(filter(None, [own, system]))
         opening = [Message("system", prompt)] if prompt else []
-        request = Request(self.settings.model, [*opening, *messages], self.settings.sampling)
+        said = [replace(m, content=m.model_text) if m.model_text else m for m in messages]
+        request = Request(self.settings.model, [*opening, *said], self.settings.sampling)
         request = replace(request, **fields)
-        if request.schema is not None:
-            # Ollama applies a schema to a thinking model only if it does think.
-            capabilities = self.backend.describe(request.model).capabilities or ()
-            if "thinking" in capabilities:
-                request = replace(request, sampling=replace(request.sampling, think=False))
+        if request.schema is None:
+            request = replace(request, stop=[*request.stop, *request.sampling.stop])
+        elif self._is_constrained_thinker(request):
+            # By its version, Ollama applies a schema only if the model thinks, or only if not.
+            sampling = replace(request.sampling, think=False)
+            if self.lessons.holds("thinks_first"):
+                sampling = replace(sampling, think=True, max_tokens=None)
+            request = replace(request, sampling=sampling)
         return request
 
     def ask(
-        self, build: Build, *, show: Show, calls: bool = True, expected: bool = False
-    ) -> Generator[Event, None, Reading]:
-        """`calls`: look for calls in the reply's text. `expected`: we asked for them as text."""
-        specs = self.specs if calls else {}
+        self,
+        build: Build,
+        *,
+        show: bool,
+        calls: bool = True,
+        expected: Sequence[ToolSpec] = (),
+        stop_at_prose: bool = False,
+        purpose: str = "answer",
+    ) -> Work[Reading]:
+        """`calls`: look for calls in the reply's text. `expected`: we asked for these as text."""
+        specs = {tool.name: tool for tool in expected} | self.specs if calls else {}
         attempt = 0
         while True:
             try:
-                return (yield from self._ask_once(build, specs, show=show, expected=expected))
+                request, reply = yield from self._send(build, specs, show, stop_at_prose)
             except ContextOverflowError as error:
                 if (attempt := attempt + 1) > _OVERFLOW_RETRIES:
                     raise
                 self._expect_less(build, error.window)
                 yield Notice("The server found the prompt too long. Shortening it.")
+                continue
+            reading = read_reply(
+                reply,
+                specs,
+                self.quotable(),
+                self.aids,
+                expected=bool(expected),
+                question=self.typed,
+            )
+            if rest := self._gate.rest_of(reading.message.content) if show else "":
+                self.shown += rest
+                yield TextDelta(rest)
+            yield self._finished(request, reply, purpose)
+            if not self._escaped_its_schema(request, reading):
+                return reading
+            self.lessons.learn("thinks_first")
+            yield Notice(prompts.SCHEMA_NEEDS_THINKING, "warning")
 
     def prefill(self, build: Build) -> None:
         """Have the server read a prompt into its cache."""
@@ -115,54 +167,72 @@ class Client:
             size = self.context.counter.request(build(self.context.view(self.history)))
             self.context.learned_windows[self.settings.model] = size
 
-    def _ask_once(
-        self, build: Build, specs: dict[str, ToolSpec], *, show: Show, expected: bool
-    ) -> Generator[Event, None, Reading]:
+    def _send(
+        self, build: Build, specs: dict[str, ToolSpec], show: bool, stop_at_prose: bool
+    ) -> Work[tuple[Request, Reply]]:
         load = self.backend.load_state(self.settings.model, self.settings.sampling)
         request = yield from self.context.fit(self.history, build, self.window())
-        number = len(self.turn.steps) + 1
-        yield StepStarted(number, load)
-        reply, gate = yield from self._stream(replace(request, load=load), specs, show=show)
-        self.turn.steps.append(reply.step)
-        self._note_use(request, reply)
-        reading = read_reply(reply, specs, self.sources(), self.aids, expected=expected)
-        if rest := gate.rest_of(reading.message.content):
-            yield TextDelta(rest)
-        yield StepFinished(number, reply.step)
-        return reading
-
-    def _stream(
-        self, request: Request, specs: dict[str, ToolSpec], *, show: Show
-    ) -> Generator[Event, None, tuple[Reply, Gate]]:
-        gate, watch, started = Gate(specs, show), self._watch(request), time.monotonic()
-        with closing(self.backend.chat(request)) as stream:
+        yield StepStarted(len(self.turn.steps) + 1, load)
+        watch, started = self._restart(specs, show or stop_at_prose), time.monotonic()
+        with closing(self.backend.chat(replace(request, load=load))) as stream:
             while True:
                 try:
                     event = next(stream)
                 except StopIteration as end:
-                    return end.value, gate
-                if isinstance(event, TextDelta):
-                    yield from gate.feed(event.text)
-                    if watch and watch.is_stuck_after(event.text):
-                        step = Step(time.monotonic() - started, request.load)
-                        yield Notice("The model kept repeating itself. Stopped it.", "warning")
-                        return Reply(Message("assistant", watch.text), step, cut_off=True), gate
+                    return request, end.value
+                if not isinstance(event, TextDelta):
+                    if isinstance(event, Retrying):
+                        watch = self._restart(specs, show or stop_at_prose)
+                    yield event
                     continue
-                if isinstance(event, Retrying):
-                    gate, watch = Gate(specs, show), self._watch(request)
+                yield from self._pass_on(event.text, show=show)
+                # With no penalty on repeats, nothing else would end a loop.
+                stuck = watch.is_stuck_after(event.text) and request.copies
+                if stuck := stuck and "repeats" in self.aids:
+                    yield Notice("The model kept repeating itself. Stopped it.", "warning")
+                if stuck or (stop_at_prose and self.shown.strip()) or _pads(request, watch.text):
+                    self.shown = self.shown if show else ""
+                    step = Step(time.monotonic() - started, load)
+                    return request, Reply(Message("assistant", watch.text), step, cut_off=stuck)
+
+    def _restart(self, specs: dict[str, ToolSpec], show: bool) -> LoopWatch:
+        self._gate, self.shown = Gate(specs, show), ""
+        return LoopWatch(self.sources())
+
+    def _pass_on(self, text: str, *, show: bool) -> Work[None]:
+        for event in self._gate.feed(text):
+            if isinstance(event, Retrying):
+                self.shown = ""
+            elif isinstance(event, TextDelta):
+                self.shown += event.text
+            if show or not isinstance(event, TextDelta):
                 yield event
 
-    def _watch(self, request: Request) -> LoopWatch | None:
-        """A request to copy values has no repeat penalty, so nothing else would end a loop."""
-        return LoopWatch(self.sources()) if request.copies and "repeats" in self.aids else None
-
-    def _note_use(self, request: Request, reply: Reply) -> None:
-        counter, step = self.context.counter, reply.step
+    def _finished(self, request: Request, reply: Reply, purpose: str) -> StepFinished:
+        calls = [
+            f"{call.name}({call.unparsed or json.dumps(call.arguments, ensure_ascii=False)})"
+            for call in map(bounded, reply.message.tool_calls)
+        ]
+        written = "\n".join(filter(None, [reply.message.content, *calls]))
+        offered = tuple(tool.name for tool in request.tools)
+        step = replace(reply.step, purpose=purpose, tools=offered, reply=written)
+        self.turn.steps.append(step)
+        counter = self.context.counter
         if step.input_tokens:
             counter.learn(request, step.input_tokens)
-        if window := self.window():
+        if (window := self.window()) and purpose in ("answer", "calls"):
             used = step.input_tokens or counter.request(request)
             self.context.use = (used + (step.output_tokens or 0), window)
+        return StepFinished(len(self.turn.steps), step)
+
+    def _is_constrained_thinker(self, request: Request) -> bool:
+        return request.schema is not None and "thinking" in (self.model.capabilities or ())
+
+    def _escaped_its_schema(self, request: Request, reading: Reading) -> bool:
+        if not self._is_constrained_thinker(request) or request.sampling.think:
+            return False
+        text = self.turn.steps[-1].reply.lstrip()
+        return not reading.message.tool_calls and not re.match(r'[\[{"0-9-]|true|false|null', text)
 
     def whole_answer(self, reading: Reading) -> Message:
         if not reading.cut_off:
@@ -172,3 +242,13 @@ class Client:
             "The reply stopped at the token limit, so it is incomplete. "
             "Raise --max-tokens or --num-ctx, or try --no-think."
         )
+
+
+def _pads(request: Request, text: str) -> bool:
+    """A grammar lets a small model go on with blank space after its object is whole."""
+    if request.schema is None or not re.search(r"}\s{2,}\Z", text[-40:]):
+        return False
+    try:
+        return bool(json.loads(text))
+    except (ValueError, RecursionError):
+        return False

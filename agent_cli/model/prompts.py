@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Sequence
+from datetime import date, timedelta
 from typing import Any
 
 from agent_cli.backends.base import ToolSpec
@@ -18,12 +19,14 @@ CONCLUDE = (
 ANSWER = "Tell me the answer in a plain sentence, with the facts."
 ANSWER_AT_LENGTH = "Answer my question from this, in the language that I asked in."
 ANSWER_UNAIDED = "Then answer it yourself."
-ANSWER_FAILURE = "Tell me in a plain sentence what went wrong."
 SUMMARISE = (
     "Summarise our conversation so far in a few sentences. "
     "Keep the names, identifiers, figures and decisions."
 )
+DONE = "Done."
 MORE_CALLS = "List any further calls that my question needs, or none."
+ANSWERED = "That is what I found."
+"""What the model later sees in place of an answer that we wrote."""
 
 # With tools in its prompt, a small model refuses to chat until it has agreed to.
 TOOLS_OFF = (
@@ -39,6 +42,10 @@ FAULTS = {
 }
 GAVE_UP = "Asking again did not help. Rephrase the question, or choose a larger model."
 NO_REQUIRED_CALL = "The model made no call, though --tool-choice requires one. Try another model."
+SCHEMA_NEEDS_THINKING = (
+    "The server holds this model to a schema only while it thinks, so it now thinks first. "
+    "Ollama 0.31.2 or later needs no such wait."
+)
 _FEEDBACK = {
     "cut_off": "Your tool call was cut off and did not run. Send it again, whole.",
     "unreadable": "Your tool call was malformed and did not run. Send it again as valid JSON.",
@@ -46,9 +53,8 @@ _FEEDBACK = {
     "needless": "No tool can be used now. Answer in plain words.",
 }
 # Before a message that makes sense alone, it only gets retold as "an unknown error".
-_EXCEPTION_NAME = re.compile(r"^\w+Error: (?=\S+ \S+ \S)")
+_EXCEPTION_NAME = re.compile(r"^\w+Error: (?=\S+ \S)")
 _MAX_NAMES = 20
-_SHOWN_CHARS = 600
 
 
 def feedback_messages(fault: str) -> list[Message]:
@@ -69,6 +75,12 @@ def unknown_identifier(value: str) -> str:
     return f"Nobody gave {value[:80]}. Look it up with another tool, or ask the user for it."
 
 
+def calendar(today: date) -> str:
+    """Small models cannot count days, so the nearest are spelled out."""
+    yesterday, tomorrow = today - timedelta(1), today + timedelta(1)
+    return f"Today is {today:%A} {today}. Yesterday was {yesterday}. Tomorrow is {tomorrow}."
+
+
 def guided_system(tools: Sequence[ToolSpec]) -> str:
     return (
         f"You can call these tools:\n{tools_json(tools)}\n"
@@ -85,6 +97,10 @@ def tools_json(tools: Sequence[ToolSpec]) -> str:
     return json.dumps(listed, ensure_ascii=False)
 
 
+def pick_tools(names: Sequence[str]) -> str:
+    return f"Tools: {', '.join(names)}\nName the tools that would help most with the message."
+
+
 def answer_as_json(schema: dict[str, Any]) -> str:
     return f"Answer with JSON alone, in this schema: {json.dumps(schema, ensure_ascii=False)}"
 
@@ -97,56 +113,22 @@ def summary_messages(summary: str) -> list[Message]:
     return [Message("user", "Remind me what we have said so far."), Message("assistant", summary)]
 
 
-def ask_for_values(names: Sequence[str]) -> str:
-    return f"To do that I need to know: {', '.join(name.replace('_', ' ') for name in names)}."
-
-
-def translate(question: str) -> str:
-    return f"Translate into English: {question}"
-
-
-def call_for(question: str, tools: Sequence[ToolSpec], values: Sequence[tuple[str, Any]]) -> str:
-    names = " or ".join(tool.name for tool in tools)
-    if given := ", ".join(f"{key} = {value}" for key, value in values):
-        return f"{question} Now call {names} with the formula, given {given}."
-    return f"Now call {names} with the real values: {question}"
-
-
 def result_line(result: ToolResult) -> str:
-    arguments = ", ".join(_words(value)[:80] for value in result.call.arguments.values())
+    arguments = ", ".join(words(value)[:80] for value in result.call.arguments.values())
     verb = "gave" if result.error is None else "failed"
     return f"{result.call.name}({arguments}) {verb}: {result_words(result)}"
 
 
 def result_words(result: ToolResult) -> str:
     """A small model reads a flat record best as words."""
-    flat = isinstance(result.value, dict) and result.value
     if result.error is not None:
         return _EXCEPTION_NAME.sub("", result.error)
-    return _words(result.value) if flat else result.text
+    value = result.value
+    value = value[0] if isinstance(value, list) and len(value) == 1 else value
+    return words(value) if isinstance(value, dict) and value else result.text
 
 
-def results_as_answer(results: Sequence[ToolResult]) -> str:
-    """For the user, when the model's own answer will not do."""
-    ran = [result for result in results if result.outcome != "rejected"] or results[-1:]
-    return "\n\n".join(dict.fromkeys(map(_result_sentence, ran)))
-
-
-def _result_sentence(result: ToolResult) -> str:
-    asked = ", ".join(_words(value)[:80] for value in result.call.arguments.values())
-    subject = f"{result.call.name} for {asked}" if asked else result.call.name
-    words = result_words(result)
-    words = words if len(words) <= _SHOWN_CHARS else f"{words[:_SHOWN_CHARS]} ..."
-    if result.error is None:
-        return f"The result of {subject} is: {words}"
-    return f"I could not complete {subject}: {words}"
-
-
-def _words(value: Any) -> str:
+def words(value: Any) -> str:
     if isinstance(value, dict):
-        return ", ".join(f"{key}: {_scalar(item)}" for key, item in value.items())
-    return _scalar(value)
-
-
-def _scalar(value: Any) -> str:
+        return ", ".join(f"{key}: {words(item)}" for key, item in value.items())
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

@@ -14,20 +14,20 @@ from agent_cli.model.transcript import without_calls
 _SUMMARY_TOKENS = 300
 
 
-def summarise(exchange: Client) -> Generator[Event, None, None]:
-    context, history = exchange.context, exchange.history
+def summarise(client: Client) -> Generator[Event, None, None]:
+    context, history = client.context, client.history
     if context.start == len(history):
         yield Notice("There is nothing to summarise yet.")
         return
 
     def build(messages: Sequence[Message]) -> Request:
-        sampling = replace(exchange.settings.sampling, max_tokens=_SUMMARY_TOKENS, think=False)
-        return exchange.request(without_calls(messages), sampling=sampling)
+        sampling = replace(client.settings.sampling, max_tokens=_SUMMARY_TOKENS, think=False)
+        return client.request(without_calls(messages), sampling=sampling)
 
     asked = [*history, Message("user", prompts.SUMMARISE)]
     # The copy takes the drops that this request needs, so a failure changes nothing.
-    asking = replace(exchange, history=asked, context=context.copy())
-    reading = yield from asking.ask(build, show=False, calls=False)
+    asking = replace(client, history=asked, context=context.copy())
+    reading = yield from asking.ask(build, show=False, calls=False, purpose="summary")
     if not (summary := reading.message.content.strip()):
         raise ModelError("The model wrote no summary, so nothing changed. Try again, or /clear.")
     context.replace_with(len(history), prompts.summary_messages(summary))

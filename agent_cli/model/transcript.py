@@ -1,12 +1,8 @@
 """A history as plain user and assistant text, for requests that carry no `tools`."""
 
-import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
 
-from agent_cli.calling.families import Family
-from agent_cli.calling.outcomes import standing
-from agent_cli.context.window import last_turn_start
 from agent_cli.core.messages import Message, ToolCall, ToolResult
 from agent_cli.model import prompts
 
@@ -17,48 +13,45 @@ def without_calls(messages: Sequence[Message], instruction: str = "") -> list[Me
     for question, rounds, rest in _turns(messages):
         lines = [prompts.result_line(result) for results in rounds for result in results]
         plain += [_extended(question, "\n".join(lines)), *rest]
-    return _with_instruction(plain, instruction)
+    return with_instruction(plain, instruction)
 
 
-def in_family_format(
-    messages: Sequence[Message], family: Family, instruction: str = "", *, chat: bool = False
+def with_written_calls(
+    messages: Sequence[Message], write: Callable[[Sequence[ToolCall]], str], to_answer: str
 ) -> list[Message]:
-    """Past turns read as they did when they were answered, so the server's cache still holds.
-
-    `chat`: the last question is to be answered without tools.
-    """
+    """Past turns read as they did when they were answered, so the server's cache still holds."""
     plain: list[Message] = []
     for question, rounds, answer in _turns(messages):
-        kept = standing(rounds)
-        if chat and not answer:
-            plain += prompts.TOOLS_OFF
         plain.append(question)
-        if answer and not kept:
+        if answer and not rounds:
             # After a question that was simply answered, a small model stops making calls.
-            plain += [calls_message([], family), Message("user", prompts.ANSWER_UNAIDED)]
-        for results in kept:
+            plain += [Message("assistant", write([])), Message("user", prompts.ANSWER_UNAIDED)]
+        for results in rounds:
             lines = "\n".join(map(prompts.result_line, results))
-            plain += [calls_message([r.call for r in results], family), Message("user", lines)]
-        if answer and kept:
-            plain = _with_instruction(plain, answer_instruction(family))
-        plain += answer
-    return _with_instruction(plain, instruction)
+            plain += [
+                Message("assistant", write([r.call for r in results])),
+                Message("user", lines),
+            ]
+        plain = [*with_instruction(plain, to_answer if answer and rounds else ""), *answer]
+    return plain
 
 
-def current_results(history: Sequence[Message]) -> list[ToolResult]:
-    """Those of the last turn that its answer has to account for."""
-    turns = _turns(history[last_turn_start(history) :])
-    return [result for _, rounds, _ in turns for results in standing(rounds) for result in results]
+def with_instruction(messages: Sequence[Message], instruction: str) -> list[Message]:
+    if instruction and messages[-1].role != "user":
+        return [*messages, Message("user", instruction)]
+    return [*messages[:-1], _extended(messages[-1], instruction)]
 
 
-def calls_message(calls: Sequence[ToolCall], family: Family) -> Message:
-    listed = [{"name": call.name, family.arguments_key: call.arguments} for call in calls]
-    text = json.dumps(listed, ensure_ascii=False)
-    return Message("assistant", family.call_format.replace("{calls}", text))
-
-
-def answer_instruction(family: Family) -> str:
-    return prompts.ANSWER if family.small else prompts.ANSWER_AT_LENGTH
+def leaving_out(messages: Sequence[Message], call_ids: Collection[str]) -> list[Message]:
+    """Without these calls and their results."""
+    kept = []
+    for message in messages:
+        calls = tuple(call for call in message.tool_calls if call.id not in call_ids)
+        if calls == message.tool_calls and message.tool_call_id not in call_ids:
+            kept.append(message)
+        elif calls:
+            kept.append(replace(message, tool_calls=calls))
+    return kept
 
 
 def _turns(
@@ -74,14 +67,10 @@ def _turns(
                 replies = messages[index + 1 : index + 1 + len(calls)]
                 rounds.append([m.to_result(c) for c, m in zip(calls, replies, strict=False)])
             elif message.role == "assistant":
-                rest.append(Message("assistant", message.content))
+                rest.append(replace(message, thinking=""))
         if not rest and end < len(messages):
             rest.append(Message("assistant", "..."))
         yield messages[start], rounds, rest
-
-
-def _with_instruction(messages: list[Message], instruction: str) -> list[Message]:
-    return [*messages[:-1], _extended(messages[-1], instruction)]
 
 
 def _extended(message: Message, text: str) -> Message:

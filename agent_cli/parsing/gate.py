@@ -11,15 +11,13 @@ _LINE_OPENINGS = ("print(", "default_api.", "functions.", "Action: ")
 # Enough text after a suspicious character to tell whether a call starts there.
 _LOOKAHEAD = 64
 _SUSPICIOUS = re.compile(r"[<\[{`]|call:|functools|\b(?:c|ca|cal|call|f[a-z]{0,7})\Z", re.ASCII)
-OPENING_CHARS = 100
-Show = object
 
 
 class Gate:
     """Passes prose on at once. From where a call may begin, it holds the rest of the reply."""
 
-    def __init__(self, specs: Collection[str], show: Show = True) -> None:
-        self._show, self._sifter = show is True, Sifter()
+    def __init__(self, specs: Collection[str], show: bool = True) -> None:
+        self._show, self._sifter = show, Sifter()
         self._opening = opening_pattern(tuple(specs))
         self._line_openings = (*_LINE_OPENINGS, *(name + end for name in specs for end in "({[<"))
         self._lookahead = _LOOKAHEAD + max(map(len, specs), default=0)

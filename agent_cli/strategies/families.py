@@ -20,7 +20,7 @@ class Family:
     """The system prompt, with `{tools}` in it. Without one, calls are constrained JSON."""
     call_format: str = '{"tool_calls": {calls}}'
     small: bool = False
-    """It cannot plan a chain or be trusted with results, so the client checks each step."""
+    """It gets a small model's aids whatever its size, and is never asked to plan a next step."""
 
     @property
     def call_openings(self) -> list[str]:

@@ -1,0 +1,133 @@
+"""A small model jumps to the end of a chain, with a name or a guess where an id belongs.
+
+This finds the read that supplies the id, and carries it across.
+"""
+
+from collections.abc import Iterator
+
+from agent_cli.aids.hooks import Aid, Propose
+from agent_cli.aids.links import (
+    LIKELY,
+    links_into,
+    next_link,
+    open_parameters,
+    suits,
+    wants_a_code,
+    with_value,
+)
+from agent_cli.aids.state import TurnState
+from agent_cli.aids.values import is_code, is_mentioned, stems
+from agent_cli.backends.base import ToolSpec
+from agent_cli.core.messages import Message, ToolCall, ToolResult
+from agent_cli.model import grammars
+from agent_cli.model.client import Work
+from agent_cli.tools.tool import Tool
+
+_MAX_PROBES = 5
+_SEARCH = ToolSpec(
+    "search",
+    "Search for a person, a company or a thing by name.",
+    grammars.record(name={"type": "string"}),
+)
+
+
+class Binding(Aid):
+    name = "binding"
+
+    def __init__(self, turn: TurnState) -> None:
+        super().__init__(turn)
+        self._probes = 0
+        self._name: str | None = None
+
+    def holds_answer(self) -> bool:
+        return len(self.turn.reads) > 1 and bool(self._wanted())
+
+    def next_call(self, draft: Message | None) -> Work[Propose | None]:
+        turn = self.turn
+        # A larger model gets the chance to put it right itself.
+        if not (turn.small or draft) or not turn.reads:
+            return None
+        yield from turn.read_messages()
+        for call in self._wanted():
+            if proposal := (yield from self._step_towards(call)):
+                return proposal
+        return None
+
+    def _wanted(self) -> list[ToolCall]:
+        failed = [r.call for r in self.turn.stuck if r.outcome in ("ok", "failed")]
+        return [*failed, *self.turn.guessed]
+
+    def _step_towards(self, call: ToolCall) -> Work[Propose | None]:
+        turn, tool = self.turn, self.turn.tools[call.name]
+        values = {name: call.arguments.get(name, "") for name in open_parameters(tool)}
+        seeds = [value for value in values.values() if turn.was_given(value)]
+        guessed = len(seeds) < len(values)
+        # What the user named must not be swapped for something that was found another way.
+        pool = [r for r in turn.found if guessed or r.call.added_by or _was_given(r, seeds)]
+        if pool:
+            return self._carry(call, pool)
+        if any(map(is_code, seeds)):
+            return self._probe(call, seeds)
+        if proposal := self._probe(call, turn.unused_codes, itself=True):
+            return proposal
+        if guessed and (proposal := self._carry(call, turn.earlier_results)):
+            return proposal
+        lacks_code = any(wants_a_code(tool, name) for name in values)
+        if (guessed or lacks_code) and turn.small and not (proposal := self._probe(call, seeds)):
+            seeds = yield from self._name_in_question()
+        return proposal or self._probe(call, seeds, listings=lacks_code)
+
+    def _carry(self, call: ToolCall, results: list[ToolResult]) -> Propose | None:
+        turn, tool = self.turn, self.turn.tools[call.name]
+        links = links_into(turn, tool, results, call)
+        takes_code = any(wants_a_code(tool, name) for name in open_parameters(tool))
+        step = next_link(turn, results) if turn.found else None
+        if step and step.call.arguments.keys() & open_parameters(tool):
+            step = None
+        if links and (links[0].strength >= LIKELY or (takes_code and not step)):
+            link = links[0] if len(links) == 1 and tool in turn.reads else None
+        else:
+            # A read that failed may just have been the wrong one. `onward` asks which is right.
+            link = step if takes_code else None
+        return Propose(link.call, link.reason) if link else None
+
+    def _probe(
+        self, call: ToolCall, seeds: list[str], *, itself: bool = False, listings: bool = False
+    ) -> Propose | None:
+        for probe in self._probes_for(call, seeds, itself, listings):
+            if self._probes < _MAX_PROBES and self.turn.is_new(probe):
+                self._probes += 1
+                return Propose(probe, f"{call.name} lacks a value, so {probe.name} is tried.")
+        return None
+
+    def _probes_for(
+        self, call: ToolCall, seeds: list[str], itself: bool, listings: bool
+    ) -> Iterator[ToolCall]:
+        """The user's value in each read that takes one of its kind, then reads that take none."""
+        # The built-in tools supply no ids, and some would send the value to another machine.
+        own = [tool for tool in self.turn.reads if not tool.source.startswith("agent_cli.builtin")]
+        asked = stems(f"{self.turn.question} {call.name} {' '.join(call.arguments)}")
+
+        def distance(tool: Tool) -> tuple[bool, int]:
+            return tool.name != call.name, -len(stems(str(tool.spec)) & asked)
+
+        tools = sorted((t for t in own if itself or t.name != call.name), key=distance)
+        for tool in tools:
+            others = call.arguments if tool.name == call.name else {}
+            for name in open_parameters(tool):
+                fitting = (seed for seed in seeds if suits(tool, name, seed))
+                yield from filter(None, (with_value(tool, others, name, s) for s in fitting))
+        for tool in tools if listings else ():
+            is_kin = stems(tool.spec.description) & stems(f"{call.name} {' '.join(call.arguments)}")
+            if (is_kin or not seeds) and not tool.spec.parameters.get("required"):
+                yield ToolCall(tool.name)
+
+    def _name_in_question(self) -> Work[list[str]]:
+        if self._name is None:
+            call = yield from self.turn.strategy.apart([_SEARCH]).one_call([_SEARCH])
+            self._name = str(call.arguments.get("name", "")) if call else ""
+        return [self._name] if self.turn.was_given(self._name) else []
+
+
+def _was_given(result: ToolResult, seeds: list[object]) -> bool:
+    return any(is_mentioned(seed, map(str, result.call.arguments.values())) for seed in seeds)

@@ -1,0 +1,118 @@
+"""A small model's answer is held to the results: it may refuse, invent, or claim what failed."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from agent_cli.aids.figures import invented_figures
+from agent_cli.aids.hooks import Aid, Flag, Rewrite
+from agent_cli.aids.labels import INTENT
+from agent_cli.aids.numbers import unsourced_figures
+from agent_cli.aids.values import asked_fields, codes_in, is_mentioned, scalars, stems
+from agent_cli.aids.wording import failure_sentence, result_sentence
+from agent_cli.core.messages import Message, ToolResult
+from agent_cli.model import prompts
+from agent_cli.model.client import Work
+
+_UNAIDED = ("general_knowledge", "acknowledge_remark")
+
+
+class Faithfulness(Aid):
+    name = "faithfulness"
+
+    def holds_answer(self) -> bool:
+        return self.turn.small and (self.turn.has_short_results or bool(self.turn.dropped))
+
+    def check_answer(self, answer: Message) -> Work[Rewrite | Flag | None]:
+        turn = self.turn
+        if not self.holds_answer() or not turn.results:
+            return self._undone_actions()
+        yield from turn.read_messages()
+        stuck = [r for r in turn.stuck if r.outcome != "rejected" or not turn.found]
+        if stuck and (not turn.found or not all(self._is_read(r) for r in stuck)):
+            return (yield from self._owning_up(answer, stuck))
+        if not self._faults(answer):
+            return None
+        if turn.strategy.plans:
+            again = yield from turn.strategy.answer(prompts.ANSWER, show=False)
+            if not self._faults(again):
+                return Rewrite(again, "The answer strayed from the results, so it was asked anew.")
+        return self._showing_results(answer)
+
+    def _faults(self, answer: Message) -> bool:
+        ignores = any(not self._tells(answer, result) for result in self._final())
+        return ignores or not answer.content.strip() or bool(invented_figures(self.turn, answer))
+
+    def _showing_results(self, answer: Message) -> Rewrite | None:
+        results, question = self._final(), self.turn.question
+        ignored = [result for result in results if not self._tells(answer, result)]
+        if (results and ignored == results) or not answer.content.strip():
+            text = "\n".join(
+                result_sentence(result, question)
+                for result in self.turn.found[-max(1, len(results)) :]
+            )
+            ours = replace(answer, content=text, model_text=prompts.ANSWERED)
+            return Rewrite(ours, "The answer ignored the results, so they are shown instead.")
+        if not (shown := ignored or results):
+            return None
+        text = "\n".join(result_sentence(result, question) for result in shown)
+        added = replace(answer, content=f"{answer.content}\n\n{text}", model_text=answer.content)
+        return Rewrite(added, "The answer strays from a result, so that is added.")
+
+    def _owning_up(self, answer: Message, stuck: Sequence[ToolResult]) -> Work[Rewrite | None]:
+        turn = self.turn
+        last = list({turn.key(result.call): result for result in stuck}.values())[:3]
+        lines = (failure_sentence(r, turn.question, is_read=self._is_read(r)) for r in last)
+        text = "\n".join(dict.fromkeys(lines))
+        values = [str(value) for result in stuck for _, value in scalars(result.call.arguments)]
+        # The user's own code, or an action, leaves nothing that the model could know unaided.
+        is_private = codes_in(turn.question) or any(map(str.isdigit, "".join(values)))
+        may_be_needless = not is_private and all(map(self._is_read, stuck))
+        if may_be_needless and (yield from turn.kind_of(INTENT)) in _UNAIDED:
+            turn.memory.hidden.update(result.call.id for result in turn.results)
+            again = yield from turn.strategy.answer(show=False)
+            return Rewrite(again, "The lookup was needless, so the model answered without it.")
+        return Rewrite(replace(answer, content=text), "No call worked, so the answer says that.")
+
+    def _undone_actions(self) -> Flag | None:
+        turn = self.turn
+        tried = [*(result.call for result in turn.stuck), *(call for _, call in turn.dropped)]
+        done = {result.call.name for result in turn.found}
+        tools = (turn.tools[c.name] for c in tried if c.name in turn.tools and c.name not in done)
+        undone = ", ".join(dict.fromkeys(tool.name for tool in tools if not tool.read_only))
+        return Flag(f"Whatever the answer says, {undone} was not carried out.") if undone else None
+
+    def _is_read(self, result: ToolResult) -> bool:
+        """Where no tool is declared to be one, a call that ran and gave nothing counts."""
+        tool = self.turn.tools.get(result.call.name)
+        declared = any(tool.read_only for tool in self.turn.tools.values())
+        return bool(tool and tool.read_only) or (
+            not declared and result.outcome in ("ok", "failed")
+        )
+
+    def _final(self) -> list[ToolResult]:
+        """The reads that the answer rests on: not those that only fed a later call."""
+        found = self.turn.found
+        return [
+            result
+            for index, result in enumerate(found)
+            if self._is_read(result)
+            and not any(
+                is_mentioned(value, [result.text]) and not is_mentioned(value, [self.turn.question])
+                for later in found[index + 1 :]
+                for _, value in scalars(later.call.arguments)
+            )
+        ]
+
+    def _tells(self, answer: Message, result: ToolResult) -> bool:
+        """Whether the answer holds anything that the result brought to light."""
+        text, asked = answer.content, [self.turn.question, str(result.call.arguments)]
+        news = [str(value) for _, value in scalars(result.value) if not is_mentioned(value, asked)]
+        if fields := asked_fields(result.value, self.turn.question):
+            news = list(map(str, fields))
+        said = " ".join(news)
+        return (
+            not news
+            or any(is_mentioned(value, [text]) for value in news)
+            or bool((stems(said) - stems(self.turn.question)) & stems(text))
+            or len(unsourced_figures(text, [said])) < len(unsourced_figures(text, []))
+        )

@@ -1,0 +1,27 @@
+"""A figure in the answer that no result and no message holds is flagged."""
+
+from datetime import date
+
+from agent_cli.aids.hooks import Aid, Flag
+from agent_cli.aids.numbers import unsourced_figures
+from agent_cli.aids.state import TurnState
+from agent_cli.core.messages import Message
+
+
+class Figures(Aid):
+    name = "figures"
+
+    def check_answer(self, answer: Message) -> Flag | None:
+        # With no tool called, the answer is general knowledge and has no source here.
+        if not (self.turn.results or self.turn.earlier_results or self.turn.guessed):
+            return None
+        figures = self.turn.client.turn.unsourced_figures = invented_figures(self.turn, answer)
+        reason = f"No result or message holds {', '.join(figures[:10])}. Check before use."
+        return Flag(reason) if figures else None
+
+
+def invented_figures(turn: TurnState, answer: Message) -> list[str]:
+    calls = [f"{result.call.arguments} {result.text}" for result in turn.results]
+    counts = [str(len(r.value)) for r in turn.results if isinstance(r.value, list | dict)]
+    sources = [*turn.client.sources(), *calls, *counts, str(date.today())]
+    return unsourced_figures(answer.content, sources)

@@ -1,0 +1,134 @@
+"""Which value of a result another tool takes, judged from names, schemas and shapes."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from agent_cli.aids.state import TurnState
+from agent_cli.aids.values import (
+    Path,
+    codes_in,
+    is_code,
+    is_mentioned,
+    names_an_id,
+    scalars,
+    shape,
+    stems,
+)
+from agent_cli.core.messages import ToolCall, ToolResult
+from agent_cli.tools.tool import Tool
+
+GUESS, LIKELY, SURE = 1, 2, 3
+_MAX_VALUES = 200
+
+
+@dataclass(frozen=True)
+class Link:
+    call: ToolCall
+    strength: int
+    reason: str
+
+
+def links_into(
+    turn: TurnState, tool: Tool, results: Sequence[ToolResult], base: ToolCall | None = None
+) -> list[Link]:
+    """New calls to `tool` with a value from `results`, the surest only. `base` has the rest."""
+    arguments = base.arguments if base else {}
+    found: dict[str, Link] = {}
+    for result in reversed(results):
+        for path, value in _offered_values(turn, result):
+            for name in open_parameters(tool):
+                strength = _strength(result, path, value, tool, name)
+                call = strength and with_value(tool, arguments, name, value)
+                if call and result.call.name != tool.name and turn.is_new(call):
+                    reason = f"{result.call.name} gave {value}, which {tool.name} takes."
+                    found.setdefault(turn.key(call), Link(call, strength, reason))
+    best = max((link.strength for link in found.values()), default=0)
+    return [link for link in found.values() if link.strength == best]
+
+
+def next_link(turn: TurnState, results: Sequence[ToolResult]) -> Link | None:
+    """The one likely way on from these results to a read that has not been made."""
+    used = {result.call.name for result in turn.found}
+    options = [links_into(turn, tool, results) for tool in turn.reads if tool.name not in used]
+    single = [links[0] for links in options if len(links) == 1 and links[0].strength >= LIKELY]
+    return max(single, key=lambda link: link.strength, default=None)
+
+
+def open_parameters(tool: Tool) -> list[str]:
+    """The required ones that take a free text or a whole number."""
+    schema = tool.spec.parameters
+    fields = ((name, schema["properties"].get(name, {})) for name in schema.get("required", ()))
+    return [
+        name
+        for name, field in fields
+        if field.get("type", "string") in ("string", "integer")
+        if not field.keys() & {"enum", "format"}
+    ]
+
+
+def with_value(tool: Tool, others: dict[str, Any], name: str, value: object) -> ToolCall | None:
+    """The call, if this value makes it valid."""
+    is_number = tool.spec.parameters["properties"][name].get("type") == "integer"
+    text = str(value)
+    arguments = others | {name: int(text) if is_number and text.isdecimal() else text}
+    return None if tool.fault_in(arguments) else ToolCall(tool.name, arguments)
+
+
+def example_shapes(tool: Tool, name: str) -> set[str]:
+    field = tool.spec.parameters["properties"][name]
+    return set(map(shape, codes_in(f"{tool.spec.description} {field}")))
+
+
+def wants_a_code(tool: Tool, name: str) -> bool:
+    return names_an_id(name) or bool(example_shapes(tool, name))
+
+
+def suits(tool: Tool, name: str, value: object) -> bool:
+    if shapes := example_shapes(tool, name):
+        return shape(value) in shapes
+    return is_code(value) or str(value).isdecimal() or not names_an_id(name)
+
+
+def _offered_values(turn: TurnState, result: ToolResult) -> Iterator[tuple[Path, Any]]:
+    """Of many records, only those that the question picks out. Never what the call was given."""
+    value = result.value
+    if isinstance(value, str):
+        value = codes_in(value[:2000])
+    given = [str(item) for _, item in scalars(result.call.arguments)]
+    for path, item in list(scalars(_picked(value, stems(turn.question))))[:_MAX_VALUES]:
+        if not isinstance(item, float) and not is_mentioned(item, given):
+            yield path, item
+
+
+def _picked(value: Any, asked: set[str]) -> Any:
+    if isinstance(value, dict) and len({shape(item) for item in value.values()}) == 1:
+        rows: list[Any] = [{key: item} for key, item in value.items()]
+        matches = [len(stems(key) & asked) for key in value]
+    elif isinstance(value, list):
+        rows = value[:_MAX_VALUES]
+        matches = [len(stems(" ".join(str(v) for _, v in scalars(row))) & asked) for row in rows]
+    else:
+        return value
+    return [row for row, count in zip(rows, matches, strict=True) if count == max(matches)]
+
+
+def _strength(result: ToolResult, path: Path, value: object, tool: Tool, name: str) -> int:
+    field, wanted = stems(path[-1]) - {"id"} if path else set(), stems(name) - {"id"}
+    is_id = is_code(value) or not path or names_an_id(path[-1])
+    if field and field == wanted:
+        return SURE
+    if not is_id or ((shapes := example_shapes(tool, name)) and shape(value) not in shapes):
+        return 0
+    # A bare `id` is named by its parent, or else by the tool that gave it.
+    owner = field or (stems(path[-2]) if path[1:] else stems(result.call.name))
+    if shapes or owner & wanted:
+        return LIKELY
+    subject = stems(tool.name) - (set() if field or path[1:] else _first_word(tool.name))
+    return LIKELY if owner & subject and not (wanted and names_an_id(name)) else GUESS
+
+
+def _first_word(name: str) -> set[str]:
+    """Two tools may well start alike, so that shows no kinship."""
+    words = stems(name)
+    return {word for word in words if name.casefold().startswith(word) and len(words) > 1}

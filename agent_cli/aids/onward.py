@@ -1,0 +1,106 @@
+"""A small model stops after the first link of a chain, and invents the rest.
+
+It can still name the tool that has the answer, once the question no longer shows the value that
+drew it to the first one. This asks it so, and follows the links from the results to that tool.
+"""
+
+from agent_cli.aids.figures import invented_figures
+from agent_cli.aids.hooks import Aid, Propose
+from agent_cli.aids.links import LIKELY, links_into, next_link, open_parameters, wants_a_code
+from agent_cli.aids.state import TurnState
+from agent_cli.aids.values import asked_fields, is_code, is_mentioned, scalars, shape, stems
+from agent_cli.core.messages import Message, ToolCall
+from agent_cli.model.client import Work
+from agent_cli.tools.tool import Tool
+
+_SHORT_FOLLOW_UP = 4
+
+
+class Onward(Aid):
+    name = "onward"
+
+    def __init__(self, turn: TurnState) -> None:
+        super().__init__(turn)
+        self._goal: str | None = None
+
+    def holds_answer(self) -> bool:
+        return self.turn.small and self.turn.has_short_results and bool(self._unused())
+
+    def next_call(self, draft: Message | None) -> Work[Propose | None]:
+        turn = self.turn
+        if not (turn.small and turn.found and (draft or not turn.model_plans)):
+            return None
+        if sibling := self._sibling():
+            return Propose(sibling, "The message names more than the call covered.")
+        if self._goal is None and self._may_go_on(draft):
+            self._goal = self._earlier_goal() or (
+                yield from self._ask([t.name for t in turn.reads])
+            )
+        goal = next((tool for tool in self._unused() if tool.name == self._goal), None)
+        return (yield from self._step_towards(goal)) if goal else None
+
+    def _unused(self) -> list[Tool]:
+        used = {result.call.name for result in self.turn.found}
+        has_acted = not used <= {tool.name for tool in self.turn.reads}
+        return [] if has_acted else [tool for tool in self.turn.reads if tool.name not in used]
+
+    def _sibling(self) -> ToolCall | None:
+        """The same read for another code of the same series."""
+        turn = self.turn
+        reads = {tool.name for tool in turn.reads}
+        calls = (
+            ToolCall(result.call.name, result.call.arguments | {name: code})
+            for result in turn.found
+            for name, value in result.call.arguments.items()
+            for code in turn.unused_codes
+            if result.call.name in reads and is_code(value) and shape(value) == shape(code)
+        )
+        return next(filter(turn.is_new, calls), None)
+
+    def _may_go_on(self, draft: Message | None) -> bool:
+        turn = self.turn
+        if draft and self._unused() and invented_figures(turn, draft):
+            return True
+        has_links = any(links_into(turn, tool, turn.found) for tool in self._unused())
+        fields = asked_fields(turn.found[-1].value, turn.question)
+        return has_links and all(map(is_code, fields))
+
+    def _earlier_goal(self) -> str | None:
+        """A few words that start the last turn's chain again ask the last question again."""
+        turn, earlier = self.turn, self.turn.earlier_results
+        repeats = earlier and earlier[0].call.name == turn.found[0].call.name
+        is_short = len(stems(self._masked()) - {"x"}) < _SHORT_FOLLOW_UP
+        return earlier[-1].call.name if repeats and is_short else None
+
+    def _masked(self) -> str:
+        question = self.turn.question
+        for result in self.turn.found:
+            for _, value in scalars(result.call.arguments):
+                question = question.replace(str(value), "X") if len(str(value)) > 1 else question
+        return question
+
+    def _ask(self, names: list[str]) -> Work[str]:
+        return (yield from self.turn.strategy.tool_for(self._masked(), names)) or ""
+
+    def _step_towards(self, goal: Tool) -> Work[Propose | None]:
+        turn = self.turn
+        links, step = links_into(turn, goal, turn.found), next_link(turn, turn.found)
+        takes_code = any(wants_a_code(goal, name) for name in open_parameters(goal))
+        if len(links) == 1 and (links[0].strength >= LIKELY or (takes_code and not step)):
+            return Propose(links[0].call, links[0].reason)
+        if step and step.call.name != goal.name:
+            # Nothing shows that this leads to the goal, so the model has to prefer it.
+            names = [turn.found[-1].call.name, step.call.name]
+            if takes_code or (yield from self._ask(names)) == step.call.name:
+                return Propose(step.call, step.reason)
+        self._goal = ""
+        call = yield from turn.strategy.one_call([goal.spec])
+        reason = f"The answer needs {goal.name}, which was not called."
+        found = (value for result in turn.found for _, value in scalars(result.value))
+        if (
+            call
+            and turn.is_new(call)
+            and any(is_mentioned(v, [str(call.arguments)]) for v in found)
+        ):
+            return Propose(call, reason)
+        return None

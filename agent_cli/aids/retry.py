@@ -1,0 +1,66 @@
+"""A small model gives up at a tool's error. It is asked once more, with the error in view."""
+
+from agent_cli.aids.hooks import Aid, Propose
+from agent_cli.aids.links import LIKELY, links_into
+from agent_cli.aids.state import TurnState
+from agent_cli.aids.values import is_code, is_mentioned, scalars
+from agent_cli.core.messages import Message, ToolCall
+from agent_cli.model.client import Work
+
+
+class Retry(Aid):
+    name = "retry"
+
+    def __init__(self, turn: TurnState) -> None:
+        super().__init__(turn)
+        self._tried: set[str] = set()
+
+    def holds_answer(self) -> bool:
+        return bool(self._due())
+
+    def next_call(self, draft: Message | None) -> Work[Propose | None]:
+        turn = self.turn
+        for failed in self._due():
+            self._tried.add(failed.name)
+            tool = turn.tools[failed.name]
+            links = links_into(turn, tool, turn.found, failed)
+            if turn.found and not links and (tool.read_only or failed in turn.guessed):
+                continue
+            found = {k: v for link in links[:1] for k, v in link.call.arguments.items()}
+            news = [f"{k}: {v}" for k, v in found.items() if v != failed.arguments.get(k)]
+            if tool.read_only and links and links[0].strength < LIKELY:
+                continue
+            hint = f"{turn.question} ({', '.join(news)})" if len(links) == 1 else ""
+            call = yield from turn.strategy.one_call([tool.spec], hint)
+            if call and turn.is_new(call) and not self._swaps_the_subject(call):
+                return Propose(call, f"Asked for {failed.name} again, with what is now known.")
+        return None
+
+    def _due(self) -> list[ToolCall]:
+        turn = self.turn
+        done = self._tried | {result.call.name for result in turn.found}
+        guessed = turn.guessed if turn.found else []
+        failed = [
+            result.call
+            for result in turn.stuck
+            if result.outcome in ("ok", "failed")
+            # The user's own code was simply not found.
+            if turn.found or (result.error and not self._has_given_code(result.call))
+        ]
+        calls = {call.name: call for call in [*guessed, *failed] if call.name not in done}
+        return list(calls.values()) if turn.small else []
+
+    def _has_given_code(self, call: ToolCall) -> bool:
+        values = [value for _, value in scalars(call.arguments)]
+        return len(values) == 1 and is_code(values[0]) and self.turn.was_given(values[0])
+
+    def _swaps_the_subject(self, call: ToolCall) -> bool:
+        """A name from an earlier turn, or from nowhere, would answer another question."""
+        turn = self.turn
+        said = [turn.question, *(result.text for result in turn.results)]
+        properties = turn.tools[call.name].spec.parameters.get("properties", {})
+        return any(
+            not is_mentioned(value, said) and "enum" not in str(properties.get(path[0]))
+            for path, value in scalars(call.arguments)
+            if isinstance(value, str) and value[:1].isalpha() and turn.question.isascii()
+        )

@@ -1,0 +1,165 @@
+"""The state of a turn, which is all that an aid can see."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from agent_cli.aids.labels import FOUND_OR_NOT, Kinds, ask_kind
+from agent_cli.aids.values import codes_in, is_mentioned, numbers_in, scalars
+from agent_cli.context.window import last_turn_start
+from agent_cli.core.history import results_of
+from agent_cli.core.messages import ToolCall, ToolResult
+from agent_cli.model.client import Client, Work
+from agent_cli.strategies.base import Strategy
+from agent_cli.tools.tool import Tool
+
+_SHORT_RESULTS = 1500
+_SHORT_MESSAGE = 80
+
+
+@dataclass
+class Memory:
+    """What aids keep from one turn of a chat to the next."""
+
+    hidden: set[str] = field(default_factory=set)
+    menu: list[str] = field(default_factory=list)
+
+
+@dataclass
+class TurnState:
+    client: Client
+    strategy: Strategy
+    memory: Memory
+    dry_run: bool = False
+    hand_back: frozenset[str] = frozenset()
+    """Tools that the caller runs."""
+    accepted: list[ToolCall] = field(default_factory=list)
+    """The calls of this round that have passed so far."""
+    dropped: list[tuple[str, ToolCall]] = field(default_factory=list)
+    """Each with the aid that dropped it."""
+    _kinds: dict[str, str | None] = field(default_factory=dict)
+    _says_nothing: dict[str, bool] = field(default_factory=dict)
+
+    @property
+    def small(self) -> bool:
+        return self.strategy.brief.small
+
+    @property
+    def question(self) -> str:
+        return self.client.typed
+
+    @property
+    def tools(self) -> dict[str, Tool]:
+        return self.client.tools
+
+    @property
+    def results(self) -> Sequence[ToolResult]:
+        return self.client.turn.calls
+
+    @property
+    def earlier_results(self) -> list[ToolResult]:
+        """Those of the turn before that found something."""
+        past = self.client.history[: last_turn_start(self.client.history)]
+        return [r for r in results_of(past[last_turn_start(past) :]) if not r.is_fruitless]
+
+    @property
+    def found(self) -> list[ToolResult]:
+        return [result for result in self.results if not self.found_nothing(result)]
+
+    @property
+    def stuck(self) -> list[ToolResult]:
+        """The model's calls that led nowhere, and that no later call to their tool put right."""
+        return [
+            result
+            for index, result in enumerate(self.results)
+            if self.found_nothing(result) and not result.call.added_by
+            if not any(
+                later.call.name == result.call.name and not self.found_nothing(later)
+                for later in self.results[index + 1 :]
+            )
+        ]
+
+    @property
+    def guessed(self) -> list[ToolCall]:
+        """The model's calls that lacked a real value, and that have not been made since."""
+        done = {result.call.name for result in self.found}
+        dropped = (call for aid, call in self.dropped if aid == "identifiers")
+        return [call for call in dropped if call.name not in done and not call.added_by]
+
+    @property
+    def unused_codes(self) -> list[str]:
+        """Those in the question that no call has found anything for."""
+        used = [str(result.call.arguments) for result in self.found]
+        codes = codes_in(self.question) or numbers_in(self.question)
+        return [code for code in codes if not is_mentioned(code, used)]
+
+    @property
+    def model_plans(self) -> bool:
+        """Once it has needed help, a small model with tools in sight makes wild calls."""
+        was_helped = any(result.call.added_by for result in self.results) or bool(self.dropped)
+        return self.strategy.plans and not (self.small and was_helped)
+
+    @property
+    def has_short_results(self) -> bool:
+        return 0 < sum(len(result.text) for result in self.results) < _SHORT_RESULTS
+
+    @property
+    def reads(self) -> list[Tool]:
+        """The tools that may be called unprompted."""
+        offered = (self.tools[spec.name] for spec in self.strategy.brief.offered)
+        return [
+            tool
+            for tool in offered
+            if tool.read_only and tool.approval == "auto" and tool.name not in self.hand_back
+        ]
+
+    def was_given(self, value: object) -> bool:
+        """Whether the user or a tool has said this."""
+        return is_mentioned(value, self.client.sources())
+
+    def is_new(self, call: ToolCall) -> bool:
+        made = [*(result.call for result in self.results), *(call for _, call in self.dropped)]
+        return self.key(call) not in map(self.key, made)
+
+    def key(self, call: ToolCall) -> str:
+        """Equal for calls that differ only by order or by stating a default."""
+        spec = self.client.specs.get(call.name)
+        known = spec.parameters.get("properties", {}).items() if spec else ()
+        defaults = {k: s["default"] for k, s in known if isinstance(s, dict) and "default" in s}
+        return call.name + json.dumps(defaults | call.arguments, sort_keys=True, default=str)
+
+    def found_nothing(self, result: ToolResult) -> bool:
+        if result.outcome == "ok" and result.value is None:
+            # An action often returns nothing.
+            return result.call.name in self.tools and self.tools[result.call.name].read_only
+        return result.is_fruitless or self._says_nothing.get(result.call.id, False)
+
+    def kind_of(self, kinds: Kinds) -> Work[str | None]:
+        """What the model takes the question for. It is asked once."""
+        if (key := str(kinds)) not in self._kinds:
+            self._kinds[key] = yield from ask_kind(self.strategy, kinds, self.question)
+        return self._kinds[key]
+
+    def hide_dead_ends(self) -> None:
+        """Our reads that found nothing, and the model's that we put right."""
+        is_mended = any(result.call.added_by for result in self.found)
+        for result in filter(self.found_nothing, self.results):
+            tool = self.tools.get(result.call.name)
+            if result.call.added_by or (is_mended and tool and tool.read_only):
+                self.memory.hidden.add(result.call.id)
+
+    def read_messages(self) -> Work[None]:
+        """Have a small model say which of the reads' bare messages mean "not found"."""
+        for result in self.results if self.small else ():
+            if result.call.id not in self._says_nothing and self._is_bare_message(result):
+                said = yield from ask_kind(self.strategy, FOUND_OR_NOT, result.text)
+                self._says_nothing[result.call.id] = said == "report_not_found"
+
+    def _is_bare_message(self, result: ToolResult) -> bool:
+        text, tool = result.value, self.tools.get(result.call.name)
+        if not (tool and tool.read_only and isinstance(text, str) and result.call.arguments):
+            return False
+        for _, value in scalars(result.call.arguments):
+            text = text.replace(str(value), "")
+        is_one_word = text.isascii() and " " not in text
+        return len(text) < _SHORT_MESSAGE and not is_one_word and not any(map(str.isdigit, text))

@@ -1,0 +1,79 @@
+"""Finding values and names in text and in JSON data. It knows no language."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+Path = tuple[str, ...]
+
+_DASHES = str.maketrans("‐‑‒–−", "-----")
+_TOKEN = re.compile(r"[A-Za-z0-9](?:[\w@.-]{0,62}[A-Za-z0-9])?", re.ASCII)
+# Letters and then digits, as in KB-7, or an address. A time, a date or "3kg" is none.
+_CODE = re.compile(r"[A-Za-z]{1,8}[-_#]?[0-9][\w-]*|[\w.+-]+@[\w-]+\.[\w.]+", re.ASCII)
+_WORD = re.compile(r"[A-Z]?[a-zß-ÿ]+|[A-Z]+(?![a-z])|[^\W\x00-\xff]+")
+_STEM_CHARS = 5
+
+
+def plain(value: object) -> str:
+    return unicodedata.normalize("NFKC", str(value)).translate(_DASHES)
+
+
+def is_mentioned(value: object, texts: Iterable[str]) -> bool:
+    """As a whole word or number, whatever its case, spaces and hyphens."""
+    pieces = re.findall(r"[^\W\d_]+|\d+", plain(value)[:200].casefold())
+    whole = r"[\W_]{0,3}".join(map(re.escape, pieces))
+    pattern = re.compile(rf"(?<![a-z0-9]){whole}(?![0-9])")
+    return bool(pieces) and any(pattern.search(plain(text).casefold()) for text in texts)
+
+
+def is_code(value: object) -> bool:
+    return isinstance(value, str) and len(value) <= 64 and bool(_CODE.fullmatch(value))
+
+
+def codes_in(text: str) -> list[str]:
+    return list(dict.fromkeys(filter(is_code, _TOKEN.findall(plain(text)))))
+
+
+def numbers_in(text: str) -> list[str]:
+    """Those that are long enough to be an id."""
+    return [token for token in _TOKEN.findall(plain(text)) if token.isdecimal() and token[2:]]
+
+
+def shape(code: object) -> str:
+    """Equal for codes of one series."""
+    return re.sub(r"[0-9]+", "0", str(code)).casefold()
+
+
+def stems(text: str) -> set[str]:
+    """The starts of a name's or a sentence's words. Chinese and Japanese give pairs of signs."""
+    found = set()
+    for word in _WORD.findall(plain(text)):
+        if unicodedata.east_asian_width(word[0]) == "W":
+            found |= {word[at : at + 2] for at in range(max(1, len(word) - 1))}
+        else:
+            found.add(word.casefold().removesuffix("s")[:_STEM_CHARS])
+    return found - {""}
+
+
+def names_an_id(name: str) -> bool:
+    return "id" in stems(name)
+
+
+def scalars(value: Any, path: Path = ()) -> Iterator[tuple[Path, str | int | float]]:
+    """Each text and number in JSON data, with the keys that lead to it."""
+    if isinstance(value, dict):
+        for key, item in value.items():
+            yield from scalars(item, (*path, key))
+    elif isinstance(value, list):
+        for item in value:
+            yield from scalars(item, path)
+    elif value is not None and not isinstance(value, bool):
+        yield path, value
+
+
+def asked_fields(value: Any, question: str) -> list[str | int | float]:
+    """The values whose keys the question names, other than those that it gives itself."""
+    asked = stems(question) - {"id"}
+    named = (item for path, item in scalars(value) if path and stems(path[-1]) & asked)
+    return [item for item in named if not is_mentioned(item, [question])]

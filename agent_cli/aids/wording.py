@@ -1,0 +1,46 @@
+"""Results in plain sentences for the person, where the model's own answer will not do."""
+
+import re
+
+from agent_cli.aids.values import scalars
+from agent_cli.core.messages import ToolResult
+from agent_cli.model.prompts import result_words
+
+_KANA = re.compile("[ぁ-ヿ]")
+_SHOWN_CHARS = 600
+
+
+def result_sentence(result: ToolResult, question: str) -> str:
+    if result.value is None:
+        return "完了しました。" if _KANA.search(question) else "Done."
+    subject, facts = _subject(result), _shortened(result_words(result))
+    if isinstance(result.value, dict):
+        facts = re.sub(r"(?<=\w)_(?=\w+: )", " ", facts)
+    if _KANA.search(question):
+        return f"{subject} の結果: {facts}" if subject else f"結果: {facts}"
+    return f"For {subject} I found {facts}" if subject else f"I found {facts}"
+
+
+def failure_sentence(result: ToolResult, question: str, *, is_read: bool) -> str:
+    subject, is_japanese = _subject(result), _KANA.search(question)
+    if result.error is None and result.value and isinstance(result.value, str):
+        # The tool's own words are true, even where they were wrongly taken for a failure.
+        return f"{subject}: {result.value}"
+    is_record = isinstance(result.value, dict) and "error" in result.value
+    reason = str(result.value["error"]) if is_record else result.error and result_words(result)
+    because = f" ({_shortened(reason)})" if reason else ""
+    if not is_read:
+        return (
+            f"実行できませんでした{because}。" if is_japanese else f"I could not do that{because}."
+        )
+    if is_japanese:
+        return f"{subject and subject + ' は'}見つかりませんでした{because}。"
+    return f"I found nothing{subject and ' for ' + subject}{because}."
+
+
+def _subject(result: ToolResult) -> str:
+    return ", ".join(str(value)[:80] for _, value in list(scalars(result.call.arguments))[:3])
+
+
+def _shortened(text: str) -> str:
+    return text if len(text) <= _SHOWN_CHARS else f"{text[:_SHOWN_CHARS]} ..."

@@ -1,0 +1,39 @@
+"""Choosing how a model is asked for calls: natively, until there is evidence against that."""
+
+import re
+from dataclasses import replace
+
+from agent_cli.model.client import Client
+from agent_cli.strategies.base import Brief, Strategy
+from agent_cli.strategies.families import Family, family_of
+from agent_cli.strategies.guided import Guided
+from agent_cli.strategies.native import Native
+from agent_cli.strategies.trained import Trained
+
+_SMALL_PARAMETERS = 4_500_000_000
+# A Go template that shows the tools only beside the last message loses them after a result.
+_LOSES_TOOLS = re.compile(r"\bif and\b(?=[^}]*\.Tools)(?=[^}]*(?:\$last\b|\bslice\b))")
+
+
+def choose_strategy(client: Client, hidden: set[str]) -> Strategy:
+    brief, calling = Brief(list(client.specs.values()), hidden), client.settings.calling
+    if not client.tools or calling == "native":
+        return Native(client, brief)
+    model = client.model
+    family = family_of(model) if "family" in client.aids else None
+    has_few_parameters = 0 < (model.parameter_count or 0) <= _SMALL_PARAMETERS
+    brief.small = has_few_parameters or bool(family and family.small)
+    if family and family.prompt and calling == "auto":
+        return Trained(client, brief, family)
+    if family or calling == "guided" or _cannot_call_natively(client):
+        return Guided(client, brief, family and replace(Family(), small=family.small))
+    return Native(client, brief)
+
+
+def _cannot_call_natively(client: Client) -> bool:
+    model = client.model
+    return (
+        (model.capabilities is not None and "tools" not in model.capabilities)
+        or bool(_LOSES_TOOLS.search(model.template or ""))
+        or client.lessons.holds("needs_guiding")
+    )
