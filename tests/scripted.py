@@ -92,6 +92,7 @@ class ScriptedServer:
         record=True,
         template="",
         embedder=None,
+        size="8B",
     ):
         """`models` may map each name to its capabilities. `routes` maps a path to a `Raw`, or to
         a function from the body to one. `embedder` gives the vector of a text."""
@@ -105,6 +106,7 @@ class ScriptedServer:
         self.record = record
         self.template = template
         self.embedder = embedder
+        self.size = size
         self.hang_ups = 0
         """Clients that left while their reply was waiting or stalled."""
         self.requests = []
@@ -169,7 +171,7 @@ class ScriptedServer:
         return Raw({"data": data, "usage": {"prompt_tokens": len(vectors)}})
 
     def probe(self, path, body):
-        details = {"family": "llama", "parameter_size": "1.7B", "quantization_level": "Q8_0"}
+        details = {"family": "llama", "parameter_size": self.size, "quantization_level": "Q8_0"}
         if path == "/api/show":
             name = self.find(body.get("model", ""))
             if name is None:

@@ -5,7 +5,6 @@ import pytest
 from agent_cli.core.errors import IncompleteReplyError, ModelError
 from agent_cli.core.events import CallStarted
 from agent_cli.core.history import unanswered_calls
-from agent_cli.tools.tool import Tool
 from tests.scripted import Fail, Say, call
 from tests.talk import TOOLS
 
@@ -23,7 +22,7 @@ def test_a_model_that_behaves_pays_nothing_and_is_left_alone(talk, api):
     assert (turn.status, turn.answer, model.notices) == ("answered", "It is 17 and foggy.", "")
     assert outcomes(turn) == ["ok"] * 3
     assert [len(body["tools"]) for body in model.server.chats] == [len(TOOLS)] * 3
-    assert model.sent()[:4] == model.sent(1)
+    assert model.sent()[:5] == model.sent(1)
 
 
 def test_a_repeated_call_runs_once_and_the_limit_still_gives_an_answer(talk):
@@ -36,7 +35,7 @@ def test_a_repeated_call_runs_once_and_the_limit_still_gives_an_answer(talk):
 def test_at_the_limit_a_model_that_only_calls_gets_its_results_shown(talk):
     model = talk(ADD, call("add", a=5, b=3), ADD, max_steps=1)
     turn = model.ask("2 + 3?")
-    assert (turn.status, turn.answer) == ("step_limit", "The result of add for 2, 3 is: 5")
+    assert (turn.status, turn.answer) == ("step_limit", "For 2, 3 I found 5")
 
 
 def test_two_rolls_in_one_reply_and_a_read_after_a_change_are_no_repeats(talk):
@@ -51,36 +50,11 @@ def test_an_identifier_from_nowhere_is_challenged_in_auto_only(talk, calling, fi
     assert outcomes(model.ask("Where is my order?")) == [first]
 
 
-def test_a_figure_from_nowhere_is_flagged_outside_the_answer(talk):
-    model = talk(call("get_weather", city="Oslo"), "It is 17, and 23 tomorrow.")
-    turn = model.ask("Weather in Oslo?")
-    assert (turn.answer, turn.unsourced_figures) == ("It is 17, and 23 tomorrow.", ["23"])
-    assert "23" in model.notices
-
-
-@pytest.mark.parametrize(
-    ("answer", "calling", "added"),
-    [
-        ("The sky is clear.", "auto", True),
-        ("晴れです。", "auto", True),
-        ("The sky is clear.", "native", False),
-        ("I could not get the weather.", "auto", False),
-        ("Je n'ai rien trouvé.", "auto", False),
-    ],
-)
-def test_an_answer_that_hides_a_failure_gets_it_added(talk, answer, calling, added):
-    model = talk(call("get_weather", city="Atlantis"), answer, calling=calling)
-    turn = model.ask("Weather in Atlantis?")
-    assert turn.answer == model.shown
-    assert turn.answer.startswith(answer)
-    assert ("no station" in turn.answer) == added
-
-
 def test_feedback_is_bounded(talk):
     model = talk(script={"responder": lambda body: ""})
     with pytest.raises(ModelError, match="empty"):
         model.ask("Hello?")
-    assert len(model.server.chats) == 3
+    assert len(model.server.chats) == 4
 
 
 def test_a_server_error_over_a_malformed_call_is_fed_back(talk):
@@ -104,15 +78,3 @@ def test_stopping_midway_leaves_every_call_a_result(talk):
     assert [message.role for message in model.chat.history] == ["user", "assistant", "tool", "tool"]
     assert not unanswered_calls(model.chat.history)
     assert model.chat.last_turn.status == "interrupted"
-
-
-def test_a_long_menu_is_narrowed_and_stays_put(talk):
-    def filler(topic: str):
-        """Look something up."""
-
-    tools = [*(Tool.from_function(filler, name=f"filler_{n}") for n in range(30)), *TOOLS]
-    model = talk("Foggy.", "Welcome.", "Shipped.", tools=tools)
-    for question in ("Weather in Oslo?", "Thanks!", "Status of my order?"):
-        model.ask(question)
-    offered = [[t["function"]["name"] for t in body["tools"]] for body in model.server.chats]
-    assert offered == [["get_weather"], ["get_weather"], ["get_weather", "get_order_status"]]

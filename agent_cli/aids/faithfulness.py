@@ -75,7 +75,8 @@ class Faithfulness(Aid):
 
     def _undone_actions(self) -> Flag | None:
         turn = self.turn
-        tried = [*(result.call for result in turn.stuck), *(call for _, call in turn.dropped)]
+        failed = (r.call for r in turn.stuck if r.error or (r.value and isinstance(r.value, dict)))
+        tried = [*failed, *(call for _, call in turn.dropped)]
         done = {result.call.name for result in turn.found}
         tools = (turn.tools[c.name] for c in tried if c.name in turn.tools and c.name not in done)
         undone = ", ".join(dict.fromkeys(tool.name for tool in tools if not tool.read_only))

@@ -1,6 +1,9 @@
 """A call that was already made is sent back, unless something may have changed since."""
 
+from contextlib import suppress
+
 from agent_cli.aids.hooks import Aid, SendBack
+from agent_cli.core.errors import AgentError
 from agent_cli.core.messages import ToolCall
 from agent_cli.model import prompts
 
@@ -30,4 +33,6 @@ class Repeats(Aid):
         if tool is None or tool.read_only:
             return False
         # One tool that runs commands both edits and reads; one that sends mail does neither.
-        return other.name != call.name or tool.review(other.arguments).preview_kind == "command"
+        with suppress(AgentError):
+            return other.name != call.name or tool.review(other.arguments).preview_kind == "command"
+        return False

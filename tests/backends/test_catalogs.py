@@ -67,7 +67,7 @@ def test_ollama_describes_and_lists(dial):
     line = dial("ollama", script={"routes": {"/api/show": Raw(shown)}, "loaded": True})
     (info,) = line.backend.models()
     assert (info.lineage, info.capabilities, info.loaded) == ("llama Smol vocab:7", {"tools"}, True)
-    assert (info.size, info.parameters) == (10**9, "1.7B")
+    assert (info.size, info.parameters) == (10**9, "8B")
     assert line.backend.window("SCRIPTED", PLAIN) == 1024
 
 

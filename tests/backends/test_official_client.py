@@ -76,7 +76,7 @@ def test_our_requests_match_the_official_ones(agent, tmp_path):
     (tmp_path / "t.toml").write_text('[tools]\nget_order_status = "orders:get_order_status"')
     with script() as ours, script() as theirs:
         flags = ["--host", ours.openai_url, "-m", MODEL, "--tools", "t.toml", "--temperature", 0]
-        done = agent("ask", *flags, QUESTION, env={"AGENT_API_KEY": "sk-test"})
+        done = agent("ask", *flags, "--no-aid=dates", QUESTION, env={"AGENT_API_KEY": "sk-test"})
         official_exchange(theirs.openai_url)
     assert done.returncode == 0, done.stderr
     assert len(posts(ours)) == 2

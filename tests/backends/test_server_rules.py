@@ -31,7 +31,7 @@ def test_text_beside_a_call_is_left_out_where_it_would_hide_the_call(dial, api, 
     sent = line.server.chats[0]["messages"][1]
     assert (sent["content"] or "", len(sent["tool_calls"])) == (text, 1)
     info = line.backend.describe(MODEL)
-    assert (info.template, info.parameter_count) == (template, 1_700_000_000)
+    assert (info.template, info.parameter_count) == (template, 8_000_000_000)
 
 
 TOOLS = [ToolSpec("add", "Add.", {})]

@@ -9,7 +9,7 @@ def test_models_as_a_table_and_as_json(agent):
     with ScriptedServer(models=MODELS, loaded=True) as server:
         rows = agent("models", "--host", server.url).stdout.splitlines()
         listed = json.loads(agent("--host", server.url, "models", "--json").stdout)
-    assert "chat:1b 1.0 GB 1.7B Q8_0 131072 yes yes" in [" ".join(row.split()) for row in rows]
+    assert "chat:1b 1.0 GB 8B Q8_0 131072 yes yes" in [" ".join(row.split()) for row in rows]
     assert [(model["name"], model["tools"]) for model in listed] == [
         ("chat:1b", True),
         ("plain:latest", False),

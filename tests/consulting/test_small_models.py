@@ -17,7 +17,8 @@ RENT = "What is the rent per quarter?"
 @pytest.fixture
 def small(talk, shop):
     def start(*replies, tools=(), **settings):
-        return talk(*replies, tools=tools, docs=shop, calling="native", **settings)
+        settings |= {"calling": "native", "script": {"size": "1.7B"}}
+        return talk(*replies, tools=tools, docs=shop, **settings)
 
     return start
 

@@ -78,7 +78,6 @@ def test_parallel_tool_calls(serve, parallel, count):
 @pytest.mark.parametrize(
     "choice", ["required", {"type": "function", "function": {"name": "stock"}}]
 )
-@pytest.mark.xfail(reason="needs tool_choice on resume")
 def test_a_required_call_is_one_of_the_client_s_on_every_step(serve, choice):
     site = serve(call("stock", item=5), call("stock", item=6), api="openai")
     first = site.ask(QUESTION, tools=TOOLS, tool_choice=choice)

@@ -38,7 +38,6 @@ def test_text_streams_before_the_model_has_finished(serve):
     site.until(lambda: site.model.hang_ups)
 
 
-@pytest.mark.xfail(reason="needs Sampling.stop")
 def test_messages_and_options_reach_the_model(serve):
     site = serve("ok", system="Ours.", tools=[], script={"capabilities": ["completion", "vision"]})
     image = {"type": "image_url", "image_url": {"url": "data:image/png;base64,AAAA"}}
