@@ -1,30 +1,21 @@
 """Questions to a SQLite file. The database itself refuses writes; the SQL is never inspected."""
 
 import json
+import re
 import sqlite3
-import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
 from agent_cli.core.errors import ToolError
-from agent_cli.core.toolkit import Traits, stop_requested
+from agent_cli.core.toolkit import Traits
+from agent_cli.documents.sql import QueryError, literal, make_read_only, quoted, selecting
 
 MAX_CHARACTERS = 4000
 _MAX_CELL = 300
-_MAX_VALUE_BYTES = 1_000_000
+_SAMPLE_ROWS, _FEW_VALUES, _SHORT_VALUE = 2000, 8, 40
 _SUFFIXES = (".db", ".sqlite", ".sqlite3")
-_READING = (
-    sqlite3.SQLITE_SELECT,
-    sqlite3.SQLITE_READ,
-    sqlite3.SQLITE_FUNCTION,
-    sqlite3.SQLITE_RECURSIVE,
-)
-_READING_PRAGMAS = {
-    *("table_info", "table_xinfo", "table_list", "foreign_key_list"),
-    *("index_list", "index_info", "data_version"),
-}
 
 _READS = Traits(
     concurrent=True,
@@ -47,16 +38,16 @@ def query_database(
 ) -> list[dict[str, Any]] | dict[str, Any] | str:
     """Run a SQLite SELECT query."""
     with _connect(database) as connection:
-        deadline = time.monotonic() + max_seconds
-        connection.set_progress_handler(
-            lambda: stop_requested() or time.monotonic() > deadline, 1000
-        )
         try:
-            rows, more = _rows(connection.execute(sql), max_rows)
-        except sqlite3.Error as error:
-            connection.set_progress_handler(None, 0)
-            reason = _reason(error, max_seconds)
-            raise ToolError(f"{reason} The tables are:\n{_tables(connection)}") from error
+            rows, more = _select(connection, sql, max_rows, max_seconds)
+            if _found_nothing(rows) and (respelled := _respelled(connection, sql)) != sql:
+                rows, more = _select(connection, respelled, max_rows, max_seconds)
+                return {
+                    "rows": rows,
+                    "note": f"Values were spelled as the data has them: {respelled}",
+                }
+        except QueryError as error:
+            raise ToolError(f"{error} The tables are:\n{_tables(connection)}") from error
     if more:
         return {"rows": rows, "note": f"Only the first {len(rows)} rows are shown."}
     return rows or "No rows found."
@@ -69,12 +60,7 @@ def _connect(database: Path | None) -> Iterator[sqlite3.Connection]:
         raise ToolError(f"There is no database {file}. Correct `database` in the manifest.")
     try:
         with closing(sqlite3.connect(f"{file.resolve().as_uri()}?mode=ro", uri=True)) as connection:
-            connection.text_factory = lambda data: data.decode(errors="replace")
-            connection.execute("PRAGMA query_only = ON")
-            # A read-only connection could still create files, by ATTACH or VACUUM INTO.
-            connection.setlimit(sqlite3.SQLITE_LIMIT_ATTACHED, 0)
-            connection.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, _MAX_VALUE_BYTES)
-            connection.set_authorizer(_authorize)
+            make_read_only(connection)
             yield connection
     except sqlite3.Error as error:
         raise ToolError(f"Cannot read {file.name}: {error}.") from error
@@ -92,39 +78,41 @@ def _only_database() -> Path:
     return found[0]
 
 
-def _authorize(action: int, subject: str | None, *_: str | None) -> int:
-    allowed = (
-        action in _READING
-        or (action == sqlite3.SQLITE_PRAGMA and str(subject).lower() in _READING_PRAGMAS)
-        # SQLite asks this when it opens a virtual table, such as json_each, and writes nothing.
-        or (action == sqlite3.SQLITE_UPDATE and subject == "sqlite_master")
-    )
-    return sqlite3.SQLITE_OK if allowed else sqlite3.SQLITE_DENY
-
-
-def _reason(error: sqlite3.Error, max_seconds: float) -> str:
-    name = getattr(error, "sqlite_errorname", "")
-    if name == "SQLITE_INTERRUPT":
-        return f"The query was stopped after {max_seconds:g} s."
-    if name in ("SQLITE_AUTH", "SQLITE_READONLY"):
-        return "The database is read-only, so only SELECT works."
-    return f"The query failed: {str(error).rstrip('.')}."
-
-
-def _rows(cursor: sqlite3.Cursor, max_rows: int) -> tuple[list[dict[str, Any]], bool]:
+def _select(
+    connection: sqlite3.Connection, sql: str, max_rows: int, max_seconds: float
+) -> tuple[list[dict[str, Any]], bool]:
     """The rows that fit, and whether there are more."""
-    names: list[str] = []
-    for name, *_ in cursor.description or ():
-        names.append(f"{name}_{len(names) + 1}" if name in names else name)
     rows: list[dict[str, Any]] = []
     size = 0
-    for values in cursor:
-        row = dict(zip(names, map(_cell, values), strict=True))
-        size += len(json.dumps(row, ensure_ascii=False))
-        if len(rows) >= max_rows or (rows and size > MAX_CHARACTERS):
-            return rows, True
-        rows.append(row)
+    with selecting(connection, sql, max_seconds) as (names, cursor):
+        for values in cursor:
+            row = dict(zip(names, map(_cell, values), strict=True))
+            size += len(json.dumps(row, ensure_ascii=False))
+            if len(rows) >= max_rows or (rows and size > MAX_CHARACTERS):
+                return rows, True
+            rows.append(row)
     return rows, False
+
+
+def _found_nothing(rows: list[dict[str, Any]]) -> bool:
+    """A count or a sum over no rows gives one row of nothing."""
+    return len(rows) <= 1 and not any(value for row in rows for value in row.values())
+
+
+def _respelled(connection: sqlite3.Connection, sql: str) -> str:
+    """With each text in the letter case that the data has. A model writes it as the user did."""
+    words = set(re.findall(r"\w+", sql.lower()))
+    spellings: dict[str, set[str]] = {}
+    for table in _table_names(connection):
+        for name, _ in _columns(connection, table) if table.lower() in words else ():
+            for text in _texts(connection, table, name) if name.lower() in words else ():
+                spellings.setdefault(literal(text).casefold(), set()).add(literal(text))
+
+    def spelled(found: re.Match[str]) -> str:
+        known = spellings.get(found[0].casefold(), ())
+        return next(iter(known)) if len(known) == 1 else found[0]
+
+    return re.sub(r"'(?:[^']|'')*'", spelled, sql)
 
 
 def _cell(value: object) -> object:
@@ -136,17 +124,47 @@ def _cell(value: object) -> object:
 
 
 def _tables(connection: sqlite3.Connection) -> str:
-    names = connection.execute(
-        "SELECT name FROM sqlite_master WHERE type IN ('table', 'view') "
-        "AND name NOT GLOB 'sqlite_*' ORDER BY name"
-    ).fetchall()
-    lines = [f"{name}({_columns(connection, name)})" for (name,) in names]
+    lines = [f"{name}({_outline(connection, name)})" for name in _table_names(connection)]
     return "\n".join(lines) or "The database has no tables."
 
 
-def _columns(connection: sqlite3.Connection, table: str) -> str:
+def _outline(connection: sqlite3.Connection, table: str) -> str:
     try:
-        columns = connection.execute("SELECT name, type FROM pragma_table_info(?)", [table])
-        return ", ".join(f"{name} {kind}".strip() for name, kind in columns)
+        columns = _columns(connection, table)
+        return ", ".join(
+            f"{name} {kind}".strip() + _choices(_texts(connection, table, name))
+            for name, kind in columns
+        )
     except sqlite3.OperationalError as error:  # A broken view, or a missing extension.
         return f"unreadable: {error}"
+
+
+def _choices(texts: list[str]) -> str:
+    """The values of a column that repeats a few, such as a status, so that none is guessed."""
+    values = sorted(set(texts))
+    is_category = len(values) <= min(_FEW_VALUES, len(texts) / 2)
+    if not values or not is_category or max(map(len, values)) > _SHORT_VALUE:
+        return ""
+    return f" [{', '.join(map(literal, values))}]"
+
+
+def _table_names(connection: sqlite3.Connection) -> list[str]:
+    names = connection.execute(
+        "SELECT name FROM sqlite_master WHERE type IN ('table', 'view') "
+        "AND name NOT GLOB 'sqlite_*' ORDER BY name"
+    )
+    return [name for (name,) in names]
+
+
+def _columns(connection: sqlite3.Connection, table: str) -> list[tuple[str, str]]:
+    return connection.execute("SELECT name, type FROM pragma_table_info(?)", [table]).fetchall()
+
+
+def _texts(connection: sqlite3.Connection, table: str, column: str) -> list[str]:
+    """From the first rows. None from a view that is slow."""
+    sql = f"SELECT {quoted(column)} FROM {quoted(table)} LIMIT {_SAMPLE_ROWS}"
+    try:
+        with selecting(connection, sql, 0.1) as (_, rows):
+            return [value for (value,) in rows if isinstance(value, str)]
+    except QueryError:
+        return []

@@ -1,0 +1,31 @@
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from agent_cli.builtin.database import describe_database, query_database
+from agent_cli.core.errors import ToolError
+
+SCHEMA = "orders(city TEXT, status TEXT ['Open', 'Shipped'])"
+
+
+@pytest.fixture
+def database(tmp_path):
+    with closing(sqlite3.connect(tmp_path / "shop.db")) as connection, connection:
+        connection.execute("CREATE TABLE orders (city TEXT, status TEXT)")
+        rows = [("Oslo", "Open"), ("Lima", "Open"), ("Kyiv", "Shipped"), ("Nara", "Open")]
+        connection.executemany("INSERT INTO orders VALUES (?, ?)", rows)
+    return tmp_path / "shop.db"
+
+
+def test_the_schema_gives_a_categorys_values_and_comes_with_an_error(database):
+    assert describe_database(database) == SCHEMA
+    with pytest.raises(ToolError) as failure:
+        query_database("SELECT state FROM orders", database)
+    assert str(failure.value).endswith(SCHEMA)
+
+
+def test_a_value_in_the_wrong_case_is_respelled_and_said_to_be(database):
+    found = query_database("SELECT COUNT(*) AS n FROM orders WHERE status = 'open'", database)
+    assert found["rows"] == [{"n": 3}] and "'Open'" in found["note"]
+    assert query_database("SELECT * FROM orders WHERE city = 'Rome'", database) == "No rows found."
