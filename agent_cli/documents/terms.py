@@ -12,7 +12,7 @@ MAX_QUERY_CHARACTERS = 2000
 _KANJI = "\u3005-\u3007\u3400-\u9fff\uf900-\ufaff"
 _RUN = re.compile(f"[{_KANJI}\u0e00-\u0eff\u3041-\u3096\u30a1-\u30fa\u30fc\uac00-\ud7a3]+")
 _ONE_KANJI = re.compile(f"[{_KANJI}]")
-_THOUSANDS = re.compile(r",(?<=\d,)(?=\d{3}\b)")
+_THOUSANDS = re.compile(r",(?<=\d,)(?=\d{3}(?!\d))")
 _WORD = re.compile(r"[^\W_]+")
 # Grammar, which says nothing of a subject. A few files are too few for their statistics to show it.
 _JAPANESE_GRAMMAR = re.compile("[\u3041-\u3096何]+")

@@ -81,7 +81,7 @@ def test_a_follow_up_stays_with_its_file(small):
         ("Which client had jobs billed?", plan("min", "Billed"), "Wren College: £140.50"),
         ("How many jobs are paid?", plan("count", where="Paid = 'yes'"), "3"),
         (
-            "When did Wren College come?",
+            "When was the Wren College job?",
             plan("max", "Day", where="Client = 'Wren College'"),
             "2025-03-02",
         ),
