@@ -9,7 +9,9 @@ from typing import Any, NamedTuple
 from agent_cli.core.errors import ConfigError
 
 # `utf_16` needs a byte order mark. Without one, nearly any short text would pass for UTF-16.
-_ENCODINGS = ["utf_8", "utf_16", "cp932", "euc_jp", "cp1252"]
+# Only with `ascii` in the list does the library settle for valid UTF-8 that reads well. It would
+# otherwise prefer Shift_JIS for a price list, where "€" is valid too.
+_ENCODINGS = ["ascii", "utf_8", "utf_16", "cp932", "euc_jp", "cp1252"]
 
 
 class NotTextError(ConfigError):
@@ -43,7 +45,9 @@ def decode(data: bytes, name: str = "The input") -> Decoded:
             f"{name} is binary, or text in none of UTF-8, UTF-16 with a byte order mark, "
             "Shift_JIS, EUC-JP and Windows-1252. If it is text, save it as UTF-8."
         )
-    return Decoded(str(match).removeprefix("\ufeff"), match.encoding)
+    # So that an edit may add any letter to a file that has none beyond ASCII yet.
+    encoding = "utf_8" if match.encoding == "ascii" else match.encoding
+    return Decoded(str(match).removeprefix("\ufeff"), encoding)
 
 
 def read_data(path: Path) -> str:

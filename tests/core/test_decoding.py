@@ -10,6 +10,9 @@ SAMPLES = {
     "utf_16": ["a", "品名\t数量\r\n"],
     "utf_8": [
         "",
+        "plain",
+        "name,price\nLiechtenstein,€470\n",
+        "name,price\nRepública del Camerún,€776\n",
         "é",
         "東京",
         "😀",
