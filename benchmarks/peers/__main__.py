@@ -1,10 +1,10 @@
 """Run agent beside llm, aichat and a bare urllib loop, interleaved, and print the ratios.
 
-    .venv/bin/python -m benchmarks.peers
+    .venv/bin/python -m benchmarks.peers --earlier REVISION
     .venv/bin/python -m benchmarks.peers real --host HOST --model NAME
-    .venv/bin/python -m benchmarks.peers tasks --host HOST --model NAME --tasks FILE --tools FILE
+    .venv/bin/python -m benchmarks.peers tasks --host HOST --model NAME --line FOLDER --log FILE
 
-Run it from the repository's root, on Linux. Peers that are not on PATH are installed into --peers.
+Run it from the repository's root, on Linux. Rows and groups can be named together, for one run.
 """
 
 import argparse
@@ -12,9 +12,10 @@ import tempfile
 from pathlib import Path
 
 from agent_cli.config import parse_host
-from benchmarks.peers import real, scripted, tasks
-from benchmarks.peers.clients import EARLIER, Bench
-from benchmarks.peers.install import find_peers
+from benchmarks.peers import real, scripted, size, tasks
+from benchmarks.peers.clients import Bench
+from benchmarks.peers.install import install_clients
+from benchmarks.peers.loops import LOOPS
 from benchmarks.peers.report import hardware
 
 GROUPS = {
@@ -23,10 +24,12 @@ GROUPS = {
         "start": scripted.start,
         "stream": scripted.stream,
         "long-chat": scripted.long_chat,
+        "size": size.installed,
     },
     "real": {"cold": real.cold, "warm": real.warm, "cache": real.cache},
 }
-ROWS = GROUPS["scripted"] | GROUPS["real"] | {"tasks": tasks.mean_seconds}
+ROWS = GROUPS["scripted"] | GROUPS["real"] | {"tasks": tasks.finished}
+PEERS = Path.home() / ".cache" / "agent-benchmark-peers"
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -38,35 +41,38 @@ def parse_arguments() -> argparse.Namespace:
     add = parser.add_argument
     add("rows", nargs="*", metavar="ROW", help=f"{', '.join([*GROUPS, *ROWS])}; default: scripted")
     add("--host", type=parse_host, help="an Ollama, for the real rows; `cold` unloads its model")
-    add("--model", help="a model there with the tools capability")
+    add("--model", action="append", help="one with the tools capability; repeatable")
     add("--repeats", type=int, help="default: from 1 to 15, by the cost of the row")
     add("--pause", type=float, default=30, help="seconds before the question, in `cold`")
-    add("--tasks", type=Path, help="for `tasks`: JSON Lines, each with a question as `user`")
-    add("--tools", type=Path, help="for `tasks`: a manifest of module:function entries")
-    add("--only", choices=tasks.CLIENTS, help="for `tasks`: time this client alone")
-    add("--earlier", type=Path, help="another release's `agent`, for `round-trip` and `start`")
-    add("--peers", type=Path, default=Path.home() / ".cache" / "agent-benchmark-peers")
+    add("--line", type=Path, action="append", help="a folder of the yardstick; repeatable")
+    add("--loop", choices=LOOPS, action="append", help="for `tasks`: only this one; repeatable")
+    add("--log", type=Path, help="that Ollama's stderr under OLLAMA_DEBUG=1, to count tokens read")
+    add("--keep", type=Path, help="for `tasks`: keep totals in this folder, and resume from them")
+    add("--earlier", metavar="REVISION", help="also for `round-trip`, `start` and `size`")
+    add("--peers", type=Path, default=PEERS, help="the folder that the clients are installed into")
     args = parser.parse_args()
     args.rows = [row for name in args.rows or ["scripted"] for row in GROUPS.get(name, [name])]
     if unknown := set(args.rows) - ROWS.keys():
         parser.error(f"no row is named {unknown.pop()}")
     if set(args.rows) - GROUPS["scripted"].keys() and not (args.host and args.model):
         parser.error("the real rows need --host and --model")
-    files = (args.tasks, args.tools)
-    if "tasks" in args.rows and not all(path and path.is_file() for path in files):
-        parser.error("`tasks` needs --tasks and --tools, each an existing file")
+    files = [line / name for line in args.line or () for name in ("tasks.jsonl", "tools.toml")]
+    if "tasks" in args.rows and not (files and all(file.is_file() for file in files)):
+        parser.error("`tasks` needs --line, a folder that holds tasks.jsonl and tools.toml")
+    if args.log and not args.log.is_file():
+        parser.error(f"there is no file {args.log}")
     return args
 
 
 def main() -> None:
     args = parse_arguments()
-    programs = find_peers(args.peers.absolute())
-    if args.earlier:
-        programs[EARLIER] = args.earlier.absolute()
+    programs = install_clients(args.peers.absolute(), args.earlier)
     print(hardware())
     for row in args.rows:
-        with tempfile.TemporaryDirectory(prefix="agent-bench-") as folder:
-            ROWS[row](Bench(Path(folder), programs), args)
+        for model in [None] if row in GROUPS["scripted"] else args.model:
+            options = argparse.Namespace(**vars(args) | {"model": model})
+            with tempfile.TemporaryDirectory(prefix="agent-bench-") as folder:
+                ROWS[row](Bench(Path(folder), programs), options)
 
 
 main()

@@ -36,11 +36,11 @@ class Usage:
 class Bench:
     """A scratch folder that holds every client's configuration and records."""
 
-    def __init__(self, folder: Path, programs: dict[str, str | Path]) -> None:
+    def __init__(self, folder: Path, programs: dict[str, Path]) -> None:
         self.folder = folder
         self.programs = programs
         self.called = folder / "called"
-        ignored = ("AGENT_", "OLLAMA_", "OPENAI_", "PYTHONDONTWRITEBYTECODE", "NO_COLOR")
+        ignored = ("AGENT_", "OLLAMA_", "OPENAI_", "PYTHON", "NO_COLOR")
         self.env = {k: v for k, v in os.environ.items() if not k.startswith(ignored)} | {
             "AGENT_HOME": str(folder / "agent"),
             "LLM_USER_PATH": str(folder / "llm"),
@@ -50,25 +50,21 @@ class Bench:
             "TERM": "xterm-256color",
         }
 
-    def clients(
-        self, host: str, model: str, manifest: Path | None = None, functions: Path = TOOL
-    ) -> dict[str, Client]:
-        """`manifest` and `functions` give agent and llm other tools than the usual one."""
+    def clients(self, host: str, model: str) -> dict[str, Client]:
         self.env["OLLAMA_HOST"] = host
-        if manifest is None:
-            manifest = self.folder / "order.toml"
-            manifest.write_text(f'[tools]\nget_order_status = "{TOOL}:get_order_status"\n')
+        manifest = self.folder / "order.toml"
+        manifest.write_text(f'[tools]\nget_order_status = "{TOOL}:get_order_status"\n')
         self._configure_aichat(host, model)
         agent, llm, aichat = (self.programs[name] for name in ("agent", "llm", "aichat"))
         plain = ["-m", model, "--temperature", "0"]
         ours = [*plain, "--tools", manifest]
-        llms = ["-m", f"ollama/{model}", "--functions", functions, "-o", "temperature", "0"]
+        llms = ["-m", f"ollama/{model}", "--functions", TOOL, "-o", "temperature", "0"]
         clients = {
             "agent": Client([agent, "ask", *ours], [agent, *ours]),
             "agent, default tools": Client([agent, "ask", *plain], [agent, *plain]),
             "llm": Client([llm, *llms, "--td", "-n"], [llm, "chat", *llms], rb"\n> "),
             "aichat": Client([aichat], [aichat]),
-            "urllib": Client([sys.executable, HERE / "urllib_loop.py", host, model]),
+            "urllib": Client([agent.with_name("python"), HERE / "urllib_loop.py", host, model]),
         }
         if earlier := self.programs.get(EARLIER):
             clients[EARLIER] = Client([earlier, "ask", *ours], [earlier, *ours])

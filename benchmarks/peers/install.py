@@ -1,35 +1,61 @@
-"""Finding the peers, or installing them."""
+"""Installing this tree, an earlier release and the peers, each in an environment of its own."""
 
 import asyncio
+import hashlib
 import shutil
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
+from benchmarks.peers.clients import EARLIER
 
-def find_peers(folder: Path) -> dict[str, str | Path]:
-    programs = {"llm": _llm(folder / "llm"), "aichat": _aichat(folder / "aichat")}
-    programs["agent"] = Path(sys.executable).with_name("agent")
-    print(", ".join(_output(program, "--version").strip() for program in programs.values()))
+ROOT = Path(__file__).parents[2]
+
+
+def install_clients(folder: Path, earlier: str | None) -> dict[str, Path]:
+    """`earlier` is a git revision."""
+    programs = {
+        "agent": _agent(ROOT, folder, "agent"),
+        "llm": _llm(folder / "llm"),
+        "aichat": _aichat(folder / "aichat"),
+    }
+    if earlier:
+        with tempfile.TemporaryDirectory() as source:
+            archive = subprocess.check_output(["git", "-C", ROOT, "archive", earlier])
+            subprocess.run(["tar", "-x", "-C", source], input=archive, check=True)
+            programs[EARLIER] = _agent(Path(source), folder, "earlier")
+    versions = (subprocess.check_output([p, "--version"], text=True) for p in programs.values())
+    print(", ".join(map(str.strip, versions)))
     return programs
 
 
-def _llm(venv: Path) -> str | Path:
-    for found in (shutil.which("llm"), shutil.which("llm", path=venv / "bin")):
-        if found and "llm-ollama" in _output(found, "plugins"):
-            return found
-    print(f"Installing llm and llm-ollama into {venv}", file=sys.stderr)
-    subprocess.run([sys.executable, "-m", "venv", venv], check=True)
-    subprocess.run([venv / "bin" / "pip", "install", "-q", "llm", "llm-ollama"], check=True)
+def _agent(source: Path, folder: Path, name: str) -> Path:
+    # A dependency that was dropped must not count towards the size.
+    digest = hashlib.sha256((source / "pyproject.toml").read_bytes()).hexdigest()[:8]
+    return _pip_install(folder / f"{name}-{digest}", source) / "agent"
+
+
+def _llm(venv: Path) -> Path:
+    if not (venv / "bin" / "llm").exists():
+        _pip_install(venv, "llm", "llm-ollama")
     return venv / "bin" / "llm"
 
 
-def _aichat(prefix: Path) -> str | Path:
+def _pip_install(venv: Path, *wanted: str | Path) -> Path:
+    print(f"Installing into {venv}", file=sys.stderr)
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", venv], check=True)
+    pip = [sys.executable, "-Im", "pip", "--python", venv, "--disable-pip-version-check"]
+    subprocess.run([*pip, "install", "-q", "--no-compile", *wanted], check=True)
+    return venv / "bin"
+
+
+def _aichat(prefix: Path) -> Path:
     if found := shutil.which("aichat") or shutil.which("aichat", path=prefix / "bin"):
-        return found
+        return Path(found)
     import rattler
 
-    print(f"Installing aichat into {prefix}", file=sys.stderr)
+    print(f"Installing into {prefix}", file=sys.stderr)
 
     async def install() -> None:
         machine = rattler.VirtualPackage.detect()
@@ -38,7 +64,3 @@ def _aichat(prefix: Path) -> str | Path:
 
     asyncio.run(install())
     return prefix / "bin" / "aichat"
-
-
-def _output(*command: str | Path) -> str:
-    return subprocess.run(command, capture_output=True, text=True, check=True).stdout

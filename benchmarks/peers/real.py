@@ -8,11 +8,13 @@ from statistics import median
 from typing import Any
 
 from agent_cli.backends.http import make_client
-from benchmarks.peers.clients import Bench, Client
+from benchmarks.peers.clients import HERE, Bench, Client
 from benchmarks.peers.report import interleave, ratio, table
 
 SERVER_TIMES = ("load_seconds", "prompt_seconds", "generation_seconds")
 PEERS = ("llm", "aichat")
+WITH_FILES = "agent -d"
+MANUAL = HERE.parents[1] / "docs"
 order_numbers = count(1002)
 
 
@@ -26,10 +28,11 @@ def unload(host: str, model: str) -> None:
         body = {"model": model, "messages": [], "keep_alive": 0}
         client.post(f"{host}/api/chat", json=body).raise_for_status()
         for _ in range(600):
-            if not client.get(f"{host}/api/ps").json()["models"]:
+            loaded = [each["name"] for each in client.get(f"{host}/api/ps").json()["models"]]
+            if model not in loaded and f"{model}:latest" not in loaded:
                 return
             time.sleep(0.2)
-    raise SystemExit(f"{host} keeps a model loaded. Stop what else is using it.")
+    raise SystemExit(f"{host} keeps {model} loaded. Stop what else is using it.")
 
 
 def cold(bench: Bench, args: Namespace) -> None:
@@ -46,9 +49,12 @@ def cold(bench: Bench, args: Namespace) -> None:
             return bench.called.stat().st_mtime - entered
 
     clients = bench.clients(args.host, args.model)
-    samples = interleave(["agent", *PEERS], seconds_to_call, args.repeats or 3, warm_up=False)
+    clients[WITH_FILES] = Client([], [*clients["agent"].chat, "-d", MANUAL])
+    ours = ("agent", WITH_FILES)
+    samples = interleave([*ours, *PEERS], seconds_to_call, args.repeats or 3, warm_up=False)
     table(f"Cold model, asked after {args.pause:g} s: Enter to the first tool call", samples, " s")
-    ratio(samples, "agent", min(PEERS, key=lambda name: median(samples[name])), 0.5)
+    for name in ours:
+        ratio(samples, name, min(PEERS, key=lambda peer: median(samples[peer])), 0.29)
 
 
 def ask(bench: Bench, client: Client, *flags: str) -> tuple[float, list[dict[str, Any]]]:

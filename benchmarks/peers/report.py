@@ -43,7 +43,7 @@ def pick(samples: dict[str, list[Any]], field: str) -> Samples:
 def table(title: str, samples: Samples, unit: str) -> None:
     print(f"\n{title}")
     for name, values in samples.items():
-        print(f"  {name:<44}{_spread(values, unit)}", flush=True)
+        print(f"  {name:<52}{_spread(values, unit)}", flush=True)
 
 
 def ratio(samples: Samples, top: str, bottom: str, limit: float) -> None:
@@ -55,9 +55,11 @@ def ratio(samples: Samples, top: str, bottom: str, limit: float) -> None:
 def verdict(label: str, values: list[float], limit: float, unit: str) -> None:
     outcome = "met" if median(values) <= limit else "MISSED"
     print(
-        f"  {label:<44}{_spread(values, unit)}   at most {limit:.3g}{unit}: {outcome}", flush=True
+        f"  {label:<52}{_spread(values, unit)}   at most {limit:.3g}{unit}: {outcome}", flush=True
     )
 
 
 def _spread(values: list[float], unit: str) -> str:
+    if len(values) == 1:
+        return f"{values[0]:.3g}{unit}"
     return f"{median(values):.3g}{unit} ({min(values):.3g} to {max(values):.3g}, n={len(values)})"

@@ -1,50 +1,94 @@
-"""Whole tasks on a real model: the time only. `agent eval` gives the score."""
+"""Whole tasks of the yardstick on a real model, timed and scored alike. It prints only totals."""
 
 import json
-import sys
-import tomllib
+import os
 from argparse import Namespace
+from dataclasses import asdict, dataclass
 from pathlib import Path
-from statistics import mean
 
+from agent_cli.evals.tasks import Task, read_tasks
 from benchmarks.peers.clients import Bench
-from benchmarks.peers.report import ratio, table
+from benchmarks.peers.loops import LOOPS, open_loop
+from benchmarks.peers.reading import ServerLog, tokens_added
+from benchmarks.peers.report import verdict
 
-CLIENTS = ("agent", "llm")
-
-
-def mean_seconds(bench: Bench, args: Namespace) -> None:
-    def seconds(name: str) -> float:
-        # One client takes all the tasks in a row, as the two would evict each other's prompt.
-        bench.run([*clients[name].ask, "Hello."], check=False)
-        runs = []
-        for question in questions:
-            runs.append(usage := bench.run([*clients[name].ask, question], check=False))
-            ending = " (ended with an error)" if usage.failed else ""
-            print(f"{name}: {usage.seconds:.1f} s{ending} {question}", file=sys.stderr)
-        if all(usage.failed for usage in runs):
-            sys.exit(f"{name} failed on every task. Does {args.model} have the tools capability?")
-        return mean(usage.seconds for usage in runs)
-
-    lines = args.tasks.read_text(encoding="utf-8-sig").splitlines()
-    questions = [json.loads(line)["user"] for line in lines if line.strip()]
-    manifest = args.tools.absolute()
-    functions = bench.folder / "functions.py"
-    functions.write_text(as_imports(manifest), encoding="utf-8")
-    clients = bench.clients(args.host, args.model, manifest, functions)
-    samples = {name: [] for name in ([args.only] if args.only else CLIENTS)}
-    for _ in range(args.repeats or 1):
-        for name, means in samples.items():
-            means.append(seconds(name))
-    table(f"Mean time for a task, of {len(questions)}, on a warm model", samples, " s")
-    if not args.only:
-        ratio(samples, "agent", "llm", 1)
+GREETING = Task(id="warm-up", user="Hello.", calls=[])
 
 
-def as_imports(manifest: Path) -> str:
-    """llm offers every callable in a file, so the file holds the manifest's and no others."""
-    lines = ["import sys", f"sys.path.insert(0, {str(manifest.parent)!r})"]
-    for target in tomllib.loads(manifest.read_text(encoding="utf-8-sig"))["tools"].values():
-        module, _, function = target.partition(":")
-        lines.append(f"from {module} import {function}")
-    return "\n".join(lines)
+@dataclass
+class Totals:
+    tasks: int = 0
+    passed: int = 0
+    seconds: float = 0
+    written: int = 0
+    read_first: int = 0
+    """Prompt tokens read anew in the first step of each turn."""
+    read_later: int = 0
+    added: int = 0
+
+    def __add__(self, other: "Totals") -> "Totals":
+        return Totals(*map(sum, zip(vars(self).values(), vars(other).values(), strict=True)))
+
+    @property
+    def seconds_a_pass(self) -> float:
+        return self.seconds / self.passed if self.passed else float("inf")
+
+
+def finished(bench: Bench, args: Namespace) -> None:
+    # What agent learns of a model must not come from the user's own chats, or go to them.
+    os.environ["AGENT_HOME"] = bench.env["AGENT_HOME"]
+    totals = dict.fromkeys(args.loop or LOOPS, Totals())
+    for line in args.line:
+        # One loop takes a line's tasks in a row, as two would evict each other's prompt.
+        for name in totals:
+            totals[name] += kept_or_run(name, line, bench, args)
+    report(totals, args)
+
+
+def kept_or_run(name: str, line: Path, bench: Bench, args: Namespace) -> Totals:
+    label = f"{args.model} {line.parent.name} {line.name} {name}".replace("/", "-")
+    kept = (args.keep or bench.folder) / f"{label}.json"
+    if not kept.exists():
+        kept.parent.mkdir(parents=True, exist_ok=True)
+        kept.write_text(json.dumps(asdict(run_line(name, line, bench, args))))
+    return Totals(**json.loads(kept.read_text()))
+
+
+def run_line(name: str, line: Path, bench: Bench, args: Namespace) -> Totals:
+    totals, calls = Totals(), []
+    with open_loop(name, bench, args.host, args.model, line.absolute() / "tools.toml") as run:
+        run(GREETING)
+        log = ServerLog(args.log) if args.log else None
+        for task in read_tasks(line / "tasks.jsonl"):
+            attempt = run(task)
+            totals += Totals(1, attempt.passed, attempt.seconds, attempt.written)
+            if log and (counts := log.read_anew()) and attempt.requests:
+                first, *later = counts[-attempt.requests :]
+                totals += Totals(read_first=first, read_later=sum(later))
+                calls.append(attempt.calls)
+    totals.added = tokens_added(args.host, args.model, calls) if calls else 0
+    return totals
+
+
+def report(totals: dict[str, Totals], args: Namespace) -> None:
+    print(f"\n{args.model}, warm: {', '.join(line.name for line in args.line)}")
+    for name, total in totals.items():
+        each = {key: value / total.tasks for key, value in asdict(total).items()}
+        print(
+            f"  {name:<12}{total.passed} of {total.tasks} finished, {each['seconds']:.2f} s a task,"
+            f" {total.seconds_a_pass:.2f} s for each finished, {each['written']:.0f} tokens written"
+        )
+        if total.added:
+            print(
+                f"  {'':<12}tokens read anew: {each['read_first']:.0f} in the first step,"
+                f" {each['read_later']:.0f} in later ones, for {each['added']:.0f} added"
+            )
+    if not (ours := totals.get("agent")):
+        return
+    if llm := totals.get("llm"):
+        share = ours.seconds_a_pass / llm.seconds_a_pass
+        verdict("seconds for each finished, agent / llm", [share], 0.5, "x")
+    if plain := totals.get("plain loop"):
+        verdict("seconds a task, agent / plain loop", [ours.seconds / plain.seconds], 1.3, "x")
+    if ours.added:
+        verdict("agent's later steps, read anew / added", [ours.read_later / ours.added], 1.2, "x")
