@@ -5,7 +5,6 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 from typing import Any, Protocol
 
-from agent_cli.consulting.asking import Work
 from agent_cli.core.events import (
     CallFinished,
     CallStarted,
@@ -16,7 +15,7 @@ from agent_cli.core.events import (
 )
 from agent_cli.core.messages import Message
 from agent_cli.core.turns import Turn
-from agent_cli.model.client import Client
+from agent_cli.model.client import Client, Work
 from agent_cli.tools.runner import Runner
 from agent_cli.tools.tool import Tool
 from agent_cli.tools.toolbox import Toolbox

@@ -5,7 +5,7 @@ import time
 from dataclasses import replace
 
 from agent_cli.consulting import phrases
-from agent_cli.consulting.asking import Answer, Work
+from agent_cli.consulting.asking import Answer
 from agent_cli.consulting.conditions import Filters, filters_for
 from agent_cli.consulting.evidence import Excerpt, Question
 from agent_cli.consulting.plans import Plan, make_plan
@@ -17,7 +17,7 @@ from agent_cli.documents.library import Library
 from agent_cli.documents.tables.columns import Column, Value
 from agent_cli.documents.tables.querying import Result, run_sql
 from agent_cli.documents.tables.table import Table
-from agent_cli.model.client import Client
+from agent_cli.model.client import Client, Work
 
 QUERY_TOOL = "query_tables"
 _MAX_ROWS = 20

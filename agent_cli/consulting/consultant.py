@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from agent_cli.consulting import wording
 from agent_cli.consulting.aside import Aside, Conversation
-from agent_cli.consulting.asking import Answer, Work
+from agent_cli.consulting.asking import Answer
 from agent_cli.consulting.evidence import gather
 from agent_cli.consulting.guiding import Guide
 from agent_cli.consulting.quoting import reading_request
@@ -14,10 +14,9 @@ from agent_cli.context.window import last_turn_start
 from agent_cli.core.events import Notice, TextDelta
 from agent_cli.core.messages import Message
 from agent_cli.documents.library import Library
-from agent_cli.model.client import Client
+from agent_cli.model.client import Client, Work
+from agent_cli.strategies.choose import is_small
 from agent_cli.tools.runner import Runner
-
-_SMALL_PARAMETERS = 4_500_000_000
 
 
 @dataclass
@@ -47,10 +46,9 @@ class Consultant:
                 if warning not in self._warned:
                     self._warned.add(warning)
                     yield Notice(warning, "warning")
-            typed, fence, _ = message.content.partition("\n```")
-            evidence = gather(library, typed.strip(), before)
+            evidence = gather(library, client.typed, before)
             aside = Aside(client, self.new_chat, before)
-            if not _is_small(client):
+            if not _needs_guiding(client):
                 return (
                     yield from research(
                         aside,
@@ -63,7 +61,7 @@ class Consultant:
                     )
                 )
             # A question that comes with its own text is about that text.
-            if fence:
+            if client.typed != client.question.strip():
                 return False
             aside = replace(aside, before=_before(client.context.view(client.history)))
             answer = yield from Guide(aside, library, evidence, dry_run=dry_run).answer()
@@ -73,19 +71,18 @@ class Consultant:
 
     def warm_up(self, client: Client) -> bool:
         """Have the server read the examples, where a turn would start with them."""
-        if _is_small(client):
+        if _needs_guiding(client):
             client.prefill(reading_request(client, "", ""))
-        return _is_small(client)
+        return _needs_guiding(client)
 
 
 def _before(messages: list[Message]) -> list[Message]:
     return messages[: last_turn_start(messages)]
 
 
-def _is_small(client: Client) -> bool:
-    model = client.backend.describe(client.settings.model)
-    lacks_tools = model.capabilities is not None and "tools" not in model.capabilities
-    return lacks_tools or 0 < (model.parameter_count or 0) <= _SMALL_PARAMETERS
+def _needs_guiding(client: Client) -> bool:
+    capabilities = client.model.capabilities
+    return is_small(client) or (capabilities is not None and "tools" not in capabilities)
 
 
 def _disclosure(client: Client) -> list[str]:

@@ -2,7 +2,7 @@
 
 from agent_cli.consulting import phrases, wording
 from agent_cli.consulting.aside import Aside
-from agent_cli.consulting.asking import Answer, Work
+from agent_cli.consulting.asking import Answer
 from agent_cli.consulting.computing import compute
 from agent_cli.consulting.evidence import Evidence
 from agent_cli.consulting.quoting import closest, quote
@@ -10,6 +10,7 @@ from agent_cli.consulting.topics import tool_overlaps, topic_of
 from agent_cli.core.errors import ModelError
 from agent_cli.core.events import Notice
 from agent_cli.documents.library import Library
+from agent_cli.model.client import Work
 
 _STRONG, _FAIR, _FAINT = 0.5, 0.3, 0.15
 # Prose that merely mentions a table's subject should not take its questions.

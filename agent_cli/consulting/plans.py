@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from agent_cli.consulting import wording
-from agent_cli.consulting.asking import Work, choose
+from agent_cli.consulting.asking import choose
 from agent_cli.consulting.conditions import Filters
 from agent_cli.consulting.evidence import Question
 from agent_cli.core.messages import Message
 from agent_cli.documents.tables.columns import Column
 from agent_cli.documents.tables.querying import identifier
 from agent_cli.documents.tables.table import Table
-from agent_cli.model.client import Client
+from agent_cli.model.client import Client, Work
 
 _FUNCTIONS = {"sum": "SUM", "average": "AVG", "max": "MAX", "min": "MIN"}
 _MAX_COLUMNS = 16
@@ -61,7 +61,7 @@ def make_plan(
     asked = wording.following(question.earlier, question.text)
     text = wording.choosing(table.name, (column.name for column in shown), asked)
     messages = [*wording.choosing_examples(), Message("user", text)]
-    chosen = yield from choose(client, wording.CHOOSE, messages, fields)
+    chosen = yield from choose(client, wording.CHOOSE, messages, fields, "query")
     if not chosen or chosen["operation"] == "unknown":
         return None
     conditions = [chosen[name] for name in wheres if chosen[name] != "none"]

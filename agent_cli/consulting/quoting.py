@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from agent_cli.consulting import phrases, wording
-from agent_cli.consulting.asking import Answer, Work, builder
+from agent_cli.consulting.asking import Answer, builder
 from agent_cli.consulting.evidence import Excerpt, Question
 from agent_cli.context.window import Build
 from agent_cli.core.messages import Message
 from agent_cli.documents.terms import key_terms, terms_of
-from agent_cli.model.client import Client
+from agent_cli.model.client import Client, Work
 
 _REPLY_TOKENS = 40
 _GROUNDED_SHARE = 0.6
@@ -35,7 +35,7 @@ def reading_request(client: Client, notes: str, question: str) -> Build:
 def quote(client: Client, question: Question, excerpts: Sequence[Excerpt]) -> Work[Answer | None]:
     notes = "\n\n".join(excerpt.text for excerpt in excerpts)
     build = reading_request(client, notes, wording.following(question.earlier, question.text))
-    reading = yield from client.ask(build, show=False, calls=False)
+    reading = yield from client.ask(build, show=False, calls=False, purpose="answer from passages")
     reply = reading.message.content.strip().partition("\n")[0]
     return _checked(reply, question, _sentences(excerpts), whole=not reading.cut_off)
 

@@ -8,13 +8,13 @@ from collections.abc import Callable, Sequence
 
 from agent_cli.consulting import wording
 from agent_cli.consulting.aside import Aside
-from agent_cli.consulting.asking import Work
 from agent_cli.consulting.desk import Desk
 from agent_cli.consulting.evidence import Evidence
-from agent_cli.core.events import CallFinished, CallStarted, Notice
-from agent_cli.core.messages import Message, ToolCall, ToolResult
+from agent_cli.core.events import Notice
+from agent_cli.core.messages import Message, ToolCall
 from agent_cli.documents.library import Library
-from agent_cli.model.client import Client
+from agent_cli.model.client import Client, Work
+from agent_cli.rounds import plan_round, run_round
 from agent_cli.tools.runner import Runner
 from agent_cli.tools.tool import Tool
 
@@ -68,7 +68,7 @@ def research(
 
 
 def is_remote(client: Client) -> bool:
-    return not client.backend.is_local or client.backend.describe(client.settings.model).remote
+    return not client.backend.is_local or client.model.remote
 
 
 def _is_plain_read(tool: Tool) -> bool:
@@ -88,18 +88,9 @@ def _carry_out(
     """Calls that no file can have prompted stand, and the ordinary turn goes on from them."""
     calls = [call for call in calls if call.name in client.tools]
     if planned := [call for call in calls if dry_run or call.name in hand_back]:
-        client.turn.calls = [ToolResult(call, "planned") for call in planned]
-        client.turn.status = "dry_run"
-        for result in client.turn.calls:
-            yield from (CallStarted(result.call), CallFinished(result))
+        yield from plan_round(client, planned)
         return True
     for message in [*messages, Message("assistant", tool_calls=tuple(calls))]:
         record(message)
-    results: list[ToolResult] = []
-    try:
-        yield from runner.run(calls, results, remote=is_remote(client))
-    finally:
-        client.turn.calls += results
-        for result in results:
-            record(Message.from_result(result))
+    yield from run_round(client, runner, [(call, None) for call in calls], record)
     return False

@@ -1,11 +1,11 @@
 """Whether a message is for the files, for a tool, or for neither."""
 
 from agent_cli.consulting import wording
-from agent_cli.consulting.asking import Work, choose
+from agent_cli.consulting.asking import choose
 from agent_cli.consulting.evidence import Question
 from agent_cli.core.messages import Message
 from agent_cli.documents.terms import terms_of
-from agent_cli.model.client import Client
+from agent_cli.model.client import Client, Work
 
 _MAX_TOOLS = 10
 _MAX_CHARACTERS = 300
@@ -23,7 +23,7 @@ def topic_of(client: Client, question: Question, overlaps: dict[str, int]) -> Wo
     tools = {name: text for name, text in _summaries(client).items() if name in nearest}
     messages = [*wording.topic_examples(tools), Message("user", question.text[:_MAX_CHARACTERS])]
     topics = [wording.RECORDS, wording.KNOWLEDGE, wording.WRITING, wording.SMALL_TALK, *tools]
-    chosen = yield from choose(client, wording.TOPIC, messages, {"topic": topics})
+    chosen = yield from choose(client, wording.TOPIC, messages, {"topic": topics}, "topic")
     return chosen["topic"] if chosen else None
 
 

@@ -19,15 +19,21 @@ def choose_strategy(client: Client, hidden: set[str]) -> Strategy:
     brief, calling = Brief(list(client.specs.values()), hidden), client.settings.calling
     if not client.tools or calling == "native":
         return Native(client, brief)
-    model = client.model
-    family = family_of(model) if "family" in client.aids else None
-    has_few_parameters = 0 < (model.parameter_count or 0) <= _SMALL_PARAMETERS
-    brief.small = has_few_parameters or bool(family and family.small)
+    family, brief.small = _family(client), is_small(client)
     if family and family.prompt and calling == "auto":
         return Trained(client, brief, family)
     if family or calling == "guided" or _cannot_call_natively(client):
         return Guided(client, brief, family and replace(Family(), small=family.small))
     return Native(client, brief)
+
+
+def is_small(client: Client) -> bool:
+    family, parameters = _family(client), client.model.parameter_count or 0
+    return 0 < parameters <= _SMALL_PARAMETERS or bool(family and family.small)
+
+
+def _family(client: Client) -> Family | None:
+    return family_of(client.model) if "family" in client.aids else None
 
 
 def _cannot_call_natively(client: Client) -> bool:
