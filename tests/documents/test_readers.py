@@ -28,6 +28,16 @@ def test_a_pdf_keeps_pages_and_loses_its_running_head():
     assert "page 3: a picture" in document.gaps[0]
 
 
+def test_a_word_broken_at_the_margin_is_whole_and_so_is_its_sentence():
+    lines = [
+        "The tenant shall keep the inside of the premises in re-",
+        "pair and shall give the landlord access on any working",
+        "day, so long as he has given a week of notice before he",
+        "comes.",
+    ]
+    assert texts("a.pdf", pdf(lines)) == [" ".join(lines).replace("- ", "")]
+
+
 def test_pdfs_can_be_read_from_many_threads():
     data = pdf(*[[f"Line {number}"] for number in range(20)])
     with ThreadPoolExecutor(4) as pool:
@@ -52,6 +62,7 @@ def test_word_headings_tables_tracked_changes_and_footers():
         document.sections[0].footer.paragraphs[0].text = "Reg. 771"
         document.styles["Heading 1"].style_id = "1"
         document.paragraphs[0]._p.style = "1"
+        document.add_comment(document.paragraphs[1].runs, "Ask Jo")
         changed = document.paragraphs[1]._p
         changed.append(parse_xml(f"<w:del {W}><w:r><w:delText>ten</w:delText></w:r></w:del>"))
         changed.append(parse_xml(f"<w:ins {W}><w:r><w:t>twelve</w:t></w:r></w:ins>"))
@@ -62,6 +73,7 @@ def test_word_headings_tables_tracked_changes_and_footers():
         Block("Days: twelve"),
         Block("Job: Oil; Price: £9; Time: 1 h"),
         Block("Reg. 771"),
+        Block("Ask Jo"),
     ]
 
 

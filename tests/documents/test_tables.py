@@ -25,6 +25,8 @@ def only(data, name="a.csv"):
     "text",
     [
         "day,item,cost\n2025-01-13,tea,1200.50\n2025-02-03,jam,7\n2025-03-04,ham,-30.25\n",
+        "```\nday,item,cost\n2025-01-13,tea,1200.50\n-----\n2025-02-03,jam,7\n"
+        "2025-03-04,ham,-30.25\n```",
         "Costs\nFrom:;May\n\nday;item;cost\n13.01.2025;tea;1.200,50 €\n\n03.02.2025;jam;7,00 €\n"
         "04.03.2025;ham;-30,25 €\nSumme;;1.177,25 €\n\nMade by Jo",
         'day,item,cost,\n1/13/25,tea,"$1,200.50",\n2/3/25,jam,$7,\n3/4/25,ham,($30.25),\n,,1177.25,',

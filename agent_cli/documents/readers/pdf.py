@@ -9,12 +9,12 @@ import pypdfium2  # type: ignore[import-untyped]
 
 from agent_cli.documents.content import Block, Document, UnreadableError
 from agent_cli.documents.readers.limits import LOCKED, MAX_PAGES, MAX_TEXT_BYTES, check_size
-from agent_cli.documents.readers.wrapping import unwrapped
+from agent_cli.documents.readers.wrapping import SOFT_HYPHEN, unwrapped
 
 # PDFium crashes if two threads are in it, even with different files.
 _PDFIUM = threading.Lock()
 # Its marks for a hyphen that only broke a word at the end of a line.
-_SOFT_HYPHEN = re.compile("[\x02\ufffe](?:\r\n)?")
+_BROKEN_WORD = re.compile("[\x02\ufffe](?:\r\n)?")
 _OCR = "Run it through OCR first."
 
 
@@ -49,7 +49,7 @@ def _page_texts(data: bytes) -> tuple[list[str], list[int]]:
             )
         for number, page in enumerate(pdf, 1):
             with closing(page), closing(page.get_textpage()) as layer:
-                texts.append(_SOFT_HYPHEN.sub("", layer.get_text_range()))
+                texts.append(_BROKEN_WORD.sub(f"{SOFT_HYPHEN}\n", layer.get_text_range()))
                 if not texts[-1].strip() and pypdfium2.raw.FPDFPage_CountObjects(page):
                     scanned.append(number)
             size += len(texts[-1])

@@ -1,4 +1,4 @@
-"""Word files: the body with its tables and text boxes, then notes, headers and footers."""
+"""Word files: the body with its tables and text boxes, then notes, comments and margins."""
 
 import re
 import zipfile
@@ -12,7 +12,7 @@ from agent_cli.documents.content import Block, Document, UnreadableError, row_bl
 from agent_cli.documents.readers.limits import open_package
 
 _BODY = re.compile(r"word/document\d*\.xml")
-_MARGINS = re.compile(r"word/(footnotes|endnotes|header\d*|footer\d*)\.xml")
+_MARGINS = re.compile(r"word/(footnotes|endnotes|comments|header\d*|footer\d*)\.xml")
 _HEADING = re.compile(r"heading ?(\d)|title", re.IGNORECASE)
 _MARKS = {"tab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 # Run together, the parts of a fraction or a power would read as another number.

@@ -7,23 +7,25 @@ UNSPACED = "\u0e00-\u0eff\u3005-\u3007\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff\uf
 """The letters of scripts that put no space between words, for a character class."""
 _UNSPACED = re.compile(f"[{UNSPACED}、，）」]")
 _OPENS_ITEM = re.compile(r"[-*•・●■※]|\(?\w{1,2}[.)）、](?!\d)")
+SOFT_HYPHEN = "\xad"
 _NARROWEST_FULL_LINE = 36
 
 
 def unwrapped(lines: Sequence[str]) -> list[str]:
     if len(lines) < 2:
-        return list(lines)
+        return [line.replace(SOFT_HYPHEN, "") for line in lines]
     widths = [_width(line) for line in lines]
     # Not the widest, which may be a footer in small print.
     full = max(_NARROWEST_FULL_LINE, 0.75 * sorted(widths)[len(widths) * 9 // 10])
     paragraphs = [[lines[0]]]
     for before, width, line in zip(lines, widths, lines[1:], strict=False):
         joint = _joint(before, line.lstrip()) if width >= full else None
+        joint = "" if before.endswith(SOFT_HYPHEN) else joint
         if joint is None:
             paragraphs.append([line])
         else:
             paragraphs[-1] += [joint, line.lstrip()]
-    return ["".join(parts) for parts in paragraphs]
+    return ["".join(parts).replace(SOFT_HYPHEN, "") for parts in paragraphs]
 
 
 def _joint(before: str, line: str) -> str | None:

@@ -63,12 +63,15 @@ def regions(sheet: Sheet) -> list[Region]:
 
 
 def is_remark(row: Row, width: int, *, at_end: bool) -> bool:
-    """A lone cell of text that is a footnote or a section's title, not a record."""
+    """A lone cell of text that is a footnote, a rule or a section's title, not a record."""
     if width < 2 or len(row.filled) > 1 or not isinstance(row.parsed[row.filled[0]], str):
         return False
     text = row.text
-    return row.after_gap or (
-        at_end and bool(len(text) > _LONGEST_LABEL or re.search("[:：※*]", text))
+    is_rule = not any(map(str.isalnum, text))
+    return (
+        row.after_gap
+        or is_rule
+        or (at_end and bool(len(text) > _LONGEST_LABEL or re.search("[:：※*]", text)))
     )
 
 
