@@ -4,8 +4,8 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from agent_cli.aids.panel import Panel, Screened, note
+from agent_cli.aids.sentences import failure_sentence, result_sentence
 from agent_cli.aids.state import TurnState
-from agent_cli.aids.wording import failure_sentence, result_sentence
 from agent_cli.context.window import last_turn_start
 from agent_cli.core.errors import ModelError, ToolsUnsupportedError
 from agent_cli.core.events import AidActed, Notice, TextDelta

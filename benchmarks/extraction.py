@@ -11,7 +11,7 @@ from agent_cli.core.messages import Message, ToolCall
 from agent_cli.core.turns import Step
 from agent_cli.parsing.gate import Gate
 from agent_cli.parsing.quoted import is_quoted
-from agent_cli.parsing.reading import read_reply
+from agent_cli.parsing.replies import read_reply
 
 SPECS = {"add": ToolSpec("add", "Add.", {"type": "object", "properties": {"a": {}}})}
 AIDS = ("recovery", "coercion")

@@ -5,7 +5,7 @@ import os
 
 import pytest
 
-from agent_cli.cli.dialogue import make_dialogue
+from agent_cli.cli.setup_questions import make_dialogue
 from agent_cli.core.errors import ServerError
 from agent_cli.core.settings import Server
 from agent_cli.engine import hub, install, ports, process

@@ -7,8 +7,8 @@ from agent_cli.aids.figures import invented_figures
 from agent_cli.aids.hooks import Aid, Flag, Rewrite
 from agent_cli.aids.labels import INTENT
 from agent_cli.aids.numbers import unsourced_figures
+from agent_cli.aids.sentences import failure_sentence, result_sentence
 from agent_cli.aids.values import asked_fields, codes_in, is_mentioned, scalars, stems
-from agent_cli.aids.wording import failure_sentence, result_sentence
 from agent_cli.core.messages import Message, ToolResult
 from agent_cli.model import prompts
 from agent_cli.model.client import Work

@@ -8,7 +8,7 @@ from pydantic import BaseModel, PydanticUserError, ValidationError
 
 from agent_cli.core.errors import ConfigError, ModelError
 from agent_cli.core.turns import Turn
-from agent_cli.tools.faults import schema_check
+from agent_cli.tools.argument_faults import schema_check
 
 T = TypeVar("T")
 Schema = type[BaseModel] | dict[str, Any]

@@ -7,7 +7,7 @@ from typing import Any
 
 from agent_cli.backends import diagnosis, faults
 from agent_cli.backends.faults import Fault
-from agent_cli.backends.streams import TooLargeError
+from agent_cli.backends.response_lines import TooLargeError
 from agent_cli.core.events import TextDelta, ThinkingDelta
 from agent_cli.core.messages import Message, ToolCall, new_call_id
 

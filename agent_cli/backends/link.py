@@ -17,7 +17,7 @@ from agent_cli.backends.faults import Fault
 from agent_cli.backends.http import CONNECT_TIMEOUT, server_client
 from agent_cli.backends.ledger import Account, Budget
 from agent_cli.backends.limiter import Limiter
-from agent_cli.backends.streams import TimedBody, TooLargeError, split_lines
+from agent_cli.backends.response_lines import TimedBody, TooLargeError, split_lines
 from agent_cli.backends.traffic import Secrets, Traffic
 from agent_cli.core.log import record
 from agent_cli.core.settings import Server

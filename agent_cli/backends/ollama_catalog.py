@@ -13,7 +13,7 @@ from agent_cli.backends.cancellation import holding
 from agent_cli.backends.draft import as_count, as_object, as_objects, as_text
 from agent_cli.backends.faults import Fault
 from agent_cli.backends.link import Json, Link, good_until
-from agent_cli.backends.names import model_hint, name_key, release_of
+from agent_cli.backends.ollama_names import model_hint, name_key, release_of
 from agent_cli.config import is_loopback
 from agent_cli.core.errors import UnknownModelError
 from agent_cli.core.settings import Sampling

@@ -19,7 +19,7 @@ from agent_cli.backends.embeddings import read_vectors, tokens_read
 from agent_cli.backends.faults import Fault
 from agent_cli.backends.ledger import Budget
 from agent_cli.backends.link import CLOSING_TIMEOUT, Exchange, Json, Link
-from agent_cli.backends.names import model_hint
+from agent_cli.backends.ollama_names import model_hint
 from agent_cli.backends.remedies import Remedy
 from agent_cli.backends.shaping import for_template
 from agent_cli.config import is_loopback

@@ -5,8 +5,8 @@ import sqlite3
 import threading
 from pathlib import Path
 
+from agent_cli.batch.csv_rows import Columns
 from agent_cli.batch.rows import Row, name_of, read_rows
-from agent_cli.batch.tables import Columns
 from agent_cli.core.errors import ConfigError
 
 

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from agent_cli.batch.tables import Columns, find_header, read_records, split_lines
-from agent_cli.config.values import fold
+from agent_cli.batch.csv_rows import Columns, find_header, read_records, split_lines
+from agent_cli.config.option_rules import fold
 from agent_cli.core.errors import ConfigError
 from agent_cli.core.files import decode
 

@@ -10,7 +10,7 @@ from typing import Annotated, TextIO
 import typer
 
 from agent_cli.chat import Chat
-from agent_cli.cli.failures import describe
+from agent_cli.cli.error_messages import describe
 from agent_cli.cli.options import Options, shared
 from agent_cli.cli.output import EXIT_CODES, print_json, reserve_stdout, say
 from agent_cli.cli.startup import open_chat

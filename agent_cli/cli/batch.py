@@ -12,12 +12,12 @@ from typing import Annotated, TextIO
 import typer
 
 from agent_cli.batch.backlog import Backlog
+from agent_cli.batch.csv_rows import Columns
 from agent_cli.batch.journal import Journal, journal_path
-from agent_cli.batch.output import check_output, resume_output
+from agent_cli.batch.output_file import check_output, resume_output
 from agent_cli.batch.rows import STDIN, Row
-from agent_cli.batch.run import Batch
-from agent_cli.batch.tables import Columns
 from agent_cli.batch.tally import CutOff, Report, RowFinished, Tally
+from agent_cli.batch.workers import Batch
 from agent_cli.cli.options import Options, shared
 from agent_cli.cli.output import EXIT_CODES, print_json, reserve_stdout, say
 from agent_cli.cli.startup import choose_model, configure, open_backend, open_toolbox, warn

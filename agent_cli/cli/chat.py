@@ -13,8 +13,8 @@ from agent_cli.cli.startup import configure, open_chat, open_toolbox
 from agent_cli.context.attachments import attach
 from agent_cli.sessions.records import Setup
 from agent_cli.tools.toolbox import Toolbox
+from agent_cli.ui.repl.chat_state import State
 from agent_cli.ui.repl.read_and_act import run_repl
-from agent_cli.ui.repl.state import State
 
 
 def run(options: Options) -> None:

@@ -11,7 +11,7 @@ from agent_cli.cli.options import Options, shared
 from agent_cli.cli.output import print_json, say
 from agent_cli.core.errors import ConfigError
 from agent_cli.core.units import format_size
-from agent_cli.documents import store
+from agent_cli.documents import storage
 from agent_cli.documents.index import Index
 from agent_cli.documents.library import Library
 from agent_cli.documents.terms import Query
@@ -124,9 +124,9 @@ def forget(
     if bool(options.docs) == everything:
         raise ConfigError("Name the folder with -d PATH, or give --all.")
     # The folder itself may be gone by now.
-    named = (store.index_file(Path(path).expanduser()) for path in options.docs)
-    files = list(store.index_folder().glob("*.sqlite") if everything else named)
-    removed = sum(map(store.remove, files))
+    named = (storage.index_file(Path(path).expanduser()) for path in options.docs)
+    files = list(storage.index_folder().glob("*.sqlite") if everything else named)
+    removed = sum(map(storage.remove, files))
     say(f"Deleted {removed} {'index' if removed == 1 else 'indexes'}.")
 
 

@@ -8,7 +8,7 @@ from types import FrameType
 from typing import NoReturn
 
 from agent_cli.cli.leaving import leave
-from agent_cli.tools.process import take_over
+from agent_cli.tools.own_process import take_over
 
 
 def main() -> NoReturn:
@@ -34,7 +34,7 @@ def main() -> NoReturn:
 
 def _run(args: list[str]) -> int:
     from agent_cli.cli.app import dispatch
-    from agent_cli.cli.failures import report
+    from agent_cli.cli.error_messages import report
     from agent_cli.ui.text import tolerate_encoding
 
     tolerate_encoding()

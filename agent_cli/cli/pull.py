@@ -5,13 +5,13 @@ from typing import Annotated
 
 import typer
 
-from agent_cli.cli.dialogue import make_dialogue
 from agent_cli.cli.options import Options, shared
 from agent_cli.cli.output import say
+from agent_cli.cli.setup_questions import make_dialogue
 from agent_cli.cli.startup import configure, open_backend
 from agent_cli.core.errors import ConfigError
 from agent_cli.engine.download import download
-from agent_cli.engine.names import clean
+from agent_cli.engine.model_names import clean
 
 app = typer.Typer(add_completion=False)
 

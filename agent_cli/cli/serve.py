@@ -39,10 +39,10 @@ def serve(
     ] = 128,
 ) -> None:
     """Serve your tools and files to Open WebUI and any OpenAI client."""
-    from agent_cli.serve.app import make_app
     from agent_cli.serve.exchange import Service
     from agent_cli.serve.listening import Server, bind, take_key, url_of
     from agent_cli.serve.models import Models
+    from agent_cli.serve.routes import make_app
 
     # Start-up put off garbage collection, which a long run needs.
     gc.set_threshold(2000)

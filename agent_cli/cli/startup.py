@@ -10,9 +10,9 @@ from typing import Any
 from agent_cli.backends.base import Backend
 from agent_cli.backends.connect import connect
 from agent_cli.chat import Chat
-from agent_cli.cli.dialogue import make_dialogue
 from agent_cli.cli.options import Options
 from agent_cli.cli.output import say
+from agent_cli.cli.setup_questions import make_dialogue
 from agent_cli.config import Config, Flags, resolve
 from agent_cli.core.errors import ConfigError
 from agent_cli.core.files import read_text

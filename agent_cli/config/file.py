@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from agent_cli.config.hosts import parse_host
-from agent_cli.config.values import DOLLARS, NAME, RULES, checked, fold, suggest
+from agent_cli.config.option_rules import DOLLARS, NAME, RULES, checked, fold, suggest
 from agent_cli.core.errors import ConfigError
 from agent_cli.core.files import read_toml
 from agent_cli.core.paths import config_dir

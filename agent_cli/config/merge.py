@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 from agent_cli.config.file import Layer, config_path, read_config
 from agent_cli.config.hosts import is_loopback, parse_host, same_host, split_login
 from agent_cli.config.keys import credentials
-from agent_cli.config.values import RULES, checked, existing_paths
+from agent_cli.config.option_rules import RULES, checked, existing_paths
 from agent_cli.core.errors import ConfigError
 from agent_cli.core.settings import Sampling, Server, Settings
 

@@ -11,7 +11,7 @@ from agent_cli.consulting.evidence import Question
 from agent_cli.consulting.periods import Periods, periods_in
 from agent_cli.documents.sql import literal
 from agent_cli.documents.tables.columns import Column, Value
-from agent_cli.documents.tables.numbers import parse_number
+from agent_cli.documents.tables.number_cells import parse_number
 from agent_cli.documents.tables.querying import identifier
 from agent_cli.documents.tables.table import Table
 from agent_cli.documents.terms import key_terms, terms_of

@@ -5,7 +5,7 @@ import re
 import unicodedata
 from dataclasses import dataclass
 
-from agent_cli.documents.tables.dates import MONTHS
+from agent_cli.documents.tables.date_cells import MONTHS
 
 _NAMES = "|".join(sorted(MONTHS.keys() - {"may"}, key=len, reverse=True))
 # `may` is more often a verb.

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Literal
 
 from agent_cli.core.errors import ConfigError
 from agent_cli.core.events import Progress
-from agent_cli.documents import store, walk
+from agent_cli.documents import storage, walk
 from agent_cli.documents.terms import Query
 
 if TYPE_CHECKING:
@@ -58,12 +58,12 @@ class Index:
         self.root = Path(os.path.realpath(root))
         self.base = self.root if self.root.is_dir() else self.root.parent
         """Where paths start."""
-        self.file = store.index_file(root)
+        self.file = storage.index_file(root)
         self._connection: sqlite3.Connection | None = None
 
     @property
     def _db(self) -> sqlite3.Connection:
-        self._connection = self._connection or store.connect(self.file)
+        self._connection = self._connection or storage.connect(self.file)
         return self._connection
 
     def close(self) -> None:
@@ -76,10 +76,10 @@ class Index:
         try:
             yield from self._refresh()
         except sqlite3.Error as error:
-            if not store.is_damage(error):
+            if not storage.is_damage(error):
                 raise
             self.close()
-            store.remove(self.file)
+            storage.remove(self.file)
             yield from self._refresh()
         # From here on it sees one state, whatever another process writes.
         self._db.execute("BEGIN")
@@ -141,7 +141,7 @@ class Index:
     def _refresh(self) -> Generator[Progress, None, None]:
         self._db.rollback()
         if self.root == self.base:
-            stamps = walk.stamps(self.root, avoid=store.index_folder())
+            stamps = walk.stamps(self.root, avoid=storage.index_folder())
         else:
             stamps = {self.root.name: walk.stamp(self.root)}
         known = {os.fsdecode(p): s for p, s in self._db.execute("SELECT path, stamp FROM files")}
@@ -161,7 +161,7 @@ class Index:
         from agent_cli.documents.indexing import add_file, drop_file
 
         db, folder = self._db, Folder(self.base)
-        with store.writing(db):
+        with storage.writing(db):
             end = time.monotonic() + _BATCH_SECONDS
             while stale and time.monotonic() < end:
                 name = stale.pop()

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 
 from agent_cli.core.errors import StoreError
 from agent_cli.core.events import Progress
-from agent_cli.documents import store
+from agent_cli.documents import storage
 from agent_cli.documents.index import Hit, Index, Kind, Problem
 from agent_cli.documents.terms import Query, terms_of
 
@@ -40,12 +40,12 @@ class Library:
     def __exit__(self, kind: object, error: BaseException | None, _: TracebackType | None) -> None:
         for index in self.indexes:
             index.close()
-        if isinstance(error, sqlite3.Error) and store.is_damage(error):
+        if isinstance(error, sqlite3.Error) and storage.is_damage(error):
             for index in self.indexes:
-                store.remove(index.file)
+                storage.remove(index.file)
             raise StoreError("The index was damaged, and is now removed. Try again.") from error
         if isinstance(error, sqlite3.Error):
-            raise store.unusable(error) from error
+            raise storage.unusable(error) from error
 
     def refresh(self) -> Generator[Progress, None, None]:
         for index in self.indexes:

@@ -11,7 +11,7 @@ from typing import Any
 import httpx
 
 from agent_cli.backends.http import server_client
-from agent_cli.backends.streams import split_lines
+from agent_cli.backends.response_lines import split_lines
 from agent_cli.core.errors import ServerError, UnreachableError
 from agent_cli.core.settings import Server
 from agent_cli.engine.dialogue import Update

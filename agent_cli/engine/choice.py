@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from agent_cli.backends.base import Backend, ModelInfo
 from agent_cli.core.errors import ConfigError, UnknownModelError
-from agent_cli.engine.names import clean, hub_model
+from agent_cli.engine.model_names import clean, hub_model
 
 # About an 8B model at four bits: the most that an ordinary laptop runs well.
 COMFORTABLE_SIZE = 6_000_000_000

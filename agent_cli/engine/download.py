@@ -3,10 +3,10 @@
 from agent_cli.backends.base import Backend
 from agent_cli.core.errors import ServerError, UnreachableError
 from agent_cli.core.settings import Server
-from agent_cli.engine import conversion, library
+from agent_cli.engine import conversion, pulling
 from agent_cli.engine.choice import chat_models
 from agent_cli.engine.dialogue import Dialogue, exclusively
-from agent_cli.engine.names import hub_model
+from agent_cli.engine.model_names import hub_model
 
 FIRST_MODEL, FIRST_SIZE = "qwen2.5:1.5b", "1.0 GB"
 SECOND_MODEL, SECOND_SIZE = "hf:HuggingFaceTB/SmolLM2-1.7B-Instruct", "3.4 GB"
@@ -18,10 +18,10 @@ FIRST_PATIENCE = 15.0
 def download(server: Server, name: str, dialogue: Dialogue, *, patience: float = 60.0) -> str:
     """Return the name by which the server knows the model."""
     if source := hub_model(name):
-        from agent_cli.engine.importing import import_model
+        from agent_cli.engine.hub_import import import_model
 
         return import_model(server, source, dialogue)
-    return library.pull(server, name, dialogue, patience=patience)
+    return pulling.pull(server, name, dialogue, patience=patience)
 
 
 def get_first_model(backend: Backend, dialogue: Dialogue) -> str:

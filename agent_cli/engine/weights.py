@@ -4,7 +4,7 @@ import re
 from fnmatch import fnmatch
 
 from agent_cli.core.errors import ConfigError
-from agent_cli.engine.names import HubModel
+from agent_cli.engine.model_names import HubModel
 
 FOR_CONVERSION = (
     "config.json",

@@ -9,7 +9,7 @@ from agent_cli.core.events import Event
 from agent_cli.core.messages import Message, ToolCall, ToolResult
 from agent_cli.core.settings import Settings
 from agent_cli.core.turns import Turn
-from agent_cli.tools.faults import invented
+from agent_cli.tools.argument_faults import invented
 from agent_cli.tools.runner import Runner
 
 

@@ -21,7 +21,7 @@ from agent_cli.model.lessons import Lessons
 from agent_cli.parsing.coerce import bounded
 from agent_cli.parsing.gate import Gate
 from agent_cli.parsing.looping import LoopWatch
-from agent_cli.parsing.reading import Reading, read_reply
+from agent_cli.parsing.replies import Reading, read_reply
 from agent_cli.tools.tool import Tool
 
 T = TypeVar("T")

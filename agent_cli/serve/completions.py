@@ -12,7 +12,7 @@ from agent_cli.core.errors import AgentError
 from agent_cli.core.messages import ToolCall
 from agent_cli.core.turns import Turn
 from agent_cli.serve.background import TASK_HEADER
-from agent_cli.serve.errors import HttpError, as_http_error, json_response
+from agent_cli.serve.error_replies import HttpError, as_http_error, json_response
 from agent_cli.serve.exchange import Exchange, Service
 from agent_cli.serve.models import Models
 from agent_cli.serve.request import read_completion

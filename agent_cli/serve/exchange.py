@@ -15,7 +15,7 @@ from agent_cli.serve.background import is_background
 from agent_cli.serve.carrying import carrying, unpacked
 from agent_cli.serve.footer import without_footer
 from agent_cli.serve.request import Completion, Function
-from agent_cli.tools.faults import Check, schema_check
+from agent_cli.tools.argument_faults import Check, schema_check
 from agent_cli.tools.runner import Runner
 from agent_cli.tools.schema import flatten
 from agent_cli.tools.tool import Tool

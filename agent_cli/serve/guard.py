@@ -9,7 +9,7 @@ from collections.abc import Callable
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from agent_cli.serve.errors import HttpError
+from agent_cli.serve.error_replies import HttpError
 
 KEY_VARIABLE = "AGENT_SERVE_KEY"
 

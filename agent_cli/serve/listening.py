@@ -10,7 +10,7 @@ from types import FrameType
 import uvicorn
 from starlette.types import ASGIApp
 
-from agent_cli.config.values import fold
+from agent_cli.config.option_rules import fold
 from agent_cli.core.errors import ConfigError
 from agent_cli.serve.guard import KEY_VARIABLE
 

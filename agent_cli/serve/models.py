@@ -5,7 +5,7 @@ import threading
 from contextlib import suppress
 
 from agent_cli.backends.base import Backend
-from agent_cli.backends.names import name_key
+from agent_cli.backends.ollama_names import name_key
 from agent_cli.core.errors import AgentError, UnknownModelError
 from agent_cli.engine.choice import chat_models
 

@@ -11,7 +11,7 @@ from agent_cli.core.message_json import Json, call_to_json
 from agent_cli.core.messages import ToolResult
 from agent_cli.serve.exchange import Exchange
 from agent_cli.serve.footer import as_code, footer
-from agent_cli.serve.text import LiveText
+from agent_cli.serve.streamed_text import LiveText
 
 
 class Reply:

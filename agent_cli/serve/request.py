@@ -8,7 +8,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, TypeAdapter
 
 from agent_cli.core.message_json import FieldError, Json, validated
 from agent_cli.core.settings import Sampling, Think
-from agent_cli.serve.errors import HttpError
+from agent_cli.serve.error_replies import HttpError
 
 MAX_TOOLS = 512
 # They say who is asking or how to cache, and change no answer.

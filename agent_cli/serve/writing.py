@@ -8,7 +8,7 @@ from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
 
 from agent_cli.core.message_json import Json
-from agent_cli.serve.errors import HttpError
+from agent_cli.serve.error_replies import HttpError
 from agent_cli.serve.running import Running
 
 KEEP_ALIVE_SECONDS = 15.0

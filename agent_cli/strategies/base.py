@@ -14,7 +14,7 @@ from agent_cli.core.messages import Message, ToolCall
 from agent_cli.model import grammars, prompts
 from agent_cli.model.client import Client, Work
 from agent_cli.model.transcript import leaving_out, without_calls
-from agent_cli.parsing.reading import Reading
+from agent_cli.parsing.replies import Reading
 
 NO_OUTPUT = "(no output)"
 # A small model under a grammar may never stop.

@@ -12,7 +12,7 @@ from agent_cli.core.messages import Message
 from agent_cli.model import prompts
 from agent_cli.model.client import Work
 from agent_cli.model.transcript import with_instruction, without_calls
-from agent_cli.parsing.reading import Reading
+from agent_cli.parsing.replies import Reading
 from agent_cli.strategies.base import BrokenReplyError, Strategy
 from agent_cli.strategies.guided import Guided
 

@@ -13,7 +13,7 @@ from agent_cli.core.toolkit import POLL_SECONDS, stop_signal
 from agent_cli.tools.evaluation import Evaluation, evaluate
 from agent_cli.tools.failures import whereabouts
 from agent_cli.tools.lane import Run, StuckError, Ticket, run_here
-from agent_cli.tools.process import keep_stoppable
+from agent_cli.tools.own_process import keep_stoppable
 from agent_cli.tools.tool import Tool
 
 if TYPE_CHECKING:

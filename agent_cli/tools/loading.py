@@ -12,7 +12,7 @@ from agent_cli.tools.affinity import owning_thread
 from agent_cli.tools.entries import Entry, expand_variables, located
 from agent_cli.tools.importing import import_callable
 from agent_cli.tools.lane import Lane
-from agent_cli.tools.process import keep_stoppable
+from agent_cli.tools.own_process import keep_stoppable
 from agent_cli.tools.tool import Tool
 
 _HANDLED_HERE = ("callable", "enabled", "isolate", "settings")

@@ -9,7 +9,7 @@ from mcp import types
 
 from agent_cli.backends.base import ToolSpec
 from agent_cli.core.errors import ConfigError
-from agent_cli.tools import faults
+from agent_cli.tools import argument_faults
 from agent_cli.tools.entries import Entry
 from agent_cli.tools.mcp_connection import Connection
 from agent_cli.tools.mcp_results import value_of
@@ -112,12 +112,12 @@ def _tool(name: str, server: Connection, listed: types.Tool) -> Tool:
     )
 
 
-def _check(original: Schema, flat: Schema) -> faults.Check:
+def _check(original: Schema, flat: Schema) -> argument_faults.Check:
     try:
-        return faults.schema_check(original)
+        return argument_faults.schema_check(original)
     except ValueError:  # Such as a JavaScript pattern, which the flat form has only in words.
         try:
-            return faults.schema_check(flat)
+            return argument_faults.schema_check(flat)
         except ValueError as error:
             raise ConfigError(f"Its schema is not valid: {error}.") from error
 

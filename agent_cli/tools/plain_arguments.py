@@ -13,7 +13,7 @@ from agent_cli.tools.schema import Schema
 from agent_cli.tools.signature import Signature
 
 if TYPE_CHECKING:
-    from agent_cli.tools.arguments import Arguments
+    from agent_cli.tools.typed_arguments import Arguments
 
 _TYPES = {str: "string", int: "integer", float: "number", bool: "boolean"}
 
@@ -78,6 +78,6 @@ def _property(signature: Signature, name: str) -> Schema:
 
 
 def _full(signature: Signature, hidden: Collection[str]) -> "Arguments":
-    from agent_cli.tools.arguments import Arguments
+    from agent_cli.tools.typed_arguments import Arguments
 
     return Arguments(signature, hidden)

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any, TextIO
 
-from agent_cli.tools import process
+from agent_cli.tools import own_process
 
 _in_tool = ContextVar("in_tool", default=False)
 _install_lock = threading.Lock()
@@ -33,7 +33,7 @@ class _Switch:
 @contextmanager
 def diverted() -> Iterator[None]:
     """In this context only, stdout is stderr and stdin is empty (`exit()` closes stdin)."""
-    if not process.is_ours:
+    if not own_process.is_ours:
         yield
         return
     with _install_lock:

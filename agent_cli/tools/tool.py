@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from agent_cli.backends.base import ToolSpec
 from agent_cli.core.errors import ConfigError
 from agent_cli.core.toolkit import Approval, Review, traits_of
-from agent_cli.tools import faults
+from agent_cli.tools import argument_faults
 from agent_cli.tools.affinity import owning_thread
 from agent_cli.tools.failures import texts_in
 from agent_cli.tools.lane import Lane
@@ -27,7 +27,7 @@ class Tool:
     spec: ToolSpec
     run: Callable[[dict[str, Any]], Any] = field(repr=False)
     """Takes valid arguments, as the model gave them. It may return an awaitable."""
-    check: faults.Check = field(repr=False)
+    check: argument_faults.Check = field(repr=False)
     review: Callable[[dict[str, Any]], Review] = field(default=lambda _: Review(), repr=False)
     approval: Approval = "auto"
     timeout: float = DEFAULT_TIMEOUT
@@ -102,16 +102,16 @@ class Tool:
 
     def fault_in(self, arguments: dict[str, Any]) -> str | None:
         """Short feedback for the model on missing, invalid or invented arguments. Runs nothing."""
-        found = faults.too_deep(arguments) or [
-            *faults.invented(self.spec.parameters, arguments),
+        found = argument_faults.too_deep(arguments) or [
+            *argument_faults.invented(self.spec.parameters, arguments),
             *self.check(arguments),
         ]
-        return faults.feedback(self.name, self.spec.parameters, found) if found else None
+        return argument_faults.feedback(self.name, self.spec.parameters, found) if found else None
 
 
 def _interface(
     signature: "Signature", parameters: Schema | None, hidden: Collection[str]
-) -> tuple[Schema, faults.Check, Callable[[dict[str, Any]], dict[str, Any]]]:
+) -> tuple[Schema, argument_faults.Check, Callable[[dict[str, Any]], dict[str, Any]]]:
     """The schema that the model sees, its validator, and what turns arguments into values."""
     if parameters is None:
         from agent_cli.tools.plain_arguments import arguments_of
@@ -121,7 +121,7 @@ def _interface(
         arguments = arguments_of(signature, hidden)
         return flatten(arguments.schema), arguments.check, arguments.convert
     try:
-        check = faults.schema_check(parameters)
+        check = argument_faults.schema_check(parameters)
     except ValueError as error:
         raise ConfigError(f"`parameters` is no JSON Schema: {error}. Correct it.") from error
     if parameters.get("type", "object") != "object":

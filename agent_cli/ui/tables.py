@@ -24,7 +24,7 @@ def print_table(
     texts = [[_cell(value) for value in row] for row in [headers, *rows]]
     flush_right = [header in right for header in headers]
     if can_draw(stream):
-        from agent_cli.ui.markdown.table import lay_out
+        from agent_cli.ui.markdown.table_layout import lay_out
 
         spans = [[[(cell, "")] for cell in row] for row in texts]
         aligns = ["right" if flush else "left" for flush in flush_right]

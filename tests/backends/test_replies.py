@@ -5,7 +5,7 @@ import pytest
 
 from agent_cli.backends.base import ToolSpec
 from agent_cli.backends.openai_draft import OpenAIDraft
-from agent_cli.backends.streams import TooLargeError, split_lines
+from agent_cli.backends.response_lines import TooLargeError, split_lines
 from agent_cli.core.errors import ServerError
 from agent_cli.core.events import Notice, TextDelta
 from agent_cli.core.messages import Message, ToolCall

@@ -7,7 +7,7 @@ from contextlib import closing
 import pytest
 
 from agent_cli.batch.backlog import Backlog
-from agent_cli.batch.tables import Columns
+from agent_cli.batch.csv_rows import Columns
 from agent_cli.core.errors import ConfigError
 
 PLAIN = "東京\u2028の天気\n{braces} and [brackets]\n"

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from agent_cli.core.errors import ConfigError, StoreError
-from agent_cli.documents import index, indexing, store
+from agent_cli.documents import index, indexing, storage
 from agent_cli.documents.content import Block
 from agent_cli.documents.library import Library
 from agent_cli.documents.passages import passages_of
@@ -110,9 +110,9 @@ def test_a_heap_of_photos_does_not_hide_a_damaged_file(folder):
 def test_an_old_or_damaged_index_is_rebuilt(folder, harm):
     found("jam", folder)
     if harm == "garbage":
-        store.index_file(folder).write_bytes(b"not a database" * 99)
+        storage.index_file(folder).write_bytes(b"not a database" * 99)
     else:
-        with closing(sqlite3.connect(store.index_file(folder))) as db:
+        with closing(sqlite3.connect(storage.index_file(folder))) as db:
             db.executescript("DELETE FROM passages; PRAGMA user_version = 7")
     assert found("jam", folder) == [("costs.csv", None)]
 

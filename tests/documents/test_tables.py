@@ -4,7 +4,7 @@ import io
 import pytest
 
 from agent_cli.documents.readers import read_document
-from agent_cli.documents.tables.dates import parse_date
+from agent_cli.documents.tables.date_cells import parse_date
 from agent_cli.documents.tables.table import find_tables
 from tests.documents.samples import workbook
 

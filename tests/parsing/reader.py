@@ -5,7 +5,7 @@ from agent_cli.core.events import Retrying, TextDelta
 from agent_cli.core.messages import Message
 from agent_cli.core.turns import Step
 from agent_cli.parsing.gate import Gate
-from agent_cli.parsing.reading import read_reply
+from agent_cli.parsing.replies import read_reply
 from agent_cli.tools.tool import Tool
 from tests.talk import TOOLS
 

@@ -1,9 +1,9 @@
 import pytest
 
 from agent_cli import CallStarted, Retrying, StepStarted, TextDelta, ToolCall
-from agent_cli.serve.errors import HttpError
+from agent_cli.serve.error_replies import HttpError
 from agent_cli.serve.footer import as_code
-from agent_cli.serve.text import LiveText
+from agent_cli.serve.streamed_text import LiveText
 
 RETRY, STEP, CALL = Retrying("lost", 0, 1), StepStarted(2, None), CallStarted(ToolCall("add"))
 SEND = None

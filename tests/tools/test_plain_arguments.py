@@ -4,10 +4,10 @@ from typing import Literal, Optional
 
 import pytest
 
-from agent_cli.tools.arguments import Arguments
 from agent_cli.tools.plain_arguments import PlainArguments, arguments_of
 from agent_cli.tools.schema import flatten
 from agent_cli.tools.signature import Signature
+from agent_cli.tools.typed_arguments import Arguments
 from tests.scripted import ScriptedServer, call
 
 KINDS = [str, int, float, bool, Literal["a", "晴れ"], int | None, Optional[str]]  # noqa: UP045

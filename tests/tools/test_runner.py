@@ -86,7 +86,7 @@ def test_any_failure_becomes_a_result(error, text, is_async):
 
 
 def test_a_tool_gets_neither_stdout_nor_stdin(capsys, monkeypatch):
-    monkeypatch.setattr("agent_cli.tools.process.is_ours", True)
+    monkeypatch.setattr("agent_cli.tools.own_process.is_ours", True)
 
     async def noisy():
         print("noise")

@@ -11,9 +11,9 @@ import pytest
 from agent_cli.cli.chat import _restore
 from agent_cli.cli.options import Options
 from agent_cli.cli.startup import open_chat
+from agent_cli.ui.repl.chat_state import State
 from agent_cli.ui.repl.commands import COMMANDS
 from agent_cli.ui.repl.read_and_act import handle
-from agent_cli.ui.repl.state import State
 from tests.scripted import MODEL, Fail, Say, ScriptedServer, call
 
 

@@ -12,7 +12,7 @@ from agent_cli.ui.tables import print_table
 from agent_cli.ui.text import printable, strip_controls
 from agent_cli.ui.trace import make_trace
 from agent_cli.ui.trace.panels import PanelTrace
-from agent_cli.ui.trace.plain import PlainAnswer, Trace
+from agent_cli.ui.trace.plain_lines import PlainAnswer, Trace
 from tests.terminal import Terminal
 
 CALL = ToolCall("get_weather", {"city": "東京", "unit": "celsius"})

@@ -106,6 +106,6 @@ def _parse(text: str, suffix: str) -> Document:
         from agent_cli.documents.readers.delimited import read_delimited
 
         return read_delimited(text)
-    from agent_cli.documents.readers.plain import read_plain
+    from agent_cli.documents.readers.plain_text import read_plain
 
     return read_plain(text, markdown=suffix in (".md", ".markdown"))

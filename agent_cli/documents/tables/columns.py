@@ -9,8 +9,8 @@ from functools import lru_cache
 from typing import Literal
 
 from agent_cli.documents.content import Cell, cell_text
-from agent_cli.documents.tables.dates import Date, parse_date
-from agent_cli.documents.tables.numbers import Mark, Number, parse_number
+from agent_cli.documents.tables.date_cells import Date, parse_date
+from agent_cli.documents.tables.number_cells import Mark, Number, parse_number
 
 Value = str | int | float | None
 Parsed = Number | Date | str | None

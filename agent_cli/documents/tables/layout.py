@@ -8,8 +8,8 @@ from itertools import pairwise
 
 from agent_cli.documents.content import Cell, Sheet, cell_text
 from agent_cli.documents.tables.columns import Parsed, parse_cell
-from agent_cli.documents.tables.dates import Date
-from agent_cli.documents.tables.numbers import Number
+from agent_cli.documents.tables.date_cells import Date
+from agent_cli.documents.tables.number_cells import Number
 
 _ROWS_BEFORE_HEADER = 30
 _LONGEST_LABEL = 30

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from agent_cli.documents.content import Sheet, cell_text, labelled
 from agent_cli.documents.tables.columns import Column, Value, decimal_mark, typed_column
 from agent_cli.documents.tables.layout import Region, regions
-from agent_cli.documents.tables.numbers import Mark
+from agent_cli.documents.tables.number_cells import Mark
 from agent_cli.documents.tables.totals import sort_rows
 
 MAX_COLUMNS = 1000

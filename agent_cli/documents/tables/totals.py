@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
 from agent_cli.documents.tables.layout import Row, is_remark
-from agent_cli.documents.tables.numbers import Mark, Number
+from agent_cli.documents.tables.number_cells import Mark, Number
 
 _WORDS = r"(?:grand ?|sub[- ]?)?totals?|totale|totaal|sum|summe|gesamt\w*|summa|average|mean"
 _UNSPACED_WORDS = "総?合計|小計|総計|累計|平均|总计|합계"

@@ -4,7 +4,7 @@ import re
 
 from rich.cells import cell_len, set_cell_size
 
-from agent_cli.ui.markdown import inline, table
+from agent_cli.ui.markdown import inline, table_layout
 from agent_cli.ui.markdown.code import Highlighter
 from agent_cli.ui.markdown.flow import Flow
 from agent_cli.ui.markdown.spans import Span, to_ansi, width_of
@@ -136,7 +136,7 @@ class Renderer:
     def _end_table(self) -> None:
         lines, self._table = self._table, []
         if lines:
-            self._emit(table.render(lines, self.width) or lines)
+            self._emit(table_layout.render(lines, self.width) or lines)
 
     def _rule(self, label: str = "") -> None:
         start = f"── {label} " if label else ""

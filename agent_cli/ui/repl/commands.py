@@ -7,13 +7,13 @@ import unicodedata
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
-from agent_cli.backends.names import short_name
+from agent_cli.backends.ollama_names import short_name
 from agent_cli.core.errors import ConfigError
 from agent_cli.ui.repl import docs_command
 from agent_cli.ui.repl import session_commands as session
 from agent_cli.ui.repl import setup_commands as setup
 from agent_cli.ui.repl import turn_commands as turn
-from agent_cli.ui.repl.state import State
+from agent_cli.ui.repl.chat_state import State
 from agent_cli.ui.tables import print_table
 
 Choices = Callable[[State, list[str]], Iterable[str]]

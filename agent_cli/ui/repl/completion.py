@@ -8,8 +8,8 @@ from prompt_toolkit.completion import CompleteEvent, Completer, Completion, Path
 from prompt_toolkit.document import Document
 
 from agent_cli.core.errors import AgentError
+from agent_cli.ui.repl.chat_state import State
 from agent_cli.ui.repl.commands import BY_NAME, COMMANDS
-from agent_cli.ui.repl.state import State
 
 _MENTION = re.compile(r"(?<![A-Za-z0-9_.+-])[@＠]((?:\\ |[^\s@])*)$")
 _DOCS_PATH = re.compile(r"\s*/docs +(?:add +|(?=[.~/]))(.*)$", re.IGNORECASE)

@@ -7,7 +7,7 @@ import unicodedata
 from collections.abc import Iterable
 
 from agent_cli.core.errors import ConfigError
-from agent_cli.ui.repl.state import State
+from agent_cli.ui.repl.chat_state import State
 from agent_cli.ui.say import say
 from agent_cli.ui.text import one_line, with_tilde
 

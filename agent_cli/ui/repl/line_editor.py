@@ -16,8 +16,8 @@ from prompt_toolkit.styles import Style
 
 from agent_cli.ui import keyboard
 from agent_cli.ui.edit_line import make_output
+from agent_cli.ui.repl.chat_state import State
 from agent_cli.ui.repl.completion import ChatCompleter
-from agent_cli.ui.repl.state import State
 from agent_cli.ui.repl.typed_history import TypedHistory
 from agent_cli.ui.saved_chats import CONTINUATION, PROMPT
 from agent_cli.ui.text import columns, one_line, wants_colour

@@ -10,8 +10,8 @@ from agent_cli.core import log
 from agent_cli.core.errors import AgentError, ModelError, ServerError
 from agent_cli.ui.piped import PipedLines
 from agent_cli.ui.repl import commands
+from agent_cli.ui.repl.chat_state import State
 from agent_cli.ui.repl.session_commands import recall
-from agent_cli.ui.repl.state import State
 from agent_cli.ui.saved_chats import PROMPT
 from agent_cli.ui.say import say
 from agent_cli.ui.text import can_draw, count, one_line, with_tilde

@@ -10,7 +10,7 @@ from agent_cli.core.errors import ConfigError, ServerError
 from agent_cli.engine.choice import named_model
 from agent_cli.sessions import export as documents
 from agent_cli.sessions.store import Store
-from agent_cli.ui.repl.state import State
+from agent_cli.ui.repl.chat_state import State
 from agent_cli.ui.saved_chats import print_messages, print_sessions
 from agent_cli.ui.say import say
 from agent_cli.ui.text import count

@@ -4,7 +4,7 @@ import unicodedata
 from dataclasses import asdict, replace
 from typing import Any
 
-from agent_cli.backends.names import short_name
+from agent_cli.backends.ollama_names import short_name
 from agent_cli.config import parse_option
 from agent_cli.core.errors import ConfigError
 from agent_cli.core.settings import Settings
@@ -13,7 +13,7 @@ from agent_cli.tools.lookup import still_trusted
 from agent_cli.tools.manifest import reload_manifest
 from agent_cli.tools.toolbox import Toolbox
 from agent_cli.ui.questions import confirm
-from agent_cli.ui.repl.state import State
+from agent_cli.ui.repl.chat_state import State
 from agent_cli.ui.say import say
 from agent_cli.ui.tables import print_table
 from agent_cli.ui.text import count, printable

@@ -10,7 +10,7 @@ from agent_cli.context.window import last_turn_start
 from agent_cli.core.errors import ConfigError
 from agent_cli.core.history import mended
 from agent_cli.core.messages import Message
-from agent_cli.ui.repl.state import State
+from agent_cli.ui.repl.chat_state import State
 from agent_cli.ui.say import say
 from agent_cli.ui.text import (
     can_draw,

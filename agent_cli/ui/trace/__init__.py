@@ -4,7 +4,7 @@ import sys
 from typing import TextIO
 
 from agent_cli.ui.text import can_draw
-from agent_cli.ui.trace.plain import Answer, PlainAnswer, Trace
+from agent_cli.ui.trace.plain_lines import Answer, PlainAnswer, Trace
 
 
 def make_trace(

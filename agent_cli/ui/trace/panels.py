@@ -11,8 +11,8 @@ from agent_cli.ui.live_row import Spinner
 from agent_cli.ui.markdown.flow import wrap
 from agent_cli.ui.say import say
 from agent_cli.ui.text import columns, count, format_call, printable
-from agent_cli.ui.trace.labels import duration_label, outcome_label, steps_label
-from agent_cli.ui.trace.plain import Trace
+from agent_cli.ui.trace.captions import duration_label, outcome_label, steps_label
+from agent_cli.ui.trace.plain_lines import Trace
 
 _FOLDED_ROWS = 4
 _BORDER_CELLS = 4

@@ -8,7 +8,7 @@ from agent_cli.core.turns import Step, Turn
 from agent_cli.sessions.export import sources_line
 from agent_cli.sessions.records import kept_text
 from agent_cli.ui.text import can_draw, columns, count, format_call, printable, tint
-from agent_cli.ui.trace.labels import duration_label, outcome_label, steps_label
+from agent_cli.ui.trace.captions import duration_label, outcome_label, steps_label
 
 Line = tuple[int, str]
 """How deep it is nested, and its text."""

@@ -11,7 +11,7 @@ import pydantic
 from pydantic.fields import FieldInfo
 
 from agent_cli.core.errors import ConfigError
-from agent_cli.tools import faults
+from agent_cli.tools import argument_faults
 from agent_cli.tools.schema import Schema
 from agent_cli.tools.signature import Signature
 from agent_cli.tools.typed_dicts import admit_typed_dicts
@@ -56,7 +56,7 @@ class Arguments:
         except pydantic.ValidationError as error:
             return [_worded(detail, arguments) for detail in error.errors()]
         except Exception as error:  # A model's own validator may raise anything.
-            return [faults.invalid((), f"{type(error).__name__}: {error}")]
+            return [argument_faults.invalid((), f"{type(error).__name__}: {error}")]
         return []
 
 
@@ -81,5 +81,5 @@ def _worded(detail: Mapping[str, Any], arguments: dict[str, Any]) -> str:
             location.append(step)
             value = value[step]
     if detail["type"] == "missing":
-        return faults.missing((*location, detail["loc"][-1]))
-    return faults.invalid(location, detail["msg"].replace("Input should", "must", 1))
+        return argument_faults.missing((*location, detail["loc"][-1]))
+    return argument_faults.invalid(location, detail["msg"].replace("Input should", "must", 1))

@@ -13,7 +13,7 @@ from agent_cli.core.settings import Server
 from agent_cli.core.units import format_size
 from agent_cli.engine import api, conversion, hub, templates, weights
 from agent_cli.engine.dialogue import Dialogue, Update, engine_dir, exclusively
-from agent_cli.engine.names import HubModel
+from agent_cli.engine.model_names import HubModel
 
 # The download and Ollama's copy of it. Safetensors add a conversion and a half-size result.
 GGUF_ROOM, CONVERSION_ROOM = 2.0, 3.5

@@ -1,7 +1,7 @@
 """The text of a stream, in which nothing can be taken back."""
 
 from agent_cli.core import events
-from agent_cli.serve.errors import HttpError
+from agent_cli.serve.error_replies import HttpError
 
 
 class LiveText:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 
-from agent_cli.config.values import fold
+from agent_cli.config.option_rules import fold
 from agent_cli.core.errors import ConfigError
 
 DELIMITERS = (",", ";", "\t")

@@ -11,7 +11,7 @@ from agent_cli.engine.dialogue import Update
 from agent_cli.sessions.export import sources_line
 from agent_cli.ui import text
 from agent_cli.ui.say import say
-from agent_cli.ui.trace.labels import aid_label, duration_label, outcome_label, steps_label
+from agent_cli.ui.trace.captions import aid_label, duration_label, outcome_label, steps_label
 
 LOADING = "loading the model"
 _RESULT_LIMIT = 500

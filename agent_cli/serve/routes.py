@@ -13,7 +13,7 @@ from starlette.types import ASGIApp
 from agent_cli.core.errors import UnknownModelError
 from agent_cli.core.message_json import Json
 from agent_cli.serve.completions import Completions, Served
-from agent_cli.serve.errors import HttpError, as_http_error, json_response
+from agent_cli.serve.error_replies import HttpError, as_http_error, json_response
 from agent_cli.serve.exchange import Service
 from agent_cli.serve.guard import Guard
 from agent_cli.serve.models import Models

@@ -11,7 +11,7 @@ from typing import Any
 from agent_cli.backends.base import Backend
 from agent_cli.batch.backlog import Backlog
 from agent_cli.batch.journal import Journal
-from agent_cli.batch.output import FINISHED
+from agent_cli.batch.output_file import FINISHED
 from agent_cli.batch.replay import Round, Scribe, replay
 from agent_cli.batch.rows import Row
 from agent_cli.batch.tally import CutOff, Report, RowFinished, ends_batch
