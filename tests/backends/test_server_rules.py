@@ -272,3 +272,14 @@ def test_a_saved_chat_meets_the_rule_with_no_refusal(agent, tmp_path, rule):
     assert not any(
         isinstance(rule(body), Raw) and rule(body).status == 400 for body in server.chats
     )
+
+
+def test_a_schema_that_holds_only_after_thinking(talk):
+    def older_ollama(body):
+        return Say('{"n": 5}', thinking="hmm") if body.get("think") else "It is five."
+
+    script = {"responder": older_ollama, "capabilities": ("completion", "thinking")}
+    chat = talk(tools=(), script=script, answer_schema={"type": "object"})
+    assert chat.ask("2+3?").answer == '{"n": 5}' and "0.31.2" in chat.notices
+    assert chat.ask("And 1+4?").answer == '{"n": 5}' and not chat.notices
+    assert [body["think"] for body in chat.server.chats] == [False, True, True]

@@ -3,6 +3,8 @@
 import gzip
 import itertools
 import sqlite3
+import subprocess
+import sys
 import threading
 from contextlib import closing
 
@@ -227,3 +229,24 @@ def test_output_in_the_consoles_code_page(work, encoding, times):
     told = run_shell("cat out")
     assert told.startswith(line.strip()) and told.endswith(line.strip())
     assert "\ufffd" not in told and len(told.encode()) < 4100
+
+
+def test_no_cookie_or_key_goes_with_a_request(monkeypatch):
+    monkeypatch.setenv("AGENT_API_KEY", "s3cret")
+    pages = {"/": (302, {"Location": "/next", "Set-Cookie": "id=s3cret"}, b"")}
+    with Site(pages) as site:
+        fetch(site, "/", "/next")
+    assert len(site.seen) == 3 and not any("s3cret" in str(headers) for _, headers in site.seen)
+
+
+def test_approval_ahead_of_time_covers_a_secret_file(work):
+    (work / ".env").write_text("KEY=hunter2")
+    assert attempt(read_file, {"path": ".env"}) == ["KEY=hunter2"]
+
+
+def test_a_command_ends_with_a_killed_agent(work):
+    program = "from agent_cli.builtin.shell import run_shell; import os, sys\n"
+    program += "run_shell(sys.argv[1].format(os.getpid()))"
+    command = "(trap '' TERM HUP; sleep 600) & echo $! > pid; kill -9 {}; wait"
+    assert subprocess.run([sys.executable, "-c", program, command], check=False).returncode == -9
+    assert eventually(lambda: is_gone((work / "pid").read_text()))

@@ -47,9 +47,11 @@ def test_random_trees_of_links(work, seed):
     targets = [*links, ".", "..", "../elsewhere", "../elsewhere/a.txt", "server.pem", "sub", "no"]
     for folder in (work, work / "sub"):
         for link in links:
-            (folder / link).symlink_to(chance.choice(targets))
+            (folder / link).symlink_to(chance.choice([*targets, *[link, "../elsewhere"] * 3]))
     parts = [*links, *links, "..", "..", "..", "sub", "a.txt", "no", "elsewhere"]
     paths = ["/".join(chance.choices(parts, k=chance.randint(1, 4))) for _ in range(120)]
+    # Chance alone seldom steps back out of a loop and into another link.
+    paths = [*(f"{first}/../{second}" for first in links for second in links), *paths]
     before = beside(work)
     for path in [*paths, *(f"{path}/a.txt" for path in paths)]:
         text = outcome(read_file, path)

@@ -35,6 +35,7 @@ def test_a_server_from_start_to_death(manifest, tmp_path, home, monkeypatch, cap
         echo = toolbox.get("echo")
         assert echo.spec.parameters["properties"]["text"]["type"] == "string"
         assert "pattern" in echo.fault_in({"text": "!"})
+        assert echo.read_only
         assert run_calls(Runner(toolbox), ToolCall("echo"))[0].outcome == "refused"
         names = ("hang", "a_b", "fail", "die", "echo")
         calls = (ToolCall(name, {"text": "東京"}) for name in names)

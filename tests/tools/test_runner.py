@@ -251,3 +251,5 @@ def test_a_remote_chat_asks_once_and_always_does_not_cover_a_secret():
     results = run_calls(runner_of(read, {"approver": user}), *calls, remote=True)
     assert [result.outcome for result in results] == ["refused", "ok", "ok", "refused"]
     assert "another machine" in user.asked[0].review.concern
+    [allowed] = run_calls(runner_of(read, {"allow": ["tool"]}), call(secret=True), remote=True)
+    assert allowed.outcome == "ok"
