@@ -16,7 +16,7 @@ from agent_cli.ui.text import count, format_seconds, format_usd, one_line
 
 if TYPE_CHECKING:
     from agent_cli.serve.completions import Served
-    from agent_cli.serve.exchange import Service
+    from agent_cli.serve.served_turn import Service
 
 app = typer.Typer(add_completion=False)
 
@@ -39,10 +39,10 @@ def serve(
     ] = 128,
 ) -> None:
     """Serve your tools and files to Open WebUI and any OpenAI client."""
-    from agent_cli.serve.exchange import Service
     from agent_cli.serve.listening import Server, bind, take_key, url_of
     from agent_cli.serve.models import Models
     from agent_cli.serve.routes import make_app
+    from agent_cli.serve.served_turn import Service
 
     # Start-up put off garbage collection, which a long run needs.
     gc.set_threshold(2000)

@@ -13,11 +13,11 @@ from agent_cli.core.messages import ToolCall
 from agent_cli.core.turns import Turn
 from agent_cli.serve.background import TASK_HEADER
 from agent_cli.serve.error_replies import HttpError, as_http_error, json_response
-from agent_cli.serve.exchange import Exchange, Service
 from agent_cli.serve.models import Models
 from agent_cli.serve.request import read_completion
-from agent_cli.serve.running import running
-from agent_cli.serve.writing import Writer, stream
+from agent_cli.serve.response_writer import Writer, stream
+from agent_cli.serve.served_turn import Exchange, Service
+from agent_cli.serve.turn_thread import running
 
 MAX_BODY_BYTES = 16_000_000
 BODY_SECONDS = 60.0

@@ -9,8 +9,8 @@ from agent_cli.core import events
 from agent_cli.core.errors import IncompleteReplyError
 from agent_cli.core.message_json import Json, call_to_json
 from agent_cli.core.messages import ToolResult
-from agent_cli.serve.exchange import Exchange
 from agent_cli.serve.footer import as_code, footer
+from agent_cli.serve.served_turn import Exchange
 from agent_cli.serve.streamed_text import LiveText
 
 

@@ -14,9 +14,9 @@ from agent_cli.core.errors import UnknownModelError
 from agent_cli.core.message_json import Json
 from agent_cli.serve.completions import Completions, Served
 from agent_cli.serve.error_replies import HttpError, as_http_error, json_response
-from agent_cli.serve.exchange import Service
 from agent_cli.serve.guard import Guard
 from agent_cli.serve.models import Models
+from agent_cli.serve.served_turn import Service
 
 _ROUTES = "This server has GET /health, GET /v1/models and POST /v1/chat/completions."
 

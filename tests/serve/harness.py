@@ -9,10 +9,10 @@ from openai.lib.streaming.chat import ChatCompletionStreamState
 from agent_cli.backends.connect import connect
 from agent_cli.core.settings import Server as Upstream
 from agent_cli.core.settings import Settings
-from agent_cli.serve.exchange import Service
 from agent_cli.serve.listening import Server, bind, url_of
 from agent_cli.serve.models import Models
 from agent_cli.serve.routes import make_app
+from agent_cli.serve.served_turn import Service
 from agent_cli.tools.tool import Tool
 from agent_cli.tools.toolbox import Toolbox
 from tests.scripted import MODEL, ScriptedServer

@@ -6,8 +6,8 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, closing, suppress
 
 from agent_cli.core.events import Event
-from agent_cli.serve.exchange import Exchange
 from agent_cli.serve.reply import Reply
+from agent_cli.serve.served_turn import Exchange
 
 
 class Running:

@@ -9,7 +9,7 @@ from starlette.types import Receive, Scope, Send
 
 from agent_cli.core.message_json import Json
 from agent_cli.serve.error_replies import HttpError
-from agent_cli.serve.running import Running
+from agent_cli.serve.turn_thread import Running
 
 KEEP_ALIVE_SECONDS = 15.0
 """A cold model may be silent for minutes, and proxies drop a silent stream."""

@@ -12,7 +12,7 @@ from agent_cli.core.messages import Message, ToolCall, new_call_id
 from agent_cli.core.settings import Settings
 from agent_cli.core.turns import Turn
 from agent_cli.serve.background import is_background
-from agent_cli.serve.carrying import carrying, unpacked
+from agent_cli.serve.call_ids import carrying, unpacked
 from agent_cli.serve.footer import without_footer
 from agent_cli.serve.request import Completion, Function
 from agent_cli.tools.argument_faults import Check, schema_check
