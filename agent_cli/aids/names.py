@@ -7,6 +7,7 @@ AIDS = {
     "coercion": "Mend names and arguments where the meaning is certain.",
     "family": "Use the tool format that the model was trained on, and answer in a separate step.",
     "dates": "Tell the model today's date.",
+    "embeddings": "Search your files by meaning too, if the server has an embedding model.",
     "menu": "Offer only the relevant tools of a long menu.",
     "quotes": "Do not run a call that was copied from a file or a result.",
     "relevance": "Do not run a small model's call on a remark.",

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import ClassVar
 
 from agent_cli.backends import faults
 from agent_cli.backends.base import Request
@@ -64,7 +63,6 @@ class OllamaDraft(Draft):
 class OllamaBackend(StreamingBackend):
     chat_path = "api/chat"
     embed_path = "api/embed"
-    embed_options: ClassVar[Json] = {"truncate": False}
     draft_type = OllamaDraft
 
     def __init__(self, link: Link) -> None:

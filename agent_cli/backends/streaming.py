@@ -7,7 +7,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Generator, Iterable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import replace
-from typing import ClassVar, Protocol, Self
+from typing import Protocol, Self
 
 import httpx
 
@@ -56,7 +56,6 @@ class Catalog(Protocol):
 class StreamingBackend(ABC):
     chat_path: str
     embed_path: str
-    embed_options: ClassVar[Json] = {}
     draft_type: type[Draft]
 
     def __init__(self, link: Link, catalog: Catalog) -> None:
@@ -120,7 +119,7 @@ class StreamingBackend(ABC):
             self._link.close()
 
     def embed(self, model: str, texts: Sequence[str]) -> list[list[float]]:
-        body = {"model": model, "input": list(texts), **self.embed_options}
+        body = {"model": model, "input": list(texts)}
 
         def attempt() -> list[list[float]]:
             with self._open(self.embed_path, body) as exchange:

@@ -6,8 +6,10 @@ from dataclasses import dataclass, field, replace
 from agent_cli.consulting import wording
 from agent_cli.consulting.aside import Aside, Conversation
 from agent_cli.consulting.asking import Answer
+from agent_cli.consulting.desk import Desk
 from agent_cli.consulting.evidence import gather
 from agent_cli.consulting.guiding import Guide
+from agent_cli.consulting.meaning import Meaning
 from agent_cli.consulting.quoting import reading_request
 from agent_cli.consulting.researching import is_remote, research
 from agent_cli.context.window import last_turn_start
@@ -23,6 +25,7 @@ from agent_cli.tools.runner import Runner
 class Consultant:
     new_chat: Callable[..., Conversation]
     _warned: set[str] = field(default_factory=set)
+    _meaning: Meaning | None = None
 
     def consult(
         self,
@@ -46,13 +49,15 @@ class Consultant:
                 if warning not in self._warned:
                     self._warned.add(warning)
                     yield Notice(warning, "warning")
+            meaning = self._meaning_for(client)
+            yield from meaning.prepare(library)
             evidence = gather(library, client.typed, before)
             aside = Aside(client, self.new_chat, before)
             if not _needs_guiding(client):
                 return (
                     yield from research(
                         aside,
-                        library,
+                        Desk(library, meaning),
                         evidence,
                         runner,
                         record,
@@ -64,7 +69,7 @@ class Consultant:
             if client.typed != client.question.strip():
                 return False
             aside = replace(aside, before=_before(client.context.view(client.history)))
-            answer = yield from Guide(aside, library, evidence, dry_run=dry_run).answer()
+            answer = yield from Guide(aside, library, meaning, evidence, dry_run=dry_run).answer()
         if answer:
             yield from _deliver(aside, answer, record, dry_run=dry_run)
         return answer is not None
@@ -74,6 +79,13 @@ class Consultant:
         if _needs_guiding(client):
             client.prefill(reading_request(client, "", ""))
         return _needs_guiding(client)
+
+    def _meaning_for(self, client: Client) -> Meaning:
+        if "embeddings" in client.settings.aids_off:
+            return Meaning(client.backend, None)
+        if not self._meaning or self._meaning.backend is not client.backend:
+            self._meaning = Meaning.on(client.backend)
+        return self._meaning
 
 
 def _before(messages: list[Message]) -> list[Message]:

@@ -4,6 +4,7 @@ import re
 import threading
 from typing import Any
 
+from agent_cli.consulting.meaning import Meaning, interleaved
 from agent_cli.core.errors import ToolError
 from agent_cli.core.messages import Source
 from agent_cli.documents.index import Hit
@@ -18,8 +19,8 @@ _PART_CHARACTERS = 5000
 
 
 class Desk:
-    def __init__(self, library: Library) -> None:
-        self._library = library
+    def __init__(self, library: Library, meaning: Meaning) -> None:
+        self._library, self._meaning = library, meaning
         # A tool that timed out may still be in the index when the next call starts.
         self._lock = threading.Lock()
         self._shown: list[Hit] = []
@@ -40,7 +41,9 @@ class Desk:
         for table in tables:
             if (room := room - len(table.encode())) > 0:
                 found.append(table)
-        for at, hit in enumerate(self._library.search(query, _PASSAGES, ["prose"])):
+        by_words = self._library.search(query, _PASSAGES, ["prose"])
+        by_meaning = self._meaning.nearest(self._library, text, _PASSAGES - 1)
+        for at, hit in enumerate(interleaved(by_words, by_meaning)):
             if (room := room - len(hit.text.encode())) > 0 or not at:
                 found.append(self._show(hit))
         self.was_used |= bool(found)

@@ -113,6 +113,10 @@ def gather(library: Library, text: str, before: Sequence[Message] = ()) -> Evide
     return after if serves else alone
 
 
+def excerpts_of(hits: Sequence[Hit], question: Question) -> list[Excerpt]:
+    return [_excerpt(hit, question, question, _BEST_BYTES) for hit in hits]
+
+
 def _sourced_questions(history: Sequence[Message]) -> tuple[str, ...]:
     found: list[str] = []
     for at in range(len(history) - 1, 0, -2)[:_FOLLOW_UP_TURNS]:

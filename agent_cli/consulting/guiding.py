@@ -4,7 +4,8 @@ from agent_cli.consulting import phrases, wording
 from agent_cli.consulting.aside import Aside
 from agent_cli.consulting.asking import Answer
 from agent_cli.consulting.computing import compute
-from agent_cli.consulting.evidence import Evidence
+from agent_cli.consulting.evidence import Evidence, excerpts_of
+from agent_cli.consulting.meaning import Meaning
 from agent_cli.consulting.quoting import closest, quote
 from agent_cli.consulting.topics import tool_overlaps, topic_of
 from agent_cli.core.errors import ModelError
@@ -15,15 +16,16 @@ from agent_cli.model.client import Work
 _STRONG, _FAIR, _FAINT = 0.5, 0.3, 0.15
 # Prose that merely mentions a table's subject should not take its questions.
 _TABLE_LEAD = 0.85
+_BY_MEANING = 2
 
 
 class Guide:
     def __init__(
-        self, aside: Aside, library: Library, evidence: Evidence, *, dry_run: bool
+        self, aside: Aside, library: Library, meaning: Meaning, evidence: Evidence, *, dry_run: bool
     ) -> None:
         self._aside, self._client = aside, aside.client
         self._library, self._evidence, self._dry_run = library, evidence, dry_run
-        self._question = evidence.question
+        self._question, self._meaning = evidence.question, meaning
         self._overlaps = tool_overlaps(self._client, self._question)
 
     def answer(self) -> Work[Answer | None]:
@@ -40,6 +42,8 @@ class Guide:
         if not self._may_be_for_files(topic):
             return None
         if not tried and (found := (yield from self._find())):
+            return found
+        if topic == wording.RECORDS and (found := (yield from self._quote_by_meaning())):
             return found
         if found := closest(question, self._evidence.excerpts):
             return found
@@ -91,6 +95,15 @@ class Guide:
         if not excerpts or (
             question.names and not question.names & match.terms and match.share < _STRONG
         ):
+            return None
+        return (yield from quote(self._client, question, excerpts))
+
+    def _quote_by_meaning(self) -> Work[Answer | None]:
+        question = self._question
+        hits = self._meaning.nearest(self._library, question.text, _BY_MEANING)
+        excerpts = excerpts_of(hits, question)
+        # A second look at the same text would only be a second chance to guess.
+        if not excerpts or any(excerpts[0].text == seen.text for seen in self._evidence.excerpts):
             return None
         return (yield from quote(self._client, question, excerpts))
 

@@ -12,7 +12,6 @@ from agent_cli.consulting.desk import Desk
 from agent_cli.consulting.evidence import Evidence
 from agent_cli.core.events import Notice
 from agent_cli.core.messages import Message, ToolCall
-from agent_cli.documents.library import Library
 from agent_cli.model.client import Client, Work
 from agent_cli.rounds import plan_round, run_round
 from agent_cli.tools.runner import Runner
@@ -24,7 +23,7 @@ _MAX_BYTES, _ASSUMED_WINDOW = 8000, 8192
 
 def research(
     aside: Aside,
-    library: Library,
+    desk: Desk,
     evidence: Evidence,
     runner: Runner,
     record: Callable[[Message], None],
@@ -33,7 +32,7 @@ def research(
     hand_back: frozenset[str],
 ) -> Work[bool]:
     """Returns whether the turn is over."""
-    client, question, desk = aside.client, evidence.question, Desk(library)
+    client, question = aside.client, evidence.question
     findings = []
     if question.follows or (evidence.match.words and evidence.match.share >= _WORTH_SHOWING):
         # A byte for each token of the window takes about a quarter of it.

@@ -1,9 +1,12 @@
 """The index of one folder or file."""
 
+import heapq
 import json
+import math
 import os
 import sqlite3
 import time
+from array import array
 from collections.abc import Generator, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -88,6 +91,28 @@ class Index:
         ranked = "SELECT rowid FROM words WHERE words MATCH ? ORDER BY bm25(words) LIMIT ?"
         expression = f"{{{' '.join(kinds)}}} : ({query.expression})"
         return self._hits(f"{_SELECT} WHERE p.id IN ({ranked})", expression, limit)
+
+    def unembedded(self, model: str) -> list[Hit]:
+        """The passages of running text that have no vector from this model."""
+        done = "SELECT passage FROM vectors WHERE model = ?"
+        return self._hits(f"{_SELECT} WHERE p.kind = 'prose' AND p.id NOT IN ({done})", model)
+
+    def keep_vector(self, hit: Hit, model: str, vector: Sequence[float]) -> None:
+        self._db.rollback()
+        with storage.writing(self._db):
+            # Another process may have given the id to other text.
+            self._db.execute(
+                "REPLACE INTO vectors SELECT id, ?, ? FROM passages WHERE id = ? AND text = ?",
+                (model, array("f", vector).tobytes(), hit.id, hit.text),
+            )
+        self._db.execute("BEGIN")
+
+    def nearest(self, model: str, vector: Sequence[float], limit: int) -> list[tuple[float, Hit]]:
+        """Each with its distance."""
+        sql = "SELECT passage, vector FROM vectors WHERE model = ? AND length(vector) = ?"
+        rows = self._db.execute(sql, (model, len(array("f", vector).tobytes())))
+        best = heapq.nsmallest(limit, ((math.dist(vector, array("f", v)), at) for at, v in rows))
+        return [(far, self._hits(f"{_SELECT} WHERE p.id = ?", at)[0]) for far, at in best]
 
     def passages(self, path: str) -> list[Hit]:
         """Those of one file, in order."""

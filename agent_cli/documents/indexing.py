@@ -57,6 +57,9 @@ def drop_file(db: sqlite3.Connection, file: int, name: str) -> None:
         db.execute(
             f"INSERT INTO words (words, rowid, {kind}) VALUES ('delete', ?, ?)", (row, words)
         )
+    db.execute(
+        "DELETE FROM vectors WHERE passage IN (SELECT id FROM passages WHERE file = ?)", (file,)
+    )
     db.execute("DELETE FROM passages WHERE file = ?", (file,))
     db.execute("DELETE FROM sheets WHERE file = ?", (file,))
     db.execute("DELETE FROM files WHERE id = ?", (file,))

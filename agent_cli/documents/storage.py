@@ -15,13 +15,14 @@ from agent_cli.core.paths import cache_dir
 from agent_cli.documents.terms import TOKENIZER
 
 # Raise it when the schema, a reader or the making of terms changes.
-_FORMAT = 2
+_FORMAT = 3
 # A row is deleted from `words` by giving its terms again, and Unicode's version shapes them.
 VERSION = zlib.crc32(f"{_FORMAT} {unicodedata.unidata_version}".encode()) >> 1
 _SCHEMA = {
     "files": "(id INTEGER PRIMARY KEY, path BLOB UNIQUE, stamp, skipped, notes)",
     "passages": "(id INTEGER PRIMARY KEY, file, kind, sheet, page, heading, text)",
     "sheets": "(id INTEGER PRIMARY KEY, file, about, rows)",
+    "vectors": "(passage INTEGER PRIMARY KEY, model, vector)",
     "words": f"USING fts5(prose, cells, outline, content='', tokenize='{TOKENIZER}')",
     "vocabulary": "USING fts5vocab(words, row)",
 }
