@@ -12,7 +12,7 @@ from agent_cli.cli.startup import configure, open_backend
 from agent_cli.core.units import format_size
 from agent_cli.ui.tables import print_table
 
-HEADERS = ("Model", "Size", "Parameters", "Quantisation", "Context", "Tools", "Loaded")
+HEADERS = ("Model", "Size", "Params", "Quant", "Context", "Tools", "Loaded")
 YES_OR_NO = {True: "yes", False: "no", None: None}
 
 app = typer.Typer(add_completion=False)
@@ -30,7 +30,7 @@ def models(
     if as_json:
         print_json([_to_json(model) for model in found])
     elif found:
-        print_table(HEADERS, map(_row, found), right=("Size", "Parameters", "Context"))
+        print_table(HEADERS, map(_row, found), right=("Size", "Params", "Context"))
         if any(_has_tools(model) is False for model in found):
             say("A model without the tools capability can still call tools, by guided calling.")
     else:

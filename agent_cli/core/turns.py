@@ -77,6 +77,7 @@ class Turn:
                     "error": result.error,
                     "outcome": result.outcome,
                     "repairs": list(result.call.repairs),
+                    "added_by": result.call.added_by,
                     "seconds": result.seconds,
                     "traceback": result.traceback,
                 }

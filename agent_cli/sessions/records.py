@@ -71,7 +71,6 @@ def turn_to_json(turn: Turn) -> dict[str, Any]:
     data = turn.to_json()
     for call, result in zip(data["calls"], turn.calls, strict=True):
         call["result"] = None if result.error else kept_text(result)
-        call["added_by"] = result.call.added_by
     return data
 
 

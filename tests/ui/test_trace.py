@@ -8,6 +8,7 @@ from rich.cells import cell_len
 from agent_cli.core import events
 from agent_cli.core.messages import Source, ToolCall, ToolResult
 from agent_cli.core.turns import AidNote, Step, Turn
+from agent_cli.ui.markdown.table_layout import lay_out
 from agent_cli.ui.tables import print_table
 from agent_cli.ui.text import printable, strip_controls
 from agent_cli.ui.trace import make_trace
@@ -100,11 +101,40 @@ def test_steps_go_in_the_border_of_their_call_or_under_the_answer(capsys):
 def test_a_read_that_an_aid_made_is_one_line_unless_it_found_something(show):
     call = ToolCall("find", {"id": 7}, added_by="leads")
     started = events.CallStarted(call)
-    assert show(started, events.CallFinished(ToolResult(call, "ok", "[]", []))) == [
+    note = events.AidActed(AidNote("leads", "added", "An id is missing."))
+    assert show(note, started, events.CallFinished(ToolResult(call, "ok", "[]", []))) == [
         "[Aid] leads: tried find(id=7), and found nothing."
     ]
-    found = "".join(show(started, events.CallFinished(ToolResult(call, "ok", "0", 0))))
+    found = "".join(show(note, started, events.CallFinished(ToolResult(call, "ok", "0", 0))))
     assert (found.count("[Tool Call]"), found.count("[Tool Result]")) == (1, 1)
+    assert found.count("[Aid] leads: An id is missing.") == 1
+
+
+def test_the_reason_for_an_added_read_takes_no_row_of_its_own():
+    call = ToolCall("find", {"id": 7}, added_by="leads")
+    note = events.AidActed(AidNote("leads", "added", "長" * 90))
+    lines = panelled(note, events.CallFinished(ToolResult(call, "ok", "0", 0)))
+    assert (len(lines), set(map(cell_len, lines))) == (6, {80})
+    assert lines[2].startswith("╰─ [Aid] leads: 長") and lines[2].endswith("… ─╯")
+
+
+@pytest.mark.parametrize("quiet", [False, True])
+def test_a_flag_on_the_answer_is_a_warning(quiet):
+    flag = events.AidActed(AidNote("figures", "flagged", "No result holds 22."))
+    assert traced(flag, quiet=quiet) == ["Warning: No result holds 22."]
+
+
+def test_a_sum_of_tokens_says_when_a_step_has_no_count():
+    steps = [Step(1, output_tokens=9), Step(2)]
+    shown = panelled(*(events.StepFinished(n, step) for n, step in enumerate(steps, 1)))
+    assert shown == ["steps 1–2 · 1.00 + 2.00 s · 9+ tokens"]
+
+
+def test_the_name_of_a_row_is_never_broken():
+    name = "hf.co/someone/a-long-model:Q4"
+    rows = [[[(cell, "")] for cell in row] for row in [("Model", "Note"), (name, "word " * 9)]]
+    for width in (40, 50):
+        assert any(name in line for line in lay_out(rows, ["left", "left"], width))
 
 
 def test_text_that_is_taken_back_is_no_fault_of_the_server():

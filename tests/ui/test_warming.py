@@ -8,8 +8,10 @@ import pytest
 
 from agent_cli.cli.options import Options
 from agent_cli.cli.startup import open_chat
+from agent_cli.core.messages import ToolCall, ToolResult
 from agent_cli.core.settings import Prices
-from agent_cli.ui.repl.warming import Warmer
+from agent_cli.core.turns import Step, Turn
+from agent_cli.ui.repl.warming import Warmer, spoils_cache
 from tests.scripted import MODEL, Raw, ScriptedServer
 
 
@@ -49,6 +51,15 @@ def test_the_warm_up_sends_what_the_question_will_start_with(chat, server):
     assert warm_up["tools"] == question["tools"]
     warmer.request()
     assert shown(2) == ["reading", "warm"]
+
+
+@pytest.mark.parametrize(
+    ("purpose", "tools", "spoilt"),
+    [("answer", ("add",), False), ("answer", (), True), ("choice of tool", ("add",), True)],
+)
+def test_the_chat_is_read_again_only_after_a_request_with_another_start(purpose, tools, spoilt):
+    steps = [Step(1, purpose="calls", tools=("add",)), Step(1, purpose=purpose, tools=tools)]
+    assert spoils_cache(Turn(calls=[ToolResult(ToolCall("add"), "ok")], steps=steps)) is spoilt
 
 
 def test_a_paid_server_gets_no_request(chat, server):

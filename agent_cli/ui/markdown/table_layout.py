@@ -12,6 +12,7 @@ Cell = list[Span]
 _GAP = 2
 _NARROWEST = 12
 _BETWEEN_PAIRS = (" · ", "dim")
+_WORD = re.compile("[!-~]+")
 _DIVIDER = re.compile(r":?-+:?")
 
 
@@ -30,7 +31,10 @@ def lay_out(rows: list[list[Cell]], aligns: Sequence[str], width: int) -> list[s
     """The first row is the header."""
     header = [[(text, f"{style} bold") for text, style in cell] for cell in rows[0]]
     natural = [max(map(width_of, column)) for column in zip(*rows, strict=True)]
-    widths = _fit(natural, width - _GAP * (len(natural) - 1))
+    # The first column names the row, and a name that is broken cannot be copied.
+    names = (word for row in rows for text, _ in row[0] for word in _WORD.findall(text))
+    longest_name = max(map(len, names), default=0)
+    widths = _fit(natural, width - _GAP * (len(natural) - 1), longest_name)
     if widths is None:
         return _as_records(header, rows[1:], width)
     rule = [[("─" * size, "dim")] for size in widths]
@@ -48,10 +52,11 @@ def _alignment(divider: str) -> str:
     return "left"
 
 
-def _fit(natural: list[int], room: int) -> list[int] | None:
+def _fit(natural: list[int], room: int, first_at_least: int) -> list[int] | None:
     """Narrow the widest columns first. None where they would be too narrow to read."""
     for cap in range(max(room, _NARROWEST), _NARROWEST - 1, -1):
         widths = [min(size, cap) for size in natural]
+        widths[0] = max(widths[0], first_at_least)
         if sum(widths) <= room:
             return widths
     return None

@@ -16,7 +16,7 @@ from agent_cli.sessions.records import Setup
 from agent_cli.tools.toolbox import Toolbox
 from agent_cli.ui.mentions import mentioned_files
 from agent_cli.ui.repl.stats import Stats
-from agent_cli.ui.repl.warming import Warmer
+from agent_cli.ui.repl.warming import Warmer, spoils_cache
 from agent_cli.ui.say import say
 from agent_cli.ui.text import format_usd
 from agent_cli.ui.trace import make_trace
@@ -95,8 +95,7 @@ class State:
         for warning in toolbox.warnings:
             if warning not in warned:
                 say(warning, "warning")
-        if (turn := self.chat.last_turn) and not turn.calls and len(turn.steps) > 1:
-            # The answer came from a prompt that the next turn will not begin with.
+        if (turn := self.chat.last_turn) and spoils_cache(turn):
             self.warmer.request()
 
     def undo(self) -> list[Message]:

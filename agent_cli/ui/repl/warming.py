@@ -6,9 +6,18 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from agent_cli.chat import Chat
-from agent_cli.core.turns import Load
+from agent_cli.core.turns import Load, Turn
 
 _TRUSTED_SECONDS = 60
+_IN_THE_CHAT = ("calls", "answer")
+
+
+def spoils_cache(turn: Turn) -> bool:
+    """Whether the server has since read a prompt that the next turn will not begin with."""
+    return any(
+        not turn.calls or step.tools != turn.steps[0].tools or step.purpose not in _IN_THE_CHAT
+        for step in turn.steps[1:]
+    )
 
 
 class Warmer:

@@ -18,7 +18,9 @@ def steps_label(steps: Mapping[int, Step], *, brief: bool = False) -> str:
         parts = [f"steps {numbers[0]}–{numbers[-1]}", _latencies(taken)]
     written = [step.output_tokens for step in taken if step.output_tokens is not None]
     if written and not brief:
-        parts.append(count(sum(written), "token"))
+        # A server gives no count for a reply that we stopped.
+        is_whole = len(written) == len(taken)
+        parts.append(count(sum(written), "token") if is_whole else f"{sum(written):,}+ tokens")
         # One token has no rate: servers time the gaps between tokens.
         if len(taken) == 1 and taken[0].generation_seconds and written[0] > 1:
             parts.append(f"{written[0] / taken[0].generation_seconds:.0f} tok/s")

@@ -42,8 +42,9 @@ class PanelTrace(Trace):
     def show_step(self, number: int, step: Step) -> None:
         self._steps = {**(self._steps or {}), number: step}
 
-    def show_call(self, call: ToolCall) -> None:
+    def show_call(self, call: ToolCall, reason: str = "") -> None:
         body, footer = self._folded(format_call(call))
+        footer = footer or reason
         body.stylize("bold", 0, len(call.name))
         marks = ["added"] * bool(call.added_by) + ["repaired"] * bool(call.repairs)
         title = self._call_title(marks)
@@ -104,11 +105,13 @@ class PanelTrace(Trace):
         needs = [cell_len(label) + _TITLE_MARGIN for label in (title, footer)]
         needs += [cell_len(row) + _BORDER_CELLS for row in body.plain.split("\n")]
         self._width = min(max(self._width, *needs), columns(self.stream))
+        subtitle = Text(footer)
+        subtitle.truncate(max(self._width - _TITLE_MARGIN, 1), overflow="ellipsis")
         panel = Panel(
             body,
             title=Text(title),
             title_align="left",
-            subtitle=Text(footer) if footer else None,
+            subtitle=subtitle if footer else None,
             subtitle_align="left",
             border_style=colour,
             width=self._width,

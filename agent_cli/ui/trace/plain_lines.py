@@ -6,7 +6,7 @@ from typing import Protocol, Self, TextIO
 
 from agent_cli.core import events
 from agent_cli.core.messages import Source, ToolCall, ToolResult
-from agent_cli.core.turns import Step
+from agent_cli.core.turns import AidNote, Step
 from agent_cli.engine.dialogue import Update
 from agent_cli.sessions.export import sources_line
 from agent_cli.ui import text
@@ -66,6 +66,8 @@ class Trace:
         self._thought: list[str] = []
         self._answering = False
         self._running: list[str] = []
+        self._reason = ""
+        """Why an aid adds the read that comes next."""
         self._open_bar = ExitStack()
         self._move_bar: Update | None = None
 
@@ -97,7 +99,9 @@ class Trace:
     def show_step(self, number: int, step: Step) -> None:
         say(steps_label({number: step}), stream=self.stream)
 
-    def show_call(self, call: ToolCall) -> None:
+    def show_call(self, call: ToolCall, reason: str = "") -> None:
+        if reason:
+            self.show_aside(reason)
         self._print(f"[Tool Call] {text.format_call(call)}")
         for repair in call.repairs:
             self._print(f"  repaired: {text.one_line(repair)}")
@@ -109,12 +113,12 @@ class Trace:
 
     def show_finished(self, result: ToolResult) -> None:
         """A call with its result. One line is enough for an aid's guess that found nothing."""
-        found_nothing = result.error is not None or result.value in (None, "", [], {})
-        if result.call.added_by and found_nothing:
+        reason, self._reason = self._reason, ""
+        if result.call.added_by and result.is_fruitless:
             probe = f"tried {text.format_call(result.call)}, and found nothing."
             self.show_aside(aid_label(result.call.added_by, probe))
         else:
-            self.show_call(result.call)
+            self.show_call(result.call, reason)
             self.show_result(result)
 
     def show_aside(self, line: str) -> None:
@@ -157,6 +161,8 @@ class Trace:
         if isinstance(event, events.TurnFinished):
             # The sources belong with an answer that is on the screen.
             return self._answer is not None
+        if isinstance(event, events.AidActed):
+            return event.note.action == "flagged"
         is_warning = isinstance(event, events.Notice) and event.level == "warning"
         return is_warning or isinstance(event, events.Retrying)
 
@@ -174,7 +180,7 @@ class Trace:
             case events.Notice(message, level):
                 say(message, level, self.stream)
             case events.AidActed(note):
-                self.show_aside(aid_label(note.aid, note.text))
+                self._show_note(note)
             case events.CallStarted(call) if not call.added_by:
                 self.show_call(call)
             case events.CallFinished(result) if result.call.added_by:
@@ -183,6 +189,14 @@ class Trace:
                 self.show_result(result)
             case events.TurnFinished(turn):
                 self.show_sources(turn.sources)
+
+    def _show_note(self, note: AidNote) -> None:
+        if note.action == "flagged":
+            say(note.text, "warning", self.stream)
+        elif note.action == "added":
+            self._reason = aid_label(note.aid, note.text)
+        else:
+            self.show_aside(aid_label(note.aid, note.text))
 
     def _show_activity(self, event: events.Event) -> None:
         activity = None

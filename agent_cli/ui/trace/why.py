@@ -1,6 +1,6 @@
 """A finished turn in full: all that the trace folded, cut or left out."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import TextIO
 
 from agent_cli.core.messages import ToolResult
@@ -29,8 +29,8 @@ def print_why(turn: Turn, stream: TextIO) -> None:
 def _lines(turn: Turn) -> Iterator[Line]:
     if turn.steps:
         yield 0, f"Requests to {turn.model or 'the model'}"
-    for number, step in enumerate(turn.steps, 1):
-        yield from _step(number, step)
+    for index, step in enumerate(turn.steps):
+        yield from _step(index + 1, step, turn.steps[index - 1].tools if index else ())
     if turn.aids:
         yield 0, "Aids"
     for note in turn.aids:
@@ -47,12 +47,12 @@ def _lines(turn: Turn) -> Iterator[Line]:
         yield 1, sources_line(turn.sources)
 
 
-def _step(number: int, step: Step) -> Iterator[Line]:
+def _step(number: int, step: Step, tools_before: Sequence[str]) -> Iterator[Line]:
     yield 1, steps_label({number: step})
     facts = {
         "asked for": step.purpose,
         "prompt": step.input_tokens and count(step.input_tokens, "token"),
-        "tools": ", ".join(step.tools),
+        "tools": "the same" if step.tools and step.tools == tools_before else ", ".join(step.tools),
         "request id": step.request_id,
         "failed attempts": ", ".join(step.failed_request_ids),
         "reply": step.reply.strip(),
