@@ -82,8 +82,8 @@ def sql(
     as_json: AsJson = False,
 ) -> None:
     """Query the tables. Nothing can be written."""
+    from agent_cli.documents.querying import run_sql
     from agent_cli.documents.sql import QueryError
-    from agent_cli.documents.tables.querying import run_sql
 
     if not query.strip():
         raise ConfigError(

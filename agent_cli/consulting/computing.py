@@ -14,8 +14,8 @@ from agent_cli.core.events import CallFinished, CallStarted, Notice
 from agent_cli.core.messages import Source, ToolCall, ToolResult
 from agent_cli.documents.content import cell_text, labelled
 from agent_cli.documents.library import Library
+from agent_cli.documents.querying import Result, run_sql
 from agent_cli.documents.tables.columns import Column, Value
-from agent_cli.documents.tables.querying import Result, run_sql
 from agent_cli.documents.tables.table import Table
 from agent_cli.model.client import Client, Work
 

@@ -9,10 +9,10 @@ from dataclasses import dataclass, field
 
 from agent_cli.consulting.evidence import Question
 from agent_cli.consulting.periods import Periods, periods_in
+from agent_cli.documents.querying import identifier
 from agent_cli.documents.sql import literal
 from agent_cli.documents.tables.columns import Column, Value
 from agent_cli.documents.tables.number_cells import parse_number
-from agent_cli.documents.tables.querying import identifier
 from agent_cli.documents.tables.table import Table
 from agent_cli.documents.terms import key_terms, terms_of
 

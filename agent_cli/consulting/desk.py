@@ -9,7 +9,7 @@ from agent_cli.core.errors import ToolError
 from agent_cli.core.messages import Source
 from agent_cli.documents.index import Hit
 from agent_cli.documents.library import Library
-from agent_cli.documents.tables.querying import MAX_SECONDS, run_sql, signature
+from agent_cli.documents.querying import MAX_SECONDS, run_sql, signature
 from agent_cli.documents.tables.table import Table
 from agent_cli.documents.terms import Query, key_terms, terms_of
 from agent_cli.tools.tool import Tool

@@ -8,8 +8,8 @@ from agent_cli.consulting.asking import choose
 from agent_cli.consulting.conditions import Filters
 from agent_cli.consulting.evidence import Question
 from agent_cli.core.messages import Message
+from agent_cli.documents.querying import identifier
 from agent_cli.documents.tables.columns import Column
-from agent_cli.documents.tables.querying import identifier
 from agent_cli.documents.tables.table import Table
 from agent_cli.model.client import Client, Work
 

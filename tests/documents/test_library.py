@@ -12,8 +12,8 @@ from agent_cli.documents import index, indexing, storage
 from agent_cli.documents.content import Block
 from agent_cli.documents.library import Library
 from agent_cli.documents.passages import passages_of
+from agent_cli.documents.querying import run_sql
 from agent_cli.documents.sql import QueryError
-from agent_cli.documents.tables.querying import run_sql
 from agent_cli.documents.terms import Query
 from tests.documents.samples import pdf, workbook, write
 

@@ -12,7 +12,7 @@ from agent_cli.cli.chat import _restore
 from agent_cli.cli.options import Options
 from agent_cli.cli.startup import open_chat
 from agent_cli.ui.repl.chat_state import State
-from agent_cli.ui.repl.commands import COMMANDS
+from agent_cli.ui.repl.commands import COMMANDS, parse
 from agent_cli.ui.repl.read_and_act import handle
 from tests.scripted import MODEL, Fail, Say, ScriptedServer, call
 
@@ -143,6 +143,11 @@ def test_resume_restores_model_tools_and_history(begin, server):
     assert server.chats[-1]["model"] == "other:1b"
     begin(model=MODEL, no_tools=True)("/resume old", "Flags?")
     assert (server.chats[-1]["model"], offered(server)) == (MODEL, [])
+
+
+def test_a_bare_exit_leaves_and_a_sentence_that_starts_with_it_does_not():
+    assert {parse(line)[0].name for line in ("exit", " Quit ", "ｅｘｉｔ")} == {"exit"}
+    assert parse("exit code 3 means what?") is None
 
 
 def test_why_shows_repairs_and_rejections_after_a_resume(begin, server):

@@ -1,1 +1,1 @@
-"""Sheets as typed tables, and SQL over them."""
+"""Sheets as typed tables."""
