@@ -1,5 +1,6 @@
 """Reading the files that users write, with errors that name the file and the fix."""
 
+import math
 import re
 import tomllib
 import unicodedata
@@ -9,9 +10,7 @@ from typing import Any, NamedTuple
 from agent_cli.core.errors import ConfigError
 
 # `utf_16` needs a byte order mark. Without one, nearly any short text would pass for UTF-16.
-# Only with `ascii` in the list does the library settle for valid UTF-8 that reads well. It would
-# otherwise prefer Shift_JIS for a price list, where "€" is valid too.
-_ENCODINGS = ["ascii", "utf_8", "utf_16", "cp932", "euc_jp", "cp1252"]
+_ENCODINGS = ["utf_8", "utf_16", "cp932", "euc_jp", "cp1252"]
 
 
 class NotTextError(ConfigError):
@@ -29,25 +28,25 @@ def decode(data: bytes, name: str = "The input") -> Decoded:
     """The one way from a user's bytes to text. `name` is for the `NotTextError`."""
     from charset_normalizer import from_bytes
 
-    match = from_bytes(
+    matches = from_bytes(
         data,
         cp_isolation=_ENCODINGS,
         # The defaults misjudge, or refuse, text that has few letters beyond ASCII.
         steps=20,
-        threshold=1.0,
+        threshold=math.inf,
         # No guess at the language, by which English with some Japanese would be Windows-1252.
         language_threshold=2.0,
         # A `charset=` in the text outlives the saving of a file in another encoding.
         preemptive_behaviour=False,
-    ).best()
+    )
+    # Valid UTF-8 is hardly ever an accident, but the library ranks "€5" higher as Shift_JIS.
+    match = min(matches, key=lambda match: match.encoding != "utf_8", default=None)
     if match is None or "\0" in str(match):
         raise NotTextError(
             f"{name} is binary, or text in none of UTF-8, UTF-16 with a byte order mark, "
             "Shift_JIS, EUC-JP and Windows-1252. If it is text, save it as UTF-8."
         )
-    # So that an edit may add any letter to a file that has none beyond ASCII yet.
-    encoding = "utf_8" if match.encoding == "ascii" else match.encoding
-    return Decoded(str(match).removeprefix("\ufeff"), encoding)
+    return Decoded(str(match).removeprefix("\ufeff"), match.encoding)
 
 
 def read_data(path: Path) -> str:

@@ -1,4 +1,6 @@
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from agent_cli.core.errors import ConfigError
 from agent_cli.core.files import decode, read_data
@@ -13,6 +15,11 @@ SAMPLES = {
         "plain",
         "name,price\nLiechtenstein,€470\n",
         "name,price\nRepública del Camerún,€776\n",
+        "a,b\nx,$5\ny,€6",
+        "£5 £6 £7",
+        "a;b\n5 °C;½\n",
+        "Duë Lönö-Seçbârü",
+        "腑勘含渴",
         "é",
         "東京",
         "😀",
@@ -43,11 +50,14 @@ def test_japanese_mixed_with_latin_letters(encoding, text):
 
 
 @pytest.mark.xfail(strict=True, reason="The bytes are valid Shift_JIS too, and too few to tell.")
-@pytest.mark.parametrize(
-    ("text", "encoding"), [("Tea costs £5", "cp1252"), ("a,b\nx,$5\ny,€6", "utf_8")]
-)
-def test_a_short_text_that_two_encodings_fit(text, encoding):
-    assert decode(text.encode(encoding)) == (text, encoding)
+def test_a_short_text_that_two_encodings_fit():
+    assert decode("Tea costs £5".encode("cp1252")).text == "Tea costs £5"
+
+
+@given(st.text(st.characters(codec="utf-8", exclude_characters="\0\ufeff")))
+@settings(derandomize=True, deadline=None, database=None)
+def test_any_utf_8_is_read_as_it_is(text):
+    assert decode(text.encode()) == (text, "utf_8")
 
 
 def test_a_mark_settles_it():
