@@ -9,6 +9,7 @@ from agent_cli.core import events
 from agent_cli.core.errors import IncompleteReplyError
 from agent_cli.core.message_json import Json, call_to_json
 from agent_cli.core.messages import ToolResult
+from agent_cli.serve.carried_rounds import in_details
 from agent_cli.serve.footer import as_code, footer
 from agent_cli.serve.served_turn import Exchange
 from agent_cli.serve.streamed_text import LiveText
@@ -79,8 +80,10 @@ class Reply:
         if calls:
             listed = [{"index": index, **call} for index, call in enumerate(calls)]
             chunks.append(self._chunk({"tool_calls": listed}))
-        elif text := self._footer():
-            chunks.append(self._chunk({"content": text}))
+        else:
+            text = self._footer()
+            deltas = ({"content": text} if text else {}, in_details(self._exchange.rounds()))
+            chunks += [self._chunk(delta) for delta in deltas if delta]
         chunks.append(self._chunk({}, self._finish_reason(calls)) | {"agent": self._details()})
         if self._exchange.completion.stream_options.include_usage:
             chunks.append(self._chunk({}) | {"choices": [], "usage": self._usage()})
@@ -92,6 +95,7 @@ class Reply:
             message["tool_calls"] = calls
         else:
             message["content"] = self._exchange.turn.answer + self._footer()
+            message |= in_details(self._exchange.rounds())
         if progress := self._take_progress():
             message["reasoning_content"] = progress
         finish = self._finish_reason(calls)

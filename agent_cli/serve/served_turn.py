@@ -7,12 +7,12 @@ from typing import Any, NoReturn
 from agent_cli.backends.base import Backend, ToolSpec
 from agent_cli.chat import Chat
 from agent_cli.core.events import Event
-from agent_cli.core.message_json import FieldError, Json, messages_from_json
+from agent_cli.core.message_json import FieldError, Json
 from agent_cli.core.messages import Message, ToolCall, new_call_id
 from agent_cli.core.settings import Settings
 from agent_cli.core.turns import Turn
 from agent_cli.serve.background import is_background
-from agent_cli.serve.call_ids import carrying, unpacked
+from agent_cli.serve.carried_rounds import in_call_id, with_rounds
 from agent_cli.serve.footer import without_footer
 from agent_cli.serve.request import Completion, Function
 from agent_cli.tools.argument_faults import Check, schema_check
@@ -107,10 +107,14 @@ class Exchange:
         planned = [result.call for result in self.turn.calls if result.outcome == "planned"]
         # Some servers number each reply's calls from zero, and clients need ids that differ.
         calls = [replace(call, id=new_call_id()) for call in planned]
-        if calls and self.ran:
-            rounds = [message for message in self._recorded if message.role != "user"]
-            calls[0] = replace(calls[0], id=carrying(calls[0].id, rounds))
+        if calls and (rounds := self.rounds()):
+            calls[0] = replace(calls[0], id=in_call_id(calls[0].id, rounds))
         return calls if self.completion.parallel_tool_calls else calls[:1]
+
+    def rounds(self) -> list[Message]:
+        """This request's calls and results, if any of our tools ran."""
+        recorded = self._recorded if self.ran else ()
+        return [message for message in recorded if message.tool_calls or message.role == "tool"]
 
     def _tools(self) -> list[Tool]:
         choice = self.settings.tool_choice
@@ -135,7 +139,7 @@ class Exchange:
 
 def _conversation(given: list[Any]) -> tuple[str, list[Message]]:
     """The system prompt, and the other messages."""
-    messages = unpacked(messages_from_json(given, "messages"))
+    messages = with_rounds(given)
     system = "\n\n".join(message.content for message in messages if message.role == "system")
     others = [without_footer(message) for message in messages if message.role != "system"]
     if not any(message.role == "user" for message in others) or others[-1].role == "assistant":
