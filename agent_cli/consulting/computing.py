@@ -4,12 +4,12 @@ import json
 import time
 from dataclasses import replace
 
-from agent_cli.consulting import phrases
-from agent_cli.consulting.asking import Answer
+from agent_cli.consulting import answer_phrases
 from agent_cli.consulting.conditions import Filters, filters_for
 from agent_cli.consulting.evidence import Excerpt, Question
 from agent_cli.consulting.plans import Plan, make_plan
 from agent_cli.consulting.quoting import quote
+from agent_cli.consulting.short_requests import Answer
 from agent_cli.core.events import CallFinished, CallStarted, Notice
 from agent_cli.core.messages import Source, ToolCall, ToolResult
 from agent_cli.documents.content import cell_text, labelled
@@ -95,7 +95,7 @@ def _run(client: Client, library: Library, call: ToolCall, *, dry_run: bool) -> 
 
 
 def _described(question: Question, plan: Plan, result: Result, count: int) -> str:
-    words = phrases.for_question(question.text)
+    words = answer_phrases.for_question(question.text)
     scope = (words.some_rows if plan.conditions else words.all_rows).format(
         count=count, table=f"`{plan.table.name}`", where=f"`{' AND '.join(plan.conditions)}`"
     )

@@ -4,14 +4,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
 from agent_cli.consulting import wording
-from agent_cli.consulting.aside import Aside, Conversation
-from agent_cli.consulting.asking import Answer
-from agent_cli.consulting.desk import Desk
+from agent_cli.consulting.capable_models import is_remote, research
 from agent_cli.consulting.evidence import gather
-from agent_cli.consulting.guiding import Guide
+from agent_cli.consulting.file_tools import FileTools
 from agent_cli.consulting.meaning import Meaning
 from agent_cli.consulting.quoting import reading_request
-from agent_cli.consulting.researching import is_remote, research
+from agent_cli.consulting.short_requests import Answer
+from agent_cli.consulting.side_chat import Conversation, SideChat
+from agent_cli.consulting.small_models import Guide
 from agent_cli.context.window import last_turn_start
 from agent_cli.core.events import Notice, TextDelta
 from agent_cli.core.messages import Message
@@ -52,12 +52,12 @@ class Consultant:
             meaning = self._meaning_for(client)
             yield from meaning.prepare(library)
             evidence = gather(library, client.typed, before)
-            aside = Aside(client, self.new_chat, before)
+            side = SideChat(client, self.new_chat, before)
             if not _needs_guiding(client):
                 return (
                     yield from research(
-                        aside,
-                        Desk(library, meaning),
+                        side,
+                        FileTools(library, meaning),
                         evidence,
                         runner,
                         record,
@@ -68,10 +68,10 @@ class Consultant:
             # A question that comes with its own text is about that text.
             if client.typed != client.question.strip():
                 return False
-            aside = replace(aside, before=_before(client.context.view(client.history)))
-            answer = yield from Guide(aside, library, meaning, evidence, dry_run=dry_run).answer()
+            side = replace(side, before=_before(client.context.view(client.history)))
+            answer = yield from Guide(side, library, meaning, evidence, dry_run=dry_run).answer()
         if answer:
-            yield from _deliver(aside, answer, record, dry_run=dry_run)
+            yield from _deliver(side, answer, record, dry_run=dry_run)
         return answer is not None
 
     def warm_up(self, client: Client) -> bool:
@@ -108,12 +108,12 @@ def _disclosure(client: Client) -> list[str]:
 
 
 def _deliver(
-    aside: Aside, answer: Answer, record: Callable[[Message], None], *, dry_run: bool
+    side: SideChat, answer: Answer, record: Callable[[Message], None], *, dry_run: bool
 ) -> Work[None]:
-    client, text = aside.client, answer.text
+    client, text = side.client, answer.text
     if text and client.settings.answer_schema is not None:
         facts = [text if answer.sources else wording.NOTHING_FOUND]
-        shaped, _ = yield from replace(aside, before=()).run(
+        shaped, _ = yield from replace(side, before=()).run(
             wording.with_findings(client.question, facts)
         )
         text = shaped.answer

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from agent_cli.consulting import wording
-from agent_cli.consulting.asking import choose
 from agent_cli.consulting.conditions import Filters
 from agent_cli.consulting.evidence import Question
+from agent_cli.consulting.short_requests import choose
 from agent_cli.core.messages import Message
 from agent_cli.documents.querying import identifier
 from agent_cli.documents.tables.columns import Column

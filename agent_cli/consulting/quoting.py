@@ -5,9 +5,9 @@ import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from agent_cli.consulting import phrases, wording
-from agent_cli.consulting.asking import Answer, builder
+from agent_cli.consulting import answer_phrases, wording
 from agent_cli.consulting.evidence import Excerpt, Question
+from agent_cli.consulting.short_requests import Answer, builder
 from agent_cli.context.window import Build
 from agent_cli.core.messages import Message
 from agent_cli.documents.terms import key_terms, terms_of
@@ -46,7 +46,7 @@ def closest(question: Question, excerpts: Sequence[Excerpt]) -> Answer | None:
     match = question.match(best.terms if best else ())
     if not best or len(match.terms) < 2 or match.share < _CLOSE_SHARE:
         return None
-    return _quoted(phrases.for_question(question.text).unsure, best)
+    return _quoted(answer_phrases.for_question(question.text).unsure, best)
 
 
 def _checked(

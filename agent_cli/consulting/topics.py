@@ -1,8 +1,8 @@
 """Whether a message is for the files, for a tool, or for neither."""
 
 from agent_cli.consulting import wording
-from agent_cli.consulting.asking import choose
 from agent_cli.consulting.evidence import Question
+from agent_cli.consulting.short_requests import choose
 from agent_cli.core.messages import Message
 from agent_cli.documents.terms import terms_of
 from agent_cli.model.client import Client, Work

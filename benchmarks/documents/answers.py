@@ -17,7 +17,7 @@ from pathlib import Path
 
 from agent_cli.backends.connect import connect
 from agent_cli.chat import Chat
-from agent_cli.consulting import phrases
+from agent_cli.consulting import answer_phrases
 from agent_cli.core.errors import AgentError
 from agent_cli.core.settings import Sampling, Server, Settings
 from agent_cli.tools.lookup import default_manifest
@@ -57,7 +57,7 @@ def ask(chat, question, *, dry_run=False):
 
 
 def passes(question, turn):
-    words = phrases.for_question(question["question"])
+    words = answer_phrases.for_question(question["question"])
     if "tool" in question:
         called = [result.call.name for result in turn.calls]
         untouched = not turn.sources and turn.answer != words.not_found and not turn.error

@@ -18,7 +18,7 @@ _PASSAGES, _TABLES, _ROWS, _EXAMPLES = 4, 3, 40, 6
 _PART_CHARACTERS = 5000
 
 
-class Desk:
+class FileTools:
     def __init__(self, library: Library, meaning: Meaning) -> None:
         self._library, self._meaning = library, meaning
         # A tool that timed out may still be in the index when the next call starts.

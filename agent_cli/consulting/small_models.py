@@ -1,12 +1,12 @@
 """A small model's turn with the files. We search and decide; it is asked one thing at a time."""
 
-from agent_cli.consulting import phrases, wording
-from agent_cli.consulting.aside import Aside
-from agent_cli.consulting.asking import Answer
+from agent_cli.consulting import answer_phrases, wording
 from agent_cli.consulting.computing import compute
 from agent_cli.consulting.evidence import Evidence, excerpts_of
 from agent_cli.consulting.meaning import Meaning
 from agent_cli.consulting.quoting import closest, quote
+from agent_cli.consulting.short_requests import Answer
+from agent_cli.consulting.side_chat import SideChat
 from agent_cli.consulting.topics import tool_overlaps, topic_of
 from agent_cli.core.errors import ModelError
 from agent_cli.core.events import Notice
@@ -21,9 +21,15 @@ _BY_MEANING = 2
 
 class Guide:
     def __init__(
-        self, aside: Aside, library: Library, meaning: Meaning, evidence: Evidence, *, dry_run: bool
+        self,
+        side: SideChat,
+        library: Library,
+        meaning: Meaning,
+        evidence: Evidence,
+        *,
+        dry_run: bool,
     ) -> None:
-        self._aside, self._client = aside, aside.client
+        self._side, self._client = side, side.client
         self._library, self._evidence, self._dry_run = library, evidence, dry_run
         self._question, self._meaning = evidence.question, meaning
         self._overlaps = tool_overlaps(self._client, self._question)
@@ -52,7 +58,7 @@ class Guide:
             return None
         if (yield from self._is_for_a_tool()):
             return None
-        return Answer(phrases.for_question(question.text).not_found)
+        return Answer(answer_phrases.for_question(question.text).not_found)
 
     def _may_be_for_files(self, topic: str | None) -> bool:
         match = self._evidence.match
@@ -115,7 +121,7 @@ class Guide:
         if not tools or not is_near or client.settings.tool_choice == "none":
             return False
         try:
-            trial, _ = yield from self._aside.run(
+            trial, _ = yield from self._side.run(
                 client.question, client.tools.values(), dry_run=True, quiet=True, answer_schema=None
             )
         except ModelError:

@@ -29,7 +29,7 @@ class Conversation(Protocol):
 
 
 @dataclass(frozen=True)
-class Aside:
+class SideChat:
     client: Client
     new_chat: Callable[..., Conversation]
     """`Chat`, which lies a layer above."""

@@ -7,9 +7,9 @@ run here. A call to another tool is dropped, and the turn starts again without t
 from collections.abc import Callable, Sequence
 
 from agent_cli.consulting import wording
-from agent_cli.consulting.aside import Aside
-from agent_cli.consulting.desk import Desk
 from agent_cli.consulting.evidence import Evidence
+from agent_cli.consulting.file_tools import FileTools
+from agent_cli.consulting.side_chat import SideChat
 from agent_cli.core.events import Notice
 from agent_cli.core.messages import Message, ToolCall
 from agent_cli.model.client import Client, Work
@@ -22,8 +22,8 @@ _MAX_BYTES, _ASSUMED_WINDOW = 8000, 8192
 
 
 def research(
-    aside: Aside,
-    desk: Desk,
+    side: SideChat,
+    files: FileTools,
     evidence: Evidence,
     runner: Runner,
     record: Callable[[Message], None],
@@ -32,15 +32,15 @@ def research(
     hand_back: frozenset[str],
 ) -> Work[bool]:
     """Returns whether the turn is over."""
-    client, question = aside.client, evidence.question
+    client, question = side.client, evidence.question
     findings = []
     if question.follows or (evidence.match.words and evidence.match.share >= _WORTH_SHOWING):
         # A byte for each token of the window takes about a quarter of it.
         room = min(client.window() or _ASSUMED_WINDOW, _MAX_BYTES)
-        findings = desk.findings(f"{question.text} {question.earlier}", room)
-    tools = {tool.name: tool for tool in desk.tools()} | client.tools
+        findings = files.findings(f"{question.text} {question.earlier}", room)
+    tools = {tool.name: tool for tool in files.tools()} | client.tools
     guarded = {name for name, tool in client.tools.items() if not _is_plain_read(tool)} | hand_back
-    inner, messages = yield from aside.run(
+    inner, messages = yield from side.run(
         wording.with_findings(client.question, findings),
         tools.values(),
         hand_back=guarded,
@@ -49,7 +49,7 @@ def research(
     )
     wanted = [result.call for result in inner.calls if result.outcome == "planned"]
     if any(call.name in guarded for call in wanted):
-        if desk.was_used or any(message.sources for message in aside.before):
+        if files.was_used or any(message.sources for message in side.before):
             yield Notice("A tool was called for, so the model is asked again without the files.")
             return False
         return (
@@ -58,8 +58,8 @@ def research(
             )
         )
     client.turn.answer, client.turn.status = inner.answer, inner.status
-    if desk.was_used and not wanted:
-        client.turn.sources = list(desk.sources(client.question, inner.answer))
+    if files.was_used and not wanted:
+        client.turn.sources = list(files.sources(client.question, inner.answer))
         messages = [Message("assistant", inner.answer, sources=tuple(client.turn.sources))]
     for message in messages:
         record(message)
