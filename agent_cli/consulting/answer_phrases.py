@@ -15,6 +15,7 @@ class Phrases:
     all_rows: str
     some_rows: str
     more: str
+    only_the_start: str
 
 
 _ENGLISH = Phrases(
@@ -33,6 +34,7 @@ _ENGLISH = Phrases(
     all_rows="all {count:,} rows of {table}",
     some_rows="{count:,} of the rows of {table}, where {where}",
     more="There are more rows.",
+    only_the_start="This covers only the start of the file.",
 )
 _JAPANESE = Phrases(
     not_found="ファイルの中には見つかりませんでした。",
@@ -50,6 +52,7 @@ _JAPANESE = Phrases(
     all_rows="{table} の全{count:,}行",
     some_rows="{table} のうち {where} の{count:,}行",
     more="ほかにも行があります。",
+    only_the_start="ファイルの冒頭だけの要約です。",
 )
 
 

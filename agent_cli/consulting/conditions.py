@@ -38,6 +38,8 @@ class Filters:
     """The columns whose names the question holds letter for letter."""
     repeating: set[str] = field(default_factory=set)
     """The columns of text that can group rows."""
+    period: str = ""
+    """SQL for the month or year of a row, where the question asks by those."""
     names_table: bool = False
     unknown_terms: int = 0
     unmet: list[str] = field(default_factory=list)
@@ -71,11 +73,14 @@ def filters_for(question: Question, table: Table, rows: Sequence[Sequence[Value]
     filtered = not dated - used or _add_periods(found, periods, table, rows)
     if not filtered and dated - used - own - {"年", "月"}:
         found.unmet.append(periods.words)
+    day = next((column for column in table.columns if column.kind == "date"), None)
+    if day and periods.unit_length and own.isdisjoint(key_terms(periods.unit)):
+        found.period = f"substr({identifier(day.name)}, 1, {periods.unit_length})"
     _add_numbers(found, periods.rest, table, used | own)
     for column in found.asked:
         # Such as `Paid`, with yes and no.
         values = texts.get(column.name, [])
-        if 1 < len(values) <= _FEW_VALUES < len(rows) and all(len(v) <= 3 for v in values):
+        if 1 < len(values) <= _FEW_VALUES < len(rows) and all(map(_is_flag, values)):
             found.choices[column.name] = [NONE, *(_among(column.name, [v])[0] for v in values)]
     unknown = keys - used - own - dated
     found.unknown_terms = len(unknown)
@@ -194,6 +199,11 @@ def _add_numbers(found: Filters, text: str, table: Table, taken: set[str]) -> No
                 c for column in numeric for c in _comparisons(identifier(column.name), [value])
             )
             found.choices[f"number {digits}"] = [*options, NONE]
+
+
+def _is_flag(value: str) -> bool:
+    """Three letters, or one kanji."""
+    return len(value.encode(errors="replace")) <= 3
 
 
 def _folded(text: str) -> str:

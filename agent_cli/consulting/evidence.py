@@ -42,6 +42,8 @@ class Excerpt:
     sentences: list[str]
     match: Match = Match()
     heading: str = ""
+    passage: str = ""
+    """All that the sentences were taken from."""
 
     @property
     def text(self) -> str:
@@ -161,14 +163,16 @@ def _excerpt(hit: Hit, question: Question, sought: Question, room: int) -> Excer
             room -= size
     match = question.match([*around, *(term for at in kept for term in terms[at])])
     heading = hit.heading.rpartition(" > ")[2]
-    return Excerpt(Source(hit.path, hit.page), [parts[at] for at in sorted(kept)], match, heading)
+    shown = [parts[at] for at in sorted(kept)]
+    return Excerpt(Source(hit.path, hit.page), shown, match, heading, hit.text)
 
 
 def _best_table(
     library: Library, question: Question, hits: list[Hit]
 ) -> tuple[Table | None, Match]:
     # An outline holds no dates or numbers, but a table that has them can be filtered by them.
-    dated = list(key_terms(periods_in(question.text, datetime.date.today()).words))
+    periods = periods_in(question.text, datetime.date.today())
+    dated = list(key_terms(f"{periods.words} {periods.unit}"))
     numbers = [term for term in question.query.keys if term.isdigit() and term not in dated]
     ranked = []
     for hit, terms in zip(

@@ -21,6 +21,7 @@ _SPELLINGS = re.compile(
     r"|(?P<this_year>\bthis year\b|今年)|(?P<last_year>\blast year\b|去年|昨年)",
     re.IGNORECASE | re.ASCII,
 )
+_UNIT = re.compile(r"(?P<month>\bmonth(?:s|ly)?\b|(?<![年か])月(?!曜))|\byear(?:s|ly)?\b", re.I)
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,10 @@ class Periods:
     words: str
     """The part of the question that names them."""
     rest: str
+    unit: str
+    """A word for a month or a year that names no particular one."""
+    unit_length: int
+    """How much of an ISO date that unit covers."""
 
 
 def periods_in(text: str, today: datetime.date) -> Periods:
@@ -53,4 +58,6 @@ def periods_in(text: str, today: datetime.date) -> Periods:
             within.append(f"{int(month):02}" + (f"-{int(day):02}" if day else ""))
     words = " ".join(found[0] for found in _SPELLINGS.finditer(text))
     rest = _SPELLINGS.sub(" ", text)
-    return Periods(list(dict.fromkeys(years)), list(dict.fromkeys(within)), words, rest)
+    unit = _UNIT.search(rest)
+    grain = (unit[0], len("2025-01" if unit.lastgroup else "2025")) if unit else ("", 0)
+    return Periods(list(dict.fromkeys(years)), list(dict.fromkeys(within)), words, rest, *grain)

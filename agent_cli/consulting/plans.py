@@ -24,7 +24,8 @@ class Plan:
     operation: str = "list"
     """Also `count`, `distinct` or a key of `_FUNCTIONS`."""
     column: Column | None = None
-    group: Column | None = None
+    group: str = ""
+    """SQL for what the rows are grouped by."""
     end: str = ""
     """`max` or `min`, where the groups at that end are wanted."""
 
@@ -40,8 +41,7 @@ class Plan:
         value = forms.get(self.operation) or f"{_FUNCTIONS[self.operation]}({name})"
         if self.group:
             order = "2 NULLS LAST" if self.end == "min" else "2 DESC"
-            group = identifier(self.group.name)
-            return f"SELECT {group}, {value} {self.source} GROUP BY 1 ORDER BY {order}"
+            return f"SELECT {self.group}, {value} {self.source} GROUP BY 1 ORDER BY {order}"
         # Beside MAX or MIN, SQLite gives the other columns of the row that it came from.
         return f"SELECT {value}{', *' * (self.operation in ('max', 'min'))} {self.source}"
 
@@ -58,39 +58,49 @@ def make_plan(
     wheres = list(fields)
     fields["operation"] = ["sum", "count", "average", "max", "min", "list", "unknown"]
     fields["column"] = ["rows", *(column.name for column in shown if column.kind != "text")]
+    groups = [c.name for c in shown if c.name in filters.repeating - filters.choices.keys()]
+    fields["which"] = ["none", *groups]
     asked = wording.following(question.earlier, question.text)
-    text = wording.choosing(table.name, (column.name for column in shown), asked)
+    labels = (f"{c.name} in {c.unit}" if c.unit else c.name for c in shown)
+    text = wording.choosing(table.name, labels, asked)
     messages = [*wording.choosing_examples(), Message("user", text)]
     chosen = yield from choose(client, wording.CHOOSE, messages, fields, "query")
     if not chosen or chosen["operation"] == "unknown":
         return None
     conditions = [chosen[name] for name in wheres if chosen[name] != "none"]
     column = next((c for c in shown if c.name == chosen["column"] and c.kind != "text"), None)
-    return _settled(table, filters, conditions, chosen["operation"], column)
+    is_extreme = chosen["operation"] in ("max", "min")
+    which = next((c for c in shown if is_extreme and c.name == chosen["which"]), None)
+    return _settled(table, filters, conditions, chosen["operation"], column, which)
 
 
 def _settled(
-    table: Table, filters: Filters, conditions: list[str], operation: str, column: Column | None
+    table: Table,
+    filters: Filters,
+    conditions: list[str],
+    operation: str,
+    column: Column | None,
+    which: Column | None,
 ) -> Plan | None:
     """The columns that the question names outrank the model's choice."""
     free = [c for c in filters.asked if c.name not in filters.choices]
     compared = [c for c in free if any(x.startswith(f"{identifier(c.name)} ") for x in conditions)]
     numbers = [c for c in free if c.kind == "number" and c not in compared]
-    group = next((c for c in free if c.kind == "text" and c.name in filters.repeating), None)
+    kind = next((c for c in free if c.kind == "text" and c.name in filters.repeating), which)
+    group = filters.period or (identifier(kind.name) if kind else "")
     if operation == "list":
         return Plan(table, conditions)
     if operation == "count" and not any(c.name in filters.spelled for c in numbers):
         # Each row is one of the things that a column of unique values names.
-        return Plan(table, conditions, "distinct" if group else "count", group)
+        return Plan(table, conditions, "distinct" if kind else "count", kind, filters.period)
     if operation == "count":
         operation = "sum"
-    if not (column and column.kind == "date" and operation in ("max", "min")):
-        column = _measure(table, numbers, column)
-    if group and operation in ("max", "min") and not (column and column.kind == "date"):
+    if column and column.kind == "date" and operation in ("max", "min") and not filters.period:
+        return Plan(table, conditions, operation, column)
+    column = _measure(table, numbers, column)
+    if group and operation in ("max", "min"):
         return Plan(table, conditions, "sum" if column else "count", column, group, operation)
-    if not column:
-        return None
-    return Plan(table, conditions, operation, column, group if column.kind == "number" else None)
+    return Plan(table, conditions, operation, column, group) if column else None
 
 
 def _measure(table: Table, named: list[Column], chosen: Column | None) -> Column | None:

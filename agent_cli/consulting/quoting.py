@@ -4,12 +4,14 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 
 from agent_cli.consulting import answer_phrases, wording
 from agent_cli.consulting.evidence import Excerpt, Question
 from agent_cli.consulting.short_requests import Answer, builder
 from agent_cli.context.window import Build
 from agent_cli.core.messages import Message
+from agent_cli.documents.readers.wrapping import OPENS_ITEM
 from agent_cli.documents.terms import key_terms, terms_of
 from agent_cli.model.client import Client, Work
 
@@ -62,7 +64,8 @@ def _checked(
     known = {term for s in sentences if s.excerpt is best.excerpt for term in s.terms}
     if _VERDICT.match(reply) or not new:
         # A bare yes or no cannot be checked, so the sentence stands alone.
-        return _quoted("", best) if question.match(best.terms).share >= _CLOSE_SHARE / 2 else None
+        fits = question.match(best.terms).share >= _CLOSE_SHARE / 2 or len(new & best.terms) > 2
+        return _quoted("", best) if fits else None
     invented = new - known
     if any(re.search(r"\d", term) for term in invented):
         return None
@@ -76,11 +79,28 @@ def _checked(
 
 
 def _quoted(lead: str, sentence: _Sentence) -> Answer:
+    listing = _list_around(sentence)
+    if listing and (not lead or _holds(lead, OPENS_ITEM.sub("", sentence.text, 1).strip())):
+        return Answer("\n".join(f"> {line}" for line in listing), (sentence.excerpt.source,))
     text = sentence.text.removeprefix("- ")
     if len(text) > _LONGEST_QUOTATION:
         start = max(0, text.find(lead.rstrip(".")) - _LONGEST_QUOTATION // 2)
         text = f"{'… ' * bool(start)}{text[start : start + _LONGEST_QUOTATION]} …"
     return Answer(f"{lead}\n\n> {text}".lstrip(), (sentence.excerpt.source,))
+
+
+def _list_around(sentence: _Sentence) -> list[str]:
+    """The list that it opens or is part of, where a colon shows that the items go together."""
+    lines = sentence.excerpt.passage.splitlines() or [""]
+    start = next((at for at, line in enumerate(lines) if sentence.text in line), 0)
+    while start and _is_item(lines[start]):
+        start -= 1
+    items = list(takewhile(_is_item, lines[start + 1 :]))
+    return [lines[start], *items] if items and lines[start].endswith((":", "：")) else []
+
+
+def _is_item(line: str) -> bool:
+    return bool(OPENS_ITEM.match(line))
 
 
 def _sentences(excerpts: Sequence[Excerpt]) -> list[_Sentence]:

@@ -4,6 +4,7 @@ from agent_cli.consulting import answer_phrases, wording
 from agent_cli.consulting.computing import compute
 from agent_cli.consulting.evidence import Evidence, excerpts_of
 from agent_cli.consulting.meaning import Meaning
+from agent_cli.consulting.overview import overview
 from agent_cli.consulting.quoting import closest, quote
 from agent_cli.consulting.short_requests import Answer
 from agent_cli.consulting.side_chat import SideChat
@@ -12,6 +13,7 @@ from agent_cli.core.errors import ModelError
 from agent_cli.core.events import Notice
 from agent_cli.documents.library import Library
 from agent_cli.model.client import Work
+from agent_cli.tools.tool import Tool
 
 _STRONG, _FAIR, _FAINT = 0.5, 0.3, 0.15
 # Prose that merely mentions a table's subject should not take its questions.
@@ -37,6 +39,8 @@ class Guide:
     def answer(self) -> Work[Answer | None]:
         """None where the message is not for the files."""
         question, match = self._question, self._evidence.match
+        if found := (yield from overview(self._client, self._library, self._evidence)):
+            return found
         is_clear = (
             match.words >= (2 if question.text.endswith(("?", "？")) else 3)
             and match.share >= _STRONG
@@ -117,7 +121,11 @@ class Guide:
         """The user's tools may hold records too. A dry run shows whether one would be called."""
         client = self._client
         tools = {name: tool for name, tool in client.tools.items() if not tool.reads_local_data}
-        is_near = any(self._overlaps[name] for name in tools) or not self._evidence.match.words
+        # Ours hold no records, and are described in English, so a shared word shows their turn.
+        may_be_any = not self._question.text.isascii() or not all(map(_is_ours, tools.values()))
+        is_near = any(self._overlaps[name] for name in tools) or (
+            may_be_any and not self._evidence.match.words
+        )
         if not tools or not is_near or client.settings.tool_choice == "none":
             return False
         try:
@@ -127,3 +135,7 @@ class Guide:
         except ModelError:
             return False
         return any(result.call.name in tools for result in trial.calls)
+
+
+def _is_ours(tool: Tool) -> bool:
+    return tool.source.startswith("agent_cli.builtin")

@@ -119,6 +119,10 @@ class Index:
         where = "WHERE f.path = ? AND p.kind != 'outline' ORDER BY p.id"
         return self._hits(f"{_SELECT} {where}", os.fsencode(path))
 
+    def paths(self, limit: int) -> list[str]:
+        sql = "SELECT path FROM files WHERE skipped IS NULL LIMIT ?"
+        return [_shown(path) for (path,) in self._db.execute(sql, (limit,))]
+
     def frequencies(self, terms: Iterable[str]) -> dict[str, int]:
         """How many passages hold each."""
         sql = "SELECT total(doc) FROM vocabulary WHERE term = ?"

@@ -5,11 +5,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from agent_cli.documents.content import Block
+from agent_cli.documents.readers.wrapping import OPENS_ITEM
 
 _SHORT, _LONG = 300, 1800
 _LONGEST_TITLE = 80
 _SENTENCE_END = re.compile(
-    r"(?<=[。！？])(?![」）])|(?<=[a-z0-9)\"”%][.!?])(?<!\b[A-Z][a-z]\.) +(?=[A-Z\"“])|\n"
+    r"(?<=[。！？])(?![」）])|(?<=[a-z0-9)\"”%][.!?])(?<!\b[A-Z][a-z]\.)(?<!^\d\.)"
+    r" +(?=[A-Z\"“])|\n",
+    re.MULTILINE,
 )
 
 
@@ -22,7 +25,8 @@ class Passage:
 
 
 def passages_of(blocks: Sequence[Block]) -> Iterator[Passage]:
-    title = blocks[0].text if blocks and len(blocks[0].text) <= _LONGEST_TITLE else ""
+    first = blocks[0].text.partition("\n")[0] if blocks else ""
+    title = first if len(first) <= _LONGEST_TITLE else ""
     above: list[Block] = []
     texts: list[str] = []
     size, page = 0, None
@@ -35,7 +39,9 @@ def passages_of(blocks: Sequence[Block]) -> Iterator[Passage]:
     for block in blocks:
         for piece in _pieces(block.text):
             starts_section = block.level and not only_headings
-            if texts and (size >= _SHORT or block.page != page or starts_section):
+            # A list stays with the line that opens it.
+            is_full = size >= (_LONG if OPENS_ITEM.match(piece) and _opens_list(texts) else _SHORT)
+            if texts and (is_full or block.page != page or starts_section):
                 yield passage()
                 texts, size, only_headings = [], 0, True
             if block.level:
@@ -63,6 +69,11 @@ def gathered(lines: Iterable[str], size: int) -> Iterator[str]:
 
 def sentences(text: str) -> list[str]:
     return [sentence for part in _SENTENCE_END.split(text) if (sentence := part.strip())]
+
+
+def _opens_list(texts: list[str]) -> bool:
+    opening = next((text for text in reversed(texts) if not OPENS_ITEM.match(text)), "")
+    return opening.endswith((":", "："))
 
 
 def _pieces(text: str) -> Iterator[str]:

@@ -15,7 +15,7 @@ from agent_cli.core.paths import cache_dir
 from agent_cli.documents.terms import TOKENIZER
 
 # Raise it when the schema, a reader or the making of terms changes.
-_FORMAT = 3
+_FORMAT = 4
 # A row is deleted from `words` by giving its terms again, and Unicode's version shapes them.
 VERSION = zlib.crc32(f"{_FORMAT} {unicodedata.unidata_version}".encode()) >> 1
 _SCHEMA = {

@@ -1,11 +1,13 @@
 import datetime
 import json
+from pathlib import Path
 
 import pytest
 
 from agent_cli.consulting.periods import periods_in
 from agent_cli.core.events import Progress
 from agent_cli.core.messages import Source
+from tests.documents.samples import write
 from tests.scripted import call
 from tests.talk import add, get_order_status
 
@@ -23,8 +25,8 @@ def small(talk, shop):
     return start
 
 
-def plan(operation, column="rows", **where):
-    return json.dumps({**where, "operation": operation, "column": column})
+def plan(operation, column="rows", which="none", **where):
+    return json.dumps({**where, "operation": operation, "column": column, "which": which})
 
 
 def test_an_answer_comes_with_the_sentence_that_bears_it_out(small):
@@ -79,6 +81,8 @@ def test_a_follow_up_stays_with_its_file(small):
         ("How many bikes in the fleet jobs?", plan("count"), "19"),
         ("How many clients had fleet jobs?", plan("count"), "3"),
         ("Which client had jobs billed?", plan("min", "Billed"), "Wren College: £140.50"),
+        ("Whose jobs billed most?", plan("max", "Billed", "Client"), "Pellam Couriers: £1,210"),
+        ("Which month's jobs billed most?", plan("max", "Day"), "2025-03: £1,240"),
         ("How many jobs are paid?", plan("count", where="Paid = 'yes'"), "3"),
         (
             "When was the Wren College job?",
@@ -92,6 +96,27 @@ def test_a_table_is_computed(small, question, reply, first):
     assert turn.answer.split("\n\n")[0] == first
     assert turn.sources == [Source("jobs.csv")]
     assert [result.call.name for result in turn.calls] == ["query_tables"]
+
+
+def test_short_japanese_names_are_not_taken_for_yes_and_no(small, shop):
+    rows = "店舗,金額\n本店,5\n港店,3\n港店,4\n本店,1\n"
+    write(Path(shop[0]), {"売上.csv": rows})
+    turn = small(plan("max", "金額")).ask("売上の金額が多い店舗は？")
+    assert turn.answer.startswith("港店: 7\n")
+
+
+def test_a_list_is_quoted_whole(small, shop):
+    steps = "Before closing the workshop:\n1. Drain the compressor\n2. Lock the gate"
+    write(Path(shop[0]), {"steps.md": f"{steps}\n\nThe bins go out on Friday."})
+    turn = small("Drain the compressor").ask("What do I do before closing the workshop?")
+    assert turn.answer == "> " + steps.replace("\n", "\n> ")
+
+
+def test_a_summary_keeps_only_figures_that_the_file_holds(small):
+    chat = small('{"wants": "summary"}', "The rent is £5,925. The deposit is £800.")
+    turn = chat.ask("Summarise the lease")
+    assert (turn.answer, turn.sources) == ("The rent is £5,925.", [Source("lease.pdf")])
+    assert [step.purpose for step in turn.steps] == ["scope", "summary"]
 
 
 def test_one_row_needs_no_model(small):

@@ -58,7 +58,8 @@ class _Reader:
             elif kind != "p":
                 yield from self._blocks(element)
             elif text := _text(element):
-                yield Block(text, level=self._level(element))
+                level = self._level(element)
+                yield Block(f"- {text}" if not level and _is_listed(element) else text, level=level)
 
     def _cells(self, row: Any) -> list[str]:
         cells = []
@@ -96,6 +97,10 @@ def _nearest(parent: Any, kind: str) -> Iterator[Any]:
             yield element
         else:
             yield from _nearest(element, kind)
+
+
+def _is_listed(paragraph: Any) -> bool:
+    return paragraph.find("{*}pPr/{*}numPr") is not None
 
 
 def _text(paragraph: Any) -> str:

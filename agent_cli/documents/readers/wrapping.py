@@ -6,7 +6,7 @@ from collections.abc import Sequence
 UNSPACED = "\u0e00-\u0eff\u3005-\u3007\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff\uff66-\uff9f"
 """The letters of scripts that put no space between words, for a character class."""
 _UNSPACED = re.compile(f"[{UNSPACED}、，）」]")
-_OPENS_ITEM = re.compile(r"[-*•・●■※]|\(?\w{1,2}[.)）、](?!\d)")
+OPENS_ITEM = re.compile(r"[-*•・●■※]|\(?\w{1,2}[.)）、](?!\d)")
 SOFT_HYPHEN = "\xad"
 _NARROWEST_FULL_LINE = 36
 
@@ -35,7 +35,7 @@ def _joint(before: str, line: str) -> str | None:
         return None
     if _UNSPACED.match(last) or _UNSPACED.match(line):
         return None if line[0] in "-*•・●■※" else ""
-    if not _OPENS_ITEM.match(line) and (line[0].islower() or last.islower() or last == ","):
+    if not OPENS_ITEM.match(line) and (line[0].islower() or last.islower() or last == ","):
         return " "
     return None
 
