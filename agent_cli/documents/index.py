@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 Kind = Literal["prose", "cells", "outline"]
 """Running text; some rows of a table; a table's column names and distinct texts."""
-_BATCH_SECONDS = 0.3
+_BATCH_SECONDS = 0.7
 _SELECT = (
     "SELECT f.path, p.page, p.heading, p.text, p.sheet, p.id "
     "FROM passages p JOIN files f ON f.id = p.file"

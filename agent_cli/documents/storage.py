@@ -97,6 +97,8 @@ def _create(db: sqlite3.Connection) -> None:
         db.execute(f'DROP TABLE IF EXISTS "{name}"')
     for name, shape in _SCHEMA.items():
         db.execute(f"CREATE {'VIRTUAL ' * shape.startswith('USING')}TABLE {name} {shape}")
+    # Fewer merges while a folder is first read.
+    db.execute("INSERT INTO words (words, rank) VALUES ('automerge', 16)")
     db.execute("CREATE INDEX passages_by_file ON passages (file)")
     db.execute("CREATE INDEX sheets_by_file ON sheets (file)")
     db.execute(f"PRAGMA user_version = {VERSION}")
