@@ -45,6 +45,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--repeats", type=int, help="default: from 1 to 15, by the cost of the row")
     add("--pause", type=float, default=30, help="seconds before the question, in `cold`")
     add("--line", type=Path, action="append", help="a folder of the yardstick; repeatable")
+    add("--every", type=int, default=1, metavar="N", help="for `tasks`: only every Nth of a line")
     add("--loop", choices=LOOPS, action="append", help="for `tasks`: only this one; repeatable")
     add("--log", type=Path, help="that Ollama's stderr under OLLAMA_DEBUG=1, to count tokens read")
     add("--keep", type=Path, help="for `tasks`: keep totals in this folder, and resume from them")

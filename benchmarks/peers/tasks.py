@@ -46,7 +46,7 @@ def finished(bench: Bench, args: Namespace) -> None:
 
 
 def kept_or_run(name: str, line: Path, bench: Bench, args: Namespace) -> Totals:
-    label = f"{args.model} {line.parent.name} {line.name} {name}".replace("/", "-")
+    label = f"{args.model} {line.parent.name} {line.name} {args.every} {name}".replace("/", "-")
     kept = (args.keep or bench.folder) / f"{label}.json"
     if not kept.exists():
         kept.parent.mkdir(parents=True, exist_ok=True)
@@ -59,7 +59,7 @@ def run_line(name: str, line: Path, bench: Bench, args: Namespace) -> Totals:
     with open_loop(name, bench, args.host, args.model, line.absolute() / "tools.toml") as run:
         run(GREETING)
         log = ServerLog(args.log) if args.log else None
-        for task in read_tasks(line / "tasks.jsonl"):
+        for task in read_tasks(line / "tasks.jsonl")[:: args.every]:
             attempt = run(task)
             totals += Totals(1, attempt.passed, attempt.seconds, attempt.written)
             if log and (counts := log.read_anew()) and attempt.requests:
