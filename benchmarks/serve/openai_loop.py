@@ -97,20 +97,14 @@ def main() -> None:
     parser.add_argument("--ollama", default="http://127.0.0.1:11434")
     parser.add_argument("--scores", type=Path, metavar="FILE", help="keep scores here, and resume")
     args = parser.parse_args()
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        agent_serve(Path(folder), "--no-tools", "--host", args.ollama, "-m", args.model) as (
-            url,
-            _,
-        ),
-    ):
+    options = ["--no-tools", "--host", args.ollama, "-m", args.model]
+    with tempfile.TemporaryDirectory() as folder, agent_serve(Path(folder), *options) as (url, _):
         urls = {"direct": f"{args.ollama}/v1", "through": url}
         for side in [args.side] if args.side else urls:
             scores = score(args, side, urls[side], args.scores or Path(folder, "scores.jsonl"))
             passed, seconds = (sum(row[name] for row in scores) for name in ("passed", "seconds"))
-            print(
-                f"{args.model} {side}: {passed}/{len(scores)}, {seconds / len(scores):.1f} s each"
-            )
+            each = seconds / len(scores)
+            print(f"{args.model} {side}: {passed}/{len(scores)}, {each:.1f} s each")
 
 
 if __name__ == "__main__":
