@@ -20,11 +20,15 @@ def plain(value: object) -> str:
 
 
 def is_mentioned(value: object, texts: Iterable[str]) -> bool:
-    """As a whole word or number, whatever its case, spaces and hyphens."""
-    pieces = re.findall(r"[^\W\d_]+|\d+", plain(value)[:200].casefold())
-    whole = r"[\W_]{0,3}".join(map(re.escape, pieces))
-    pattern = re.compile(rf"(?<![a-z0-9]){whole}(?![0-9])")
-    return bool(pieces) and any(pattern.search(plain(text).casefold()) for text in texts)
+    return bool(as_written(value, texts))
+
+
+def as_written(value: object, texts: Iterable[str]) -> str | None:
+    """The value as a text spells it, whatever its case, spaces and hyphens."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", plain(value)[:200])
+    whole = r"[\W_]{0,3}".join(map(re.escape, re.findall(r"[^\W\d_]+|\d+", spaced)))
+    pattern = re.compile(rf"(?<![a-z0-9]){whole}(?![0-9])", re.IGNORECASE)
+    return next((found[0] for text in texts if (found := pattern.search(plain(text)))), None)
 
 
 def is_code(value: object) -> bool:
