@@ -64,21 +64,26 @@ class Loop:
         if choice == "none":
             state.strategy.brief.offered = []
             state.strategy = Native(self._client, state.strategy.brief)
+        return (yield from self._free_move())
+
+    def _free_move(self, *, may_be_brief: bool = True) -> Work[tuple[Message, Screened]]:
+        state, aids = self._state, self._aids
         if screened := (yield from self._proposed(None)):
             return Message("assistant"), screened
         state.hide_dead_ends()
-        if state.results and not state.model_plans:
-            message = yield from self._answer()
-        else:
-            message = yield from self._move()
+        briefly = may_be_brief and not state.results and aids.holds_answer()
+        must_answer = not state.model_plans and (state.results or state.dropped or not may_be_brief)
+        message = yield from (self._answer() if must_answer else self._move(briefly))
         if message.tool_calls:
             if screened := (yield from aids.screen(message.tool_calls)):
                 return message, screened
             if screened := (yield from self._proposed(None)):
                 return Message("assistant"), screened
-            message = yield from self._answer()
+            message, briefly = (yield from self._answer()), False
         if not self._client.shown and (screened := (yield from self._proposed(message))):
             return Message("assistant"), screened
+        if briefly and not must_answer and not (message.content and state.model_plans):
+            return (yield from self._free_move(may_be_brief=False))
         return message, []
 
     def _answer(self) -> Work[Message]:
@@ -89,22 +94,23 @@ class Loop:
     def _proposed(self, draft: Message | None) -> Work[Screened]:
         return [] if self._is_at_limit() else (yield from self._aids.propose(draft))
 
-    def _move(self) -> Work[Message]:
+    def _move(self, briefly: bool) -> Work[Message]:
         """The model's own next move. A server or model that fails natively is guided instead."""
         state, client = self._state, self._client
         if not state.strategy.brief.offered and client.settings.answer_schema is not None:
             return Message("assistant")
+        show = self._streams()
         is_native = isinstance(state.strategy, Native) and bool(state.strategy.brief.offered)
         if not is_native or client.settings.calling != "auto":
-            return (yield from state.strategy.next_move(show=self._streams()))
+            return (yield from state.strategy.next_move(show=show, briefly=briefly))
         try:
-            message = yield from state.strategy.next_move(show=self._streams())
+            message = yield from state.strategy.next_move(show=show, briefly=briefly)
         except (BrokenReplyError, ToolsUnsupportedError) as error:
             refused = isinstance(error, ToolsUnsupportedError)
             cause = "The server takes no tools" if refused else "The reply was empty or broken"
             yield note(client.turn, "calling", "switched", f"{cause}, so calls are now guided.")
             state.strategy = Guided(client, state.strategy.brief)
-            message = yield from state.strategy.next_move(show=self._streams())
+            message = yield from state.strategy.next_move(show=show, briefly=briefly)
             # One bad reply is no case against a model that has called well before.
             if refused or not client.lessons.holds("calls_natively"):
                 client.lessons.learn("needs_guiding")

@@ -16,14 +16,14 @@ from agent_cli.aids.links import (
     with_value,
 )
 from agent_cli.aids.state import TurnState
-from agent_cli.aids.values import is_code, is_mentioned, stems
+from agent_cli.aids.values import as_written, is_code, is_mentioned, names_in, stems
 from agent_cli.backends.base import ToolSpec
 from agent_cli.core.messages import Message, ToolCall, ToolResult
 from agent_cli.model import grammars
 from agent_cli.model.client import Work
 from agent_cli.tools.tool import Tool
 
-_MAX_PROBES = 5
+_MAX_PROBES = 6
 _SEARCH = ToolSpec(
     "search",
     "Search for a person, a company or a thing by name.",
@@ -60,7 +60,7 @@ class Binding(Aid):
     def _step_towards(self, call: ToolCall) -> Work[Propose | None]:
         turn, tool = self.turn, self.turn.tools[call.name]
         values = {name: call.arguments.get(name, "") for name in open_parameters(tool)}
-        seeds = [value for value in values.values() if turn.was_given(value)]
+        seeds = [s for value in values.values() if (s := as_written(value, turn.client.sources()))]
         guessed = len(seeds) < len(values)
         # What the user named must not be swapped for something that was found another way.
         pool = [r for r in turn.found if guessed or r.call.added_by or _was_given(r, seeds)]
@@ -73,9 +73,13 @@ class Binding(Aid):
         if guessed and (proposal := self._carry(call, turn.earlier_results)):
             return proposal
         lacks_code = any(wants_a_code(tool, name) for name in values)
-        if (guessed or lacks_code) and turn.small and not (proposal := self._probe(call, seeds)):
+        # The value may have been respelled, or taken with the words around it.
+        names = [n for n in names_in(turn.question) if guessed or is_mentioned(n, seeds)]
+        if proposal := self._probe(call, [*seeds, *names], itself=not lacks_code and not guessed):
+            return proposal
+        if (guessed or lacks_code) and turn.small and not names:
             seeds = yield from self._name_in_question()
-        return proposal or self._probe(call, seeds, listings=lacks_code)
+        return self._probe(call, seeds or names, listings=lacks_code)
 
     def _carry(self, call: ToolCall, results: list[ToolResult]) -> Propose | None:
         turn, tool = self.turn, self.turn.tools[call.name]
@@ -105,7 +109,7 @@ class Binding(Aid):
     ) -> Iterator[ToolCall]:
         """The user's value in each read that takes one of its kind, then reads that take none."""
         # The built-in tools supply no ids, and some would send the value to another machine.
-        own = [tool for tool in self.turn.reads if not tool.source.startswith("agent_cli.builtin")]
+        own = [tool for tool in self.turn.reads if not tool.is_builtin]
         asked = stems(f"{self.turn.question} {call.name} {' '.join(call.arguments)}")
 
         def distance(tool: Tool) -> tuple[bool, int]:
@@ -124,10 +128,12 @@ class Binding(Aid):
 
     def _name_in_question(self) -> Work[list[str]]:
         if self._name is None:
-            call = yield from self.turn.strategy.apart([_SEARCH]).one_call([_SEARCH])
+            # It would copy the value of its own call.
+            hidden = {result.call.id for result in self.turn.results}
+            call = yield from self.turn.strategy.apart([_SEARCH], hidden).one_call([_SEARCH])
             self._name = str(call.arguments.get("name", "")) if call else ""
-        return [self._name] if self.turn.was_given(self._name) else []
+        return list(filter(None, [as_written(self._name, self.turn.client.sources())]))
 
 
-def _was_given(result: ToolResult, seeds: list[object]) -> bool:
+def _was_given(result: ToolResult, seeds: list[str]) -> bool:
     return any(is_mentioned(seed, map(str, result.call.arguments.values())) for seed in seeds)

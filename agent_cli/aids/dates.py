@@ -10,4 +10,4 @@ class Dates(Aid):
     name = "dates"
 
     def system_line(self) -> str:
-        return prompts.calendar(date.today())
+        return prompts.calendar(date.today(), week=self.turn.small and not self.turn.tiny)

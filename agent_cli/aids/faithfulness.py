@@ -1,19 +1,19 @@
 """A small model's answer is held to the results: it may refuse, invent, or claim what failed."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
 from agent_cli.aids.figures import invented_figures
 from agent_cli.aids.hooks import Aid, Flag, Rewrite
-from agent_cli.aids.labels import INTENT
 from agent_cli.aids.numbers import unsourced_figures
-from agent_cli.aids.sentences import failure_sentence, result_sentence
-from agent_cli.aids.values import asked_fields, codes_in, is_mentioned, scalars, stems
+from agent_cli.aids.sentences import failure_sentence, missing_sentence, result_sentence
+from agent_cli.aids.values import asked_fields, codes_in, is_code, is_mentioned, scalars, stems
 from agent_cli.core.messages import Message, ToolResult
 from agent_cli.model import prompts
 from agent_cli.model.client import Work
 
-_UNAIDED = ("general_knowledge", "acknowledge_remark")
+_RAW_DATA = re.compile(r"""\{\s*["']\w+["']\s*:""")
 
 
 class Faithfulness(Aid):
@@ -24,19 +24,32 @@ class Faithfulness(Aid):
 
     def check_answer(self, answer: Message) -> Work[Rewrite | Flag | None]:
         turn = self.turn
+        unmet = [c for c in turn.guessed if not (turn.found and turn.tools[c.name].read_only)]
+        if unmet and not turn.stuck:
+            text = missing_sentence(unmet[0], turn.was_given, turn.question)
+            return Rewrite(replace(answer, content=text), "The call lacked a value.")
         if not self.holds_answer() or not turn.results:
             return self._undone_actions()
         yield from turn.read_messages()
         stuck = [r for r in turn.stuck if r.outcome != "rejected" or not turn.found]
         if stuck and (not turn.found or not all(self._is_read(r) for r in stuck)):
             return (yield from self._owning_up(answer, stuck))
-        if not self._faults(answer):
+        is_raw = self._is_raw(answer)
+        if not (is_raw or self._faults(answer)):
             return None
-        if turn.strategy.plans:
+        if turn.model_plans:
             again = yield from turn.strategy.answer(prompts.ANSWER, show=False)
-            if not self._faults(again):
+            if not (self._faults(again) or self._is_raw(again)):
                 return Rewrite(again, "The answer strayed from the results, so it was asked anew.")
-        return self._showing_results(answer)
+        return self._showing_results(answer) if self._faults(answer) else None
+
+    def _is_raw(self, answer: Message) -> bool:
+        """It shows JSON or a function's name that no text of the user's or a tool's held."""
+        turn = self.turn
+        texts = " ".join([turn.question, *(r.text for r in turn.found if isinstance(r.value, str))])
+        names = [name for name in turn.tools if len(stems(name)) > 1 and name not in texts]
+        has_data = _RAW_DATA.search(answer.content) and "{" not in texts
+        return bool(has_data) or any(name in answer.content for name in names)
 
     def _faults(self, answer: Message) -> bool:
         ignores = any(not self._tells(answer, result) for result in self._final())
@@ -67,7 +80,7 @@ class Faithfulness(Aid):
         # The user's own code, or an action, leaves nothing that the model could know unaided.
         is_private = codes_in(turn.question) or any(map(str.isdigit, "".join(values)))
         may_be_needless = not is_private and all(map(self._is_read, stuck))
-        if may_be_needless and (yield from turn.kind_of(INTENT)) in _UNAIDED:
+        if may_be_needless and (yield from turn.intent()) in ("general", "remark"):
             turn.memory.hidden.update(result.call.id for result in turn.results)
             again = yield from turn.strategy.answer(show=False)
             return Rewrite(again, "The lookup was needless, so the model answered without it.")
@@ -80,15 +93,16 @@ class Faithfulness(Aid):
         done = {result.call.name for result in turn.found}
         tools = (turn.tools[c.name] for c in tried if c.name in turn.tools and c.name not in done)
         undone = ", ".join(dict.fromkeys(tool.name for tool in tools if not tool.read_only))
+        can_act = any(map(turn.acts, turn.tools))
+        if turn.known_intent == "order" and can_act and not (undone or turn.found):
+            return Flag("No tool was called, so nothing was carried out.")
         return Flag(f"Whatever the answer says, {undone} was not carried out.") if undone else None
 
     def _is_read(self, result: ToolResult) -> bool:
         """Where no tool is declared to be one, a call that ran and gave nothing counts."""
         tool = self.turn.tools.get(result.call.name)
-        declared = any(tool.read_only for tool in self.turn.tools.values())
-        return bool(tool and tool.read_only) or (
-            not declared and result.outcome in ("ok", "failed")
-        )
+        may_read = not self.turn.acts(result.call.name) and result.outcome in ("ok", "failed")
+        return bool(tool and (tool.read_only or (may_read and tool.approval == "auto")))
 
     def _final(self) -> list[ToolResult]:
         """The reads that the answer rests on: not those that only fed a later call."""
@@ -110,7 +124,7 @@ class Faithfulness(Aid):
         news = [str(value) for _, value in scalars(result.value) if not is_mentioned(value, asked)]
         if fields := asked_fields(result.value, self.turn.question):
             news = list(map(str, fields))
-        said = " ".join(news)
+        said = " ".join(value for value in news if not is_code(value))
         return (
             not news
             or any(is_mentioned(value, [text]) for value in news)

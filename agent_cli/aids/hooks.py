@@ -41,10 +41,12 @@ class Drop:
 
 @dataclass(frozen=True)
 class Propose:
-    """It must be a read, or the model's own second try at a call that failed."""
+    """It must be a read, or the model's own second try at a tool that it chose."""
 
     call: ToolCall
     reason: str
+    is_own: bool = False
+    """The model wrote it, so it is checked and mended as its other calls are."""
 
 
 @dataclass(frozen=True)

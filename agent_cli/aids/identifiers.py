@@ -55,9 +55,9 @@ class Identifiers(Aid):
         for path, value in scalars(call.arguments):
             field = properties.get(path[0], {})
             is_declared = "enum" in str(field) or value == field.get("default")
-            is_id = names_an_id(path[-1]) or (
-                is_code(value) and (self.turn.small or len(str(value)) > 3)
-            )
+            is_long_code = is_code(value) and (self.turn.small or len(str(value)) > 3)
+            is_serial = isinstance(value, str) and value.isdecimal() and len(value) > 4
+            is_id = names_an_id(path[-1]) or is_long_code or (is_serial and self.turn.small)
             if is_id and not is_declared and not self.turn.was_given(value):
                 return value
         return None

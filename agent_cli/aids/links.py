@@ -55,6 +55,20 @@ def next_link(turn: TurnState, results: Sequence[ToolResult]) -> Link | None:
     return max(single, key=lambda link: link.strength, default=None)
 
 
+def sibling_of(turn: TurnState, results: Sequence[ToolResult]) -> ToolCall | None:
+    """One of these reads again, for a code of the same series that the question has left over."""
+    reads = {tool.name: tool for tool in turn.reads}
+    calls = (
+        with_value(reads[result.call.name], result.call.arguments, name, code)
+        for result in results
+        for name, value in result.call.arguments.items()
+        for code in turn.unused_codes
+        if result.call.name in reads and shape(value) == shape(code)
+        if is_code(code) or (names_an_id(name) and len(code) == len(str(value)))
+    )
+    return next((call for call in calls if call and turn.is_new(call)), None)
+
+
 def open_parameters(tool: Tool) -> list[str]:
     """The required ones that take a free text or a whole number."""
     schema = tool.spec.parameters
@@ -69,7 +83,7 @@ def open_parameters(tool: Tool) -> list[str]:
 
 def with_value(tool: Tool, others: dict[str, Any], name: str, value: object) -> ToolCall | None:
     """The call, if this value makes it valid."""
-    is_number = tool.spec.parameters["properties"][name].get("type") == "integer"
+    is_number = tool.spec.parameters.get("properties", {}).get(name, {}).get("type") == "integer"
     text = str(value)
     arguments = others | {name: int(text) if is_number and text.isdecimal() else text}
     return None if tool.fault_in(arguments) else ToolCall(tool.name, arguments)

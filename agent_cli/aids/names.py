@@ -14,14 +14,15 @@ AIDS = {
     "arguments": "Ask for an invalid call again, under its schema.",
     "identifiers": "Do not run a call with an identifier that nobody gave.",
     "repeats": "Do not run a call again when nothing has changed.",
+    "lookups": "Ask a small model for the read that it left out.",
     "binding": "Find the identifier that a call lacks, with the read that supplies it.",
     "retry": "Ask a small model once more after a tool's error.",
     "onward": "Follow a chain of reads to the one that has the answer.",
-    "follow-through": "All of binding, retry and onward.",
+    "follow-through": "All of lookups, binding, retry and onward.",
     "faithfulness": "Hold a small model's answer to the results.",
     "figures": "Flag a figure that has no source.",
 }
-_FOLLOW_THROUGH = frozenset({"binding", "retry", "onward"})
+_FOLLOW_THROUGH = frozenset({"lookups", "binding", "retry", "onward"})
 _NATIVE = frozenset({"recovery", "coercion", "repeats", "quotes", "menu"})
 
 

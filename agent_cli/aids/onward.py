@@ -6,10 +6,17 @@ drew it to the first one. This asks it so, and follows the links from the result
 
 from agent_cli.aids.figures import invented_figures
 from agent_cli.aids.hooks import Aid, Propose
-from agent_cli.aids.links import LIKELY, links_into, next_link, open_parameters, wants_a_code
+from agent_cli.aids.links import (
+    LIKELY,
+    links_into,
+    next_link,
+    open_parameters,
+    sibling_of,
+    wants_a_code,
+)
 from agent_cli.aids.state import TurnState
-from agent_cli.aids.values import asked_fields, is_code, is_mentioned, scalars, shape, stems
-from agent_cli.core.messages import Message, ToolCall
+from agent_cli.aids.values import asked_fields, is_code, is_mentioned, scalars, stems
+from agent_cli.core.messages import Message
 from agent_cli.model.client import Work
 from agent_cli.tools.tool import Tool
 
@@ -30,7 +37,7 @@ class Onward(Aid):
         turn = self.turn
         if not (turn.small and turn.found and (draft or not turn.model_plans)):
             return None
-        if sibling := self._sibling():
+        if sibling := sibling_of(turn, turn.found):
             return Propose(sibling, "The message names more than the call covered.")
         if self._goal is None and self._may_go_on(draft):
             self._goal = self._earlier_goal() or (
@@ -44,23 +51,13 @@ class Onward(Aid):
         has_acted = not used <= {tool.name for tool in self.turn.reads}
         return [] if has_acted else [tool for tool in self.turn.reads if tool.name not in used]
 
-    def _sibling(self) -> ToolCall | None:
-        """The same read for another code of the same series."""
-        turn = self.turn
-        reads = {tool.name for tool in turn.reads}
-        calls = (
-            ToolCall(result.call.name, result.call.arguments | {name: code})
-            for result in turn.found
-            for name, value in result.call.arguments.items()
-            for code in turn.unused_codes
-            if result.call.name in reads and is_code(value) and shape(value) == shape(code)
-        )
-        return next(filter(turn.is_new, calls), None)
-
     def _may_go_on(self, draft: Message | None) -> bool:
         turn = self.turn
         if draft and self._unused() and invented_figures(turn, draft):
             return True
+        if len({result.call.name for result in turn.found}) < len(turn.found):
+            # Of several records, nothing shows which to follow.
+            return False
         has_links = any(links_into(turn, tool, turn.found) for tool in self._unused())
         fields = asked_fields(turn.found[-1].value, turn.question)
         return has_links and all(map(is_code, fields))
@@ -89,9 +86,9 @@ class Onward(Aid):
         if len(links) == 1 and (links[0].strength >= LIKELY or (takes_code and not step)):
             return Propose(links[0].call, links[0].reason)
         if step and step.call.name != goal.name:
-            # Nothing shows that this leads to the goal, so the model has to prefer it.
+            # Nothing shows that this leads to the goal, so a tiny model has to prefer it.
             names = [turn.found[-1].call.name, step.call.name]
-            if takes_code or (yield from self._ask(names)) == step.call.name:
+            if takes_code or not turn.tiny or (yield from self._ask(names)) == step.call.name:
                 return Propose(step.call, step.reason)
         self._goal = ""
         call = yield from turn.strategy.one_call([goal.spec])

@@ -11,6 +11,7 @@ from agent_cli.aids.faithfulness import Faithfulness
 from agent_cli.aids.figures import Figures
 from agent_cli.aids.hooks import Aid, Drop, Flag, Mend, Rewrite, SendBack, Verdict
 from agent_cli.aids.identifiers import Identifiers
+from agent_cli.aids.lookups import Lookups
 from agent_cli.aids.menu import Menu
 from agent_cli.aids.onward import Onward
 from agent_cli.aids.quotes import Quotes
@@ -29,8 +30,8 @@ Screened = list[tuple[ToolCall, str | None]]
 """Each call, with the feedback that takes the place of its result if it is not to run."""
 
 # Those that see a call before it is known to be valid come first.
-_EARLY: tuple[type[Aid], ...] = (Dates, Menu, Quotes, Relevance, Arguments)
-_LATE: tuple[type[Aid], ...] = (Identifiers, Repeats, Binding, Retry, Onward, Faithfulness, Figures)
+_EARLY = (Dates, Menu, Quotes, Relevance, Arguments)
+_LATE = (Identifiers, Repeats, Lookups, Binding, Retry, Onward, Faithfulness, Figures)
 _MAX_PROPOSALS = 10
 
 
@@ -38,7 +39,8 @@ class Panel:
     def __init__(self, turn: TurnState) -> None:
         self._turn = turn
         on = turn.client.aids if turn.tools else ()
-        self._aids = [kind(turn) for kind in (*_EARLY, *_LATE) if kind.name in on]
+        kinds: tuple[type[Aid], ...] = (*_EARLY, *_LATE)
+        self._aids = [kind(turn) for kind in kinds if kind.name in on]
         self._proposals = 0
 
     def brief(self) -> Work[None]:
@@ -69,7 +71,7 @@ class Panel:
                 continue
             self._proposals += 1
             yield self._note(aid, "asked again" if is_retry else "added", proposal.reason)
-            call = call if is_retry else replace(call, added_by=aid.name)
+            call = call if proposal.is_own else replace(call, added_by=aid.name)
             if screened := [pair for pair in (yield from self.screen([call])) if not pair[1]]:
                 return screened
         return []
@@ -81,10 +83,10 @@ class Panel:
         """The final answer, and the flags to show after it."""
         flags: list[AidActed] = []
         for aid in self._aids:
-            verdict: Rewrite | Flag | None = yield from _settled(aid.check_answer(answer))
+            verdict = yield from _settled(aid.check_answer(answer))
             if isinstance(verdict, Flag):
                 flags.append(self._note(aid, "flagged", verdict.reason))
-            elif verdict:
+            elif isinstance(verdict, Rewrite):
                 answer = verdict.answer
                 yield self._note(aid, "mended", verdict.reason)
         return answer, flags

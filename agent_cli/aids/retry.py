@@ -33,7 +33,7 @@ class Retry(Aid):
             hint = f"{turn.question} ({', '.join(news)})" if len(links) == 1 else ""
             call = yield from turn.strategy.one_call([tool.spec], hint)
             if call and turn.is_new(call) and not self._swaps_the_subject(call):
-                return Propose(call, f"Asked for {failed.name} again, with what is now known.")
+                return Propose(call, f"Asked for {failed.name} again, with what is known.", True)
         return None
 
     def _due(self) -> list[ToolCall]:

@@ -1,9 +1,10 @@
 """Results in plain sentences for the person, where the model's own answer will not do."""
 
 import re
+from collections.abc import Callable
 
 from agent_cli.aids.values import scalars
-from agent_cli.core.messages import ToolResult
+from agent_cli.core.messages import ToolCall, ToolResult
 from agent_cli.model.prompts import result_words
 
 _KANA = re.compile("[ぁ-ヿ]")
@@ -28,7 +29,7 @@ def failure_sentence(result: ToolResult, question: str, *, is_read: bool) -> str
         return f"{subject}: {result.value}"
     is_record = isinstance(result.value, dict) and "error" in result.value
     reason = str(result.value["error"]) if is_record else result.error and result_words(result)
-    because = f" ({_shortened(reason)})" if reason else ""
+    because = f" ({_shortened(reason)})" if reason and result.outcome != "rejected" else ""
     if not is_read:
         return (
             f"実行できませんでした{because}。" if is_japanese else f"I could not do that{because}."
@@ -36,6 +37,14 @@ def failure_sentence(result: ToolResult, question: str, *, is_read: bool) -> str
     if is_japanese:
         return f"{subject and subject + ' は'}見つかりませんでした{because}。"
     return f"I found nothing{subject and ' for ' + subject}{because}."
+
+
+def missing_sentence(call: ToolCall, was_given: Callable[[object], bool], question: str) -> str:
+    names = [name for name, value in call.arguments.items() if not was_given(value)][:1]
+    wanted = re.sub(r"_|(?<=[a-z])(?=[A-Z])", " ", "".join(names)).lower()
+    if _KANA.search(question):
+        return f"{wanted} が分からないため、実行できませんでした。教えていただけますか？"
+    return f"I could not do that without the {wanted}. What is it?"
 
 
 def _subject(result: ToolResult) -> str:

@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from agent_cli.aids.labels import FOUND_OR_NOT, Kinds, ask_kind
+from agent_cli.aids.labels import Intent, intent_by_examples, intent_by_tools, says_not_found
 from agent_cli.aids.values import codes_in, is_mentioned, numbers_in, scalars
 from agent_cli.context.window import last_turn_start
 from agent_cli.core.history import results_of
@@ -15,6 +15,7 @@ from agent_cli.tools.tool import Tool
 
 _SHORT_RESULTS = 1500
 _SHORT_MESSAGE = 80
+_TINY_PARAMETERS = 1_000_000_000
 
 
 @dataclass
@@ -37,12 +38,17 @@ class TurnState:
     """The calls of this round that have passed so far."""
     dropped: list[tuple[str, ToolCall]] = field(default_factory=list)
     """Each with the aid that dropped it."""
-    _kinds: dict[str, str | None] = field(default_factory=dict)
+    known_intent: Intent | None = None
+    _has_asked_intent: bool = False
     _says_nothing: dict[str, bool] = field(default_factory=dict)
 
     @property
     def small(self) -> bool:
         return self.strategy.brief.small
+
+    @property
+    def tiny(self) -> bool:
+        return 0 < (self.client.model.parameter_count or 0) < _TINY_PARAMETERS
 
     @property
     def question(self) -> str:
@@ -96,8 +102,9 @@ class TurnState:
     @property
     def model_plans(self) -> bool:
         """Once it has needed help, a small model with tools in sight makes wild calls."""
-        was_helped = any(result.call.added_by for result in self.results) or bool(self.dropped)
-        return self.strategy.plans and not (self.small and was_helped)
+        helped = any(note.action in ("added", "dropped") for note in self.client.turn.aids)
+        needs_no_tool = self.known_intent == "general" and not self.results
+        return self.strategy.plans and not (self.small and (helped or needs_no_tool))
 
     @property
     def has_short_results(self) -> bool:
@@ -113,12 +120,25 @@ class TurnState:
             if tool.read_only and tool.approval == "auto" and tool.name not in self.hand_back
         ]
 
+    def acts(self, name: str) -> bool:
+        """Whether it is unmarked beside reads of the user's own. Otherwise it may be a read."""
+        tool = self.tools.get(name)
+        if tool is None or tool.read_only or name in self.hand_back:
+            return False
+        return any(other.read_only and not other.is_builtin for other in self.tools.values())
+
+    def is_guess(self, call: ToolCall) -> bool:
+        said = [self.question, *(result.text for result in self.earlier_results)]
+        return not all(is_mentioned(value, said) for _, value in scalars(call.arguments))
+
     def was_given(self, value: object) -> bool:
         """Whether the user or a tool has said this."""
         return is_mentioned(value, self.client.sources())
 
     def is_new(self, call: ToolCall) -> bool:
-        made = [*(result.call for result in self.results), *(call for _, call in self.dropped)]
+        """A guess that was dropped may since have proved right."""
+        dropped = (c for aid, c in self.dropped if c.added_by or aid != "identifiers")
+        made = [*(result.call for result in self.results), *dropped]
         return self.key(call) not in map(self.key, made)
 
     def key(self, call: ToolCall) -> str:
@@ -134,11 +154,13 @@ class TurnState:
             return result.call.name in self.tools and self.tools[result.call.name].read_only
         return result.is_fruitless or self._says_nothing.get(result.call.id, False)
 
-    def kind_of(self, kinds: Kinds) -> Work[str | None]:
-        """What the model takes the question for. It is asked once."""
-        if (key := str(kinds)) not in self._kinds:
-            self._kinds[key] = yield from ask_kind(self.strategy, kinds, self.question)
-        return self._kinds[key]
+    def intent(self) -> Work[Intent | None]:
+        """What the model takes the message for. It is asked once."""
+        if not self._has_asked_intent:
+            ask = intent_by_tools if self.tiny else intent_by_examples
+            self.known_intent = yield from ask(self.strategy, self.question)
+            self._has_asked_intent = True
+        return self.known_intent
 
     def hide_dead_ends(self) -> None:
         """Our reads that found nothing, and the model's that we put right."""
@@ -152,8 +174,8 @@ class TurnState:
         """Have a small model say which of the reads' bare messages mean "not found"."""
         for result in self.results if self.small else ():
             if result.call.id not in self._says_nothing and self._is_bare_message(result):
-                said = yield from ask_kind(self.strategy, FOUND_OR_NOT, result.text)
-                self._says_nothing[result.call.id] = said == "report_not_found"
+                said = yield from says_not_found(self.strategy, result.text)
+                self._says_nothing[result.call.id] = said
 
     def _is_bare_message(self, result: ToolResult) -> bool:
         text, tool = result.value, self.tools.get(result.call.name)

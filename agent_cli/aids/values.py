@@ -35,6 +35,16 @@ def is_code(value: object) -> bool:
     return isinstance(value, str) and len(value) <= 64 and bool(_CODE.fullmatch(value))
 
 
+def is_date(value: object) -> bool:
+    return bool(re.match(r"\d{4}-\d\d-\d\d", str(value)))
+
+
+def names_in(text: str) -> list[str]:
+    """Runs of capitalised words, other than one that starts a sentence."""
+    runs = re.findall(r"(?<=[^.!?] )[A-ZÀ-Þ][a-zß-ÿ]+\b(?: [A-ZÀ-Þ][a-zß-ÿ]+\b)*", plain(text))
+    return list(dict.fromkeys(runs))
+
+
 def codes_in(text: str) -> list[str]:
     return list(dict.fromkeys(filter(is_code, _TOKEN.findall(plain(text)))))
 

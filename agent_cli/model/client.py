@@ -1,6 +1,7 @@
 """One turn's line to the model: every request is fitted, streamed, timed and read here."""
 
 import json
+import math
 import re
 import time
 from collections.abc import Generator, Sequence
@@ -68,6 +69,10 @@ class Client:
         """The question without the files that came with it."""
         return _ATTACHED.split(self.question, maxsplit=1)[0].strip()
 
+    @property
+    def has_attachment(self) -> bool:
+        return self.typed != self.question.strip()
+
     def sources(self) -> list[str]:
         """What the user and the tools have said. The model's own words prove nothing."""
         messages = self.context.view(self.history)
@@ -110,15 +115,18 @@ class Client:
         show: bool,
         calls: bool = True,
         expected: Sequence[ToolSpec] = (),
-        stop_at_prose: bool = False,
+        prose_limit: int | None = None,
         purpose: str = "answer",
     ) -> Work[Reading]:
-        """`calls`: look for calls in the reply's text. `expected`: we asked for these as text."""
+        """`calls`: look for calls in the reply's text. `expected`: we asked for these as text.
+
+        A reply is stopped once it has `prose_limit` characters of prose.
+        """
         specs = {tool.name: tool for tool in expected} | self.specs if calls else {}
         attempt = 0
         while True:
             try:
-                request, reply = yield from self._send(build, specs, show, stop_at_prose)
+                request, reply = yield from self._send(build, specs, show, prose_limit)
             except ContextOverflowError as error:
                 if (attempt := attempt + 1) > _OVERFLOW_RETRIES:
                     raise
@@ -133,7 +141,10 @@ class Client:
                 expected=bool(expected),
                 question=self.typed,
             )
-            if rest := self._gate.rest_of(reading.message.content) if show else "":
+            if not show:
+                self.shown = ""
+                reading = replace(reading, fault="stopped") if self._stopped else reading
+            elif rest := self._gate.rest_of(reading.message.content):
                 self.shown += rest
                 yield TextDelta(rest)
             yield self._finished(request, reply, purpose)
@@ -168,12 +179,12 @@ class Client:
             self.context.learned_windows[self.settings.model] = size
 
     def _send(
-        self, build: Build, specs: dict[str, ToolSpec], show: bool, stop_at_prose: bool
+        self, build: Build, specs: dict[str, ToolSpec], show: bool, prose_limit: int | None
     ) -> Work[tuple[Request, Reply]]:
         load = self.backend.load_state(self.settings.model, self.settings.sampling)
         request = yield from self.context.fit(self.history, build, self.window())
         yield StepStarted(len(self.turn.steps) + 1, load)
-        watch, started = self._restart(specs, show or stop_at_prose), time.monotonic()
+        watch, started = self._restart(specs, show or bool(prose_limit)), time.monotonic()
         with closing(self.backend.chat(replace(request, load=load))) as stream:
             while True:
                 try:
@@ -182,7 +193,7 @@ class Client:
                     return request, end.value
                 if not isinstance(event, TextDelta):
                     if isinstance(event, Retrying):
-                        watch = self._restart(specs, show or stop_at_prose)
+                        watch = self._restart(specs, show or bool(prose_limit))
                     yield event
                     continue
                 yield from self._pass_on(event.text, show=show)
@@ -190,13 +201,13 @@ class Client:
                 stuck = watch.is_stuck_after(event.text) and request.copies
                 if stuck := stuck and "repeats" in self.aids:
                     yield Notice("The model kept repeating itself. Stopped it.", "warning")
-                if stuck or (stop_at_prose and self.shown.strip()) or _pads(request, watch.text):
-                    self.shown = self.shown if show else ""
+                self._stopped = len(self.shown.strip()) >= (prose_limit or math.inf)
+                if stuck or self._stopped or _pads(request, watch.text):
                     step = Step(time.monotonic() - started, load)
                     return request, Reply(Message("assistant", watch.text), step, cut_off=stuck)
 
     def _restart(self, specs: dict[str, ToolSpec], show: bool) -> LoopWatch:
-        self._gate, self.shown = Gate(specs, show), ""
+        self._gate, self.shown, self._stopped = Gate(specs, show), "", False
         return LoopWatch(self.sources())
 
     def _pass_on(self, text: str, *, show: bool) -> Work[None]:

@@ -9,8 +9,7 @@ from typing import Literal
 from agent_cli.backends.base import ModelInfo
 from agent_cli.core.paths import cache_dir
 
-Lesson = Literal["calls_natively", "needs_guiding", "needs_telling", "thinks_first"]
-"""`needs_telling`: it answers from a result only when it is told to, with the result as text."""
+Lesson = Literal["calls_natively", "needs_guiding", "thinks_first"]
 
 _FORMAT = 1
 # A server's fault may have been mended since.

@@ -75,10 +75,14 @@ def unknown_identifier(value: str) -> str:
     return f"Nobody gave {value[:80]}. Look it up with another tool, or ask the user for it."
 
 
-def calendar(today: date) -> str:
+def calendar(today: date, *, week: bool = False) -> str:
     """Small models cannot count days, so the nearest are spelled out."""
-    yesterday, tomorrow = today - timedelta(1), today + timedelta(1)
-    return f"Today is {today:%A} {today}. Yesterday was {yesterday}. Tomorrow is {tomorrow}."
+    days = [f"{today + timedelta(ahead):%A %Y-%m-%d}" for ahead in range(8)]
+    text = f"Today is {days[0]}. Yesterday was {today - timedelta(1)}. Tomorrow is "
+    if not week:
+        return f"{text}{today + timedelta(1)}."
+    later = " ".join(f"In {ahead} days it is {days[ahead]}." for ahead in range(3, 8))
+    return f"{text}{days[1]}. The day after tomorrow is {days[2]}. {later}"
 
 
 def guided_system(tools: Sequence[ToolSpec]) -> str:

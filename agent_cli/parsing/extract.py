@@ -13,7 +13,7 @@ from agent_cli.parsing.markup import CALL_TAG, INVOKE
 from agent_cli.parsing.quoted import is_quoted
 from agent_cli.parsing.syntaxes import CALL_KEYS, Read, Specs, read_calls
 
-Fault = Literal["cut_off", "unreadable", "empty"]
+Fault = Literal["cut_off", "unreadable", "empty", "stopped"]
 
 # Bounds that keep the work linear in the length of the reply.
 _MAX_ATTEMPTS, _MAX_BLOCKS, _HEAD_CHARS = 16, 64, 300

@@ -3,7 +3,7 @@
 import copy
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -49,8 +49,15 @@ class Strategy(ABC):
         """The chat with its tools. All of these share one prefix, for the server's cache."""
 
     @abstractmethod
-    def next_move(self, *, show: bool) -> Work[Message]:
-        """A message with calls, or else an answer."""
+    def next_move(self, *, show: bool, briefly: bool = False) -> Work[Message]:
+        """A message with calls, or else an answer.
+
+        `briefly`: an answer that would take long is left empty, since it may not be wanted.
+        """
+
+    def after_tools(self, dialogue: Sequence[Message], **fields: Any) -> Request:
+        """Plain messages in place of the chat, behind the same prefix."""
+        return self.request(dialogue, **fields)
 
     def answer(self, instruction: str = "", *, show: bool) -> Work[Message]:
         """With no tools in sight. It is empty where the model gave nothing usable."""
@@ -73,10 +80,10 @@ class Strategy(ABC):
         calls = yield from self._calls_under(grammars.call_to(tools), tools, instruction, "call")
         return calls[0] if calls else None
 
-    def apart(self, tools: list[ToolSpec]) -> "Strategy":
+    def apart(self, tools: list[ToolSpec], hidden: Collection[str] = ()) -> "Strategy":
         """The same way of asking, with other tools."""
         twin = copy.copy(self)
-        twin.brief = Brief(tools, set(), small=True)
+        twin.brief = Brief(tools, set(hidden), small=True)
         return twin
 
     def tool_for(
@@ -97,6 +104,19 @@ class Strategy(ABC):
 
         chosen = yield from self.choice(build, "choice of tool")
         return name if (name := chosen.get("name")) in names else None
+
+    def label(self, examples: Mapping[str, str], text: str) -> Work[str]:
+        """The label that the model gives `text`, after these texts and their labels."""
+        dialogue = []
+        for example, label in examples.items():
+            dialogue += [Message("user", example), Message("assistant", f'"{label}"')]
+        schema = grammars.one_of(list(dict.fromkeys(examples.values())))
+        asked = [*dialogue, Message("user", text)]
+        request = self.after_tools(asked, schema=schema, limit=_CHOICE_TOKENS)
+        reading = yield from self.client.ask(
+            lambda _: request, show=False, calls=False, purpose="kind of message"
+        )
+        return reading.message.content.strip().strip('"')
 
     def choice(self, build: Build, purpose: str) -> Work[dict[str, Any]]:
         """The object that a constrained request gives, or an empty one."""

@@ -22,16 +22,21 @@ class Guided(Strategy):
         super().__init__(client, brief)
         self.family = family or Family()
         self.plans = not self.family.small
+        self._has_declined = False
         self._to_answer = prompts.ANSWER if self.family.small else prompts.ANSWER_AT_LENGTH
 
     def request(self, messages: Sequence[Message], instruction: str = "", **fields: Any) -> Request:
         return self._written(with_instruction(self._transcript(messages), instruction), **fields)
 
-    def next_move(self, *, show: bool) -> Work[Message]:
-        decides = self.plans or not self.client.turn.calls
+    def after_tools(self, dialogue: Sequence[Message], **fields: Any) -> Request:
+        return self._written(dialogue, **fields)
+
+    def next_move(self, *, show: bool, briefly: bool = False) -> Work[Message]:
+        decides = (self.plans or not self.client.turn.calls) and not self._has_declined
         if decides and (calls := (yield from self._decide())):
             return Message("assistant", tool_calls=calls)
-        return (yield from self.answer(show=show))
+        self._has_declined = briefly
+        return Message("assistant") if briefly else (yield from self.answer(show=show))
 
     def answer(self, instruction: str = "", *, show: bool) -> Work[Message]:
         def build(messages: Sequence[Message]) -> Request:

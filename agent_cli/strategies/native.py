@@ -17,6 +17,7 @@ from agent_cli.strategies.base import BrokenReplyError, Strategy
 from agent_cli.strategies.guided import Guided
 
 _MAX_FEEDBACK = 2
+_BRIEF_CHARS = 100
 
 
 class Native(Strategy):
@@ -28,7 +29,7 @@ class Native(Strategy):
             return self._request(without_calls(seen, instruction), system, **fields)
         return self._request(with_instruction(seen, instruction), **{"tools": tools, **fields})
 
-    def next_move(self, *, show: bool) -> Work[Message]:
+    def next_move(self, *, show: bool, briefly: bool = False) -> Work[Message]:
         """Raises `BrokenReplyError` once feedback has not helped."""
         feedback: list[Message] = []
         calls = bool(self.brief.offered)
@@ -36,8 +37,13 @@ class Native(Strategy):
         can_switch = calls and self.client.settings.calling == "auto"
         for attempt in range(_MAX_FEEDBACK + 1):
             reading = yield from self._read(
-                lambda messages: self.request([*messages, *feedback]), show=show, calls=calls
+                lambda messages: self.request([*messages, *feedback]),
+                show=show,
+                calls=calls,
+                prose_limit=_BRIEF_CHARS if briefly else None,
             )
+            if reading.fault == "stopped":
+                return Message("assistant")
             if reading.message.tool_calls and calls:
                 return reading.message
             fault = reading.fault or ("needless" if reading.message.tool_calls else None)
@@ -60,9 +66,9 @@ class Native(Strategy):
         yield Notice("The reply has no call, and --tool-choice requires one.")
         return (yield from Guided(self.client, self.brief).required_calls(tools))
 
-    def _read(self, build: Build, *, show: bool, calls: bool = True) -> Work[Reading]:
+    def _read(self, build: Build, *, calls: bool = True, **options: Any) -> Work[Reading]:
         purpose = "calls" if calls and not self.client.turn.calls else "answer"
         try:
-            return (yield from self.client.ask(build, show=show, calls=calls, purpose=purpose))
+            return (yield from self.client.ask(build, calls=calls, purpose=purpose, **options))
         except MalformedCallError:
             return Reading(Message("assistant"), "unreadable")

@@ -13,7 +13,7 @@ class Trained(Guided):
             self.request,
             show=False,
             expected=self.brief.offered,
-            stop_at_prose=True,
+            prose_limit=1,
             purpose="calls",
         )
         if reading.fault in ("cut_off", "unreadable"):

@@ -47,6 +47,10 @@ class Tool:
     def name(self) -> str:
         return self.spec.name
 
+    @property
+    def is_builtin(self) -> bool:
+        return self.source.startswith("agent_cli.builtin")
+
     @classmethod
     def from_function(
         cls,

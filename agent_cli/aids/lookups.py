@@ -1,0 +1,56 @@
+"""A small model refuses a lookup that it has a tool for, or invents a follow-up's answer."""
+
+from agent_cli.aids.hooks import Aid, Propose
+from agent_cli.aids.links import LIKELY, links_into, sibling_of
+from agent_cli.aids.values import plain, stems
+from agent_cli.core.messages import Message
+from agent_cli.model.client import Work
+
+_TELLING_STEM = 4
+
+
+class Lookups(Aid):
+    name = "lookups"
+    _has_tried = False
+
+    def holds_answer(self) -> bool:
+        turn = self.turn
+        is_due = turn.small and not (turn.results or self._has_tried or turn.client.has_attachment)
+        return is_due and bool(turn.reads) and (self._is_question() or self._names_the_tools())
+
+    def next_call(self, draft: Message | None) -> Work[Propose | None]:
+        turn = self.turn
+        named_no_tool = any(call.name not in turn.tools for _, call in turn.dropped)
+        if not (self.holds_answer() and (draft or named_no_tool)) or turn.guessed:
+            return None
+        self._has_tried = True
+        # The model has declined once, so its label alone is not enough.
+        is_likely = bool(turn.earlier_results) or self._names_the_tools()
+        # With tools in sight it may refuse general knowledge too, which the label shows.
+        if not is_likely and (turn.tiny or not turn.strategy.plans):
+            return None
+        sibling = sibling_of(turn, turn.earlier_results)
+        if not (sibling and self._is_question()) and (yield from turn.intent()) != "lookup":
+            return None
+        if sibling:
+            return Propose(sibling, "The message asks the last question of another record.")
+        return (yield from self._models_read()) if is_likely else None
+
+    def _models_read(self) -> Work[Propose | None]:
+        turn = self.turn
+        name = yield from turn.strategy.tool_for(turn.question, [t.name for t in turn.reads])
+        if not name or not (call := (yield from turn.strategy.one_call([turn.tools[name].spec]))):
+            return None
+        links = links_into(turn, turn.tools[name], turn.earlier_results, call)
+        if len(links) == 1 and links[0].strength >= LIKELY and turn.is_guess(call):
+            call = links[0].call
+        return Propose(call, f"The answer needs {name}, which was not called.", is_own=True)
+
+    def _is_question(self) -> bool:
+        return "?" in plain(self.turn.question)
+
+    def _names_the_tools(self) -> bool:
+        turn = self.turn
+        described = stems(" ".join(f"{tool.name} {tool.spec.description}" for tool in turn.reads))
+        shared = described & stems(turn.question)
+        return bool(turn.unused_codes) or any(len(stem) >= _TELLING_STEM for stem in shared)
