@@ -20,8 +20,7 @@ class Lookups(Aid):
 
     def next_call(self, draft: Message | None) -> Work[Propose | None]:
         turn = self.turn
-        named_no_tool = any(call.name not in turn.tools for _, call in turn.dropped)
-        if not (self.holds_answer() and (draft or named_no_tool)) or turn.guessed:
+        if not (self.holds_answer() and (draft or turn.dropped)) or turn.guessed:
             return None
         self._has_tried = True
         # The model has declined once, so its label alone is not enough.

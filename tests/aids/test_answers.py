@@ -1,0 +1,91 @@
+"""Answers are for the person, and hold to the results."""
+
+from datetime import date
+
+import pytest
+
+from agent_cli.aids.numbers import unsourced_figures
+from agent_cli.model.prompts import calendar
+from tests.scripted import call
+
+BALANCE = call("get_booking", booking_id="BK-8")
+
+
+@pytest.mark.parametrize(
+    ("question", "answer"),
+    [
+        ("The view of R-999?", "I found nothing for R-999."),
+        ("R-999 の眺めは？", "R-999 は見つかりませんでした。"),
+    ],
+)
+def test_an_invented_result_never_reaches_the_screen(small, question, answer):
+    model = small(call("get_room", room="R-999"), "A sea view.")
+    assert model.ask(question).answer == model.shown == answer
+
+
+def test_an_action_that_failed_is_not_claimed(small, desk):
+    replies = [call("check_out", booking_id="BK-8"), "It is done!"]
+    model = small(*replies, intent="order", tools=desk[2:])
+    assert model.ask("Close BK-8.").answer == "I could not do that (the booking is closed)."
+
+
+def test_a_needless_lookup_that_fails_leaves_the_model_to_answer(small, desk):
+    replies = [call("find_guest", name="Peru"), "No such guest.", "Lima."]
+    model = small(*replies, intent="general", tools=desk[:1])
+    assert model.ask("What is the capital of Peru?").answer == model.shown == "Lima."
+
+
+def test_our_own_sentence_never_reaches_the_model(small):
+    model = small(BALANCE, "I cannot say.", "I cannot say.", "Welcome.")
+    assert model.ask("The balance of BK-8?").answer == "For BK-8 I found balance: 935"
+    model.ask("Thanks.")
+    assert "I found balance" not in "".join(model.sent())
+
+
+@pytest.mark.parametrize("raw", ['It gave {"balance": 935}', "get_booking gave 935."])
+def test_an_answer_with_raw_data_is_asked_for_again(small, raw):
+    model = small(BALANCE, raw, "It is 935.")
+    assert model.ask("The balance of BK-8?").answer == model.shown == "It is 935."
+
+
+def test_a_result_that_mentions_a_failure_is_no_failure(small):
+    def last_error(host: str):
+        """The last line of a log."""
+        return "GET /a gave 404 Not Found"
+
+    model = small(call("last_error", host="web"), "A 404 for /a.", tools=[last_error])
+    assert model.ask("The last error on web?").answer == "A 404 for /a."
+
+
+def test_a_figure_from_nowhere_is_flagged_outside_the_answer(talk):
+    model = talk(call("get_weather", city="Oslo"), "It is 17, and 23 tomorrow.")
+    turn = model.ask("Weather in Oslo?")
+    assert (turn.answer, turn.unsourced_figures) == ("It is 17, and 23 tomorrow.", ["23"])
+    assert [note.action for note in turn.aids] == ["flagged"]
+
+
+@pytest.mark.parametrize(
+    ("answer", "source", "flagged"),
+    [
+        ("It weighs 1,840 kg.", "1840", []),
+        ("Es sind 1.840,5 kg.", "1840.5", []),
+        ("About 1,800 kg, or 3.14.", "1840 3.14159", []),
+        ("It is 8%, of 1.2 million.", "0.08 1200000", []),
+        ("１２万円です。", "120000", []),
+        ("1. Tea\n2. Milk", "", []),
+        ("On March 3, 2026 at 14:30, or 2026年3月4日.", "", []),
+        ("Order A1002 and KB-7.", "", []),
+        ("It is 20 degrees.", "17", ["20"]),
+        ("It costs 1,950 yen.", "1840", ["1,950"]),
+    ],
+)
+def test_which_figures_have_no_source(answer, source, flagged):
+    assert unsourced_figures(answer, [source]) == flagged
+
+
+def test_the_date_is_in_a_prefix_that_lasts_the_day(talk):
+    model = talk("Hi.", "Bye.")
+    model.ask("Hello.")
+    model.ask("Bye.")
+    assert model.sent(0)[0] == model.sent(1)[0] == calendar(date.today())
+    assert "In 3 days it is Monday 2026-03-02." in calendar(date(2026, 2, 27), week=True)

@@ -1,0 +1,110 @@
+"""Reads that a small model skips, and values that it guesses."""
+
+import pytest
+
+from agent_cli.tools.tool import Tool
+from tests.scripted import Say, call
+
+OWES = "How much does Marta Kowal owe?"
+FIND = ("find_guest", {"name": "Marta Kowal"})
+BOOKING = ("get_booking", {"booking_id": "BK-7"})
+ROOM = ("get_room", {"room": "R-204"})
+
+
+def forced(name, /, **arguments):
+    return {"name": name, "parameters": arguments}
+
+
+@pytest.mark.parametrize("value", ["Marta Kowal", "MartaKowal", "BK-1234", "123456"])
+def test_a_name_or_a_guess_in_place_of_an_id_is_looked_up(small, value):
+    model = small(call("get_booking", booking_id=value), {"name": "get_booking"}, "She owes 412.")
+    assert model.ask(OWES).answer == model.shown == "She owes 412."
+    assert model.ran[-2:] == [FIND, BOOKING]
+    assert "Error" not in model.sent()[-1]
+
+
+def test_with_binding_off_the_failure_is_owned_up(small):
+    model = small(call("get_booking", booking_id="Marta Kowal"), "20.", off=["follow-through"])
+    assert model.ask(OWES).answer.startswith("I found nothing for Marta Kowal")
+
+
+def test_three_links_are_walked_from_the_last(small):
+    model = small(call("get_room", room="R-101"), "A harbour view.")
+    assert model.ask("What view has Marta Kowal?").answer == "A harbour view."
+    assert model.ran == [FIND, BOOKING, ROOM]
+
+
+@pytest.mark.parametrize(("goal", "ran"), [("get_room", [ROOM]), ("get_booking", [])])
+def test_a_chain_goes_on_only_to_the_tool_that_the_model_names(small, goal, ran):
+    first = call("get_booking", booking_id="BK-7")
+    model = small(first, "It is R-204.", {"name": goal}, "The harbour.")
+    model.ask("What can BK-7 see?")
+    assert model.ran == [BOOKING, *ran]
+    assert model.sent(2)[-1] == "What can X see?"
+
+
+def test_a_second_code_of_the_same_series_is_read_too(small):
+    model = small(call("get_booking", booking_id="BK-7"), "412.", "412 and 935.")
+    assert model.ask("The balance of BK-7 and BK-8?").answer == "412 and 935."
+
+
+def test_no_unmarked_tool_is_ever_added(small, desk):
+    tools = [Tool(t.spec, t.run, t.check) for t in desk]
+    model = small(call("get_booking", booking_id="BK-1"), "20.", tools=tools)
+    assert model.ask(OWES).answer == "I could not do that without the booking id. What is it?"
+    assert model.ran == []
+
+
+def test_an_action_is_asked_for_again_once_its_id_is_found(small):
+    guess, again = call("check_out", booking_id="BK-1"), forced("check_out", booking_id="BK-7")
+    model = small(guess, again, "Done.", intent="order")
+    model.ask("Please check Marta Kowal out.")
+    assert model.ran == [FIND, ("check_out", {"booking_id": "BK-7"})]
+
+
+def test_an_error_gets_one_retry(small):
+    def convert(amount: int):
+        """Convert yen."""
+        raise ValueError("give at most 100")
+
+    replies = [call("convert", amount=500), forced("convert", amount=400), "It is 3."]
+    model = small(*replies, tools=[convert])
+    assert "give at most 100" in model.ask("What is 500 yen?").answer
+    assert [arguments["amount"] for _, arguments in model.ran] == [500, 400]
+    assert "give at most 100" in model.sent(1)[-1]
+
+
+def test_an_invalid_argument_is_asked_for_under_its_schema(small):
+    bad = call("check_out", booking_id="BK-7", late="at noon")
+    model = small(bad, forced("check_out", booking_id="BK-7", late=True), "Done.", intent="order")
+    model.ask("Check BK-7 out late.")
+    assert model.ran == [("check_out", {"booking_id": "BK-7", "late": True})]
+    held = model.server.chats[2]["format"]["properties"]["parameters"]["properties"]
+    assert held["booking_id"] == {"const": "BK-7"}
+
+
+def test_an_invented_follow_up_is_read_instead(small):
+    model = small(call("get_booking", booking_id="BK-7"), "412.", "It is 380.", "935.")
+    model.ask("The balance of BK-7?")
+    assert model.ask("And BK-8?").answer == model.shown == "935."
+
+
+def test_a_refusal_is_cut_short_and_the_read_is_asked_for(small):
+    refusal = Say("".join(f"I have no access to that, {n}. " for n in range(30)), piece=5)
+    replies = [{"name": "get_booking"}, forced("get_booking", booking_id="BK-8"), "935."]
+    model = small(refusal, *replies)
+    turn = model.ask("The balance of BK-8?")
+    assert (model.shown, turn.calls[0].value) == ("935.", {"balance": 935})
+    assert len(turn.steps[0].reply) < 200
+
+
+def test_a_long_answer_that_needs_no_read_streams_whole(small):
+    essay = Say(" ".join(f"Word{chr(97 + n)}." for n in range(26)), piece=5)
+    model = small(essay, essay, intent="remark")
+    assert model.ask("How are you?").answer == model.shown == essay.content
+
+
+def test_general_knowledge_is_answered_with_no_tools_in_sight(small):
+    model = small("I can only use my tools.", "Lisbon.", intent="general")
+    assert model.ask("Portugal's capital?").answer == model.shown == "Lisbon."
+    assert "tools" not in model.server.chats[-1]
