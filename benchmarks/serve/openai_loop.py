@@ -77,7 +77,7 @@ def score(args, side: str, url: str, saved: Path) -> list[dict]:
         folder = ROOT / "benchmarks/yardstick" / args.half / line
         with closing(load_manifest(folder / "tools.toml")) as toolbox:
             runner = Runner(toolbox, allow_all=True)
-            for task in read_tasks(folder / "tasks.jsonl"):
+            for task in read_tasks(folder / "tasks.jsonl")[: args.first]:
                 if (key := (args.model, side, line, task.id)) not in known:
                     began = time.monotonic()
                     passed = passes(task.on(date.today()), client, args.model, runner)
@@ -93,6 +93,7 @@ def main() -> None:
     parser.add_argument("-m", "--model", required=True)
     parser.add_argument("--half", choices=("tune", "check"), default="check")
     parser.add_argument("--line", action="append", required=True, help="repeatable")
+    parser.add_argument("--first", type=int, metavar="N", help="only so many tasks of each line")
     parser.add_argument("--side", choices=("direct", "through"), help="only this one")
     parser.add_argument("--ollama", default="http://127.0.0.1:11434")
     parser.add_argument("--scores", type=Path, metavar="FILE", help="keep scores here, and resume")
