@@ -45,7 +45,7 @@ class Binding(Aid):
     def next_call(self, draft: Message | None) -> Work[Propose | None]:
         turn = self.turn
         # A larger model gets the chance to put it right itself.
-        if not (turn.small or draft) or not turn.reads:
+        if not (turn.small or draft) or all(tool.is_builtin for tool in turn.reads):
             return None
         yield from turn.read_messages()
         for call in self._wanted():

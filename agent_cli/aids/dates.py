@@ -10,4 +10,6 @@ class Dates(Aid):
     name = "dates"
 
     def system_line(self) -> str:
-        return prompts.calendar(date.today(), week=self.turn.small and not self.turn.tiny)
+        # The weakest models copy the last date of a longer list.
+        week = self.turn.small and self.turn.strategy.plans and not self.turn.tiny
+        return prompts.calendar(date.today(), week=week)

@@ -27,6 +27,14 @@ _EXAMPLES: dict[str, Intent] = {
     "田中さんの残高を教えて。": "lookup",
     "Hi, how's it going?": "remark",
 }
+_RESULTS = {
+    "Label each result of a lookup.\n\nDelayed by fog": "fact",
+    "No member has that name.": "not found",
+    "Not paid yet": "fact",
+    "該当なし": "not found",
+    "発送済み": "fact",
+    "Unknown code": "not found",
+}
 _TOOLS: dict[str, tuple[Intent, str]] = {
     "look_up_record": ("lookup", "Look up the details of a person, an item or a record."),
     "perform_action": ("order", "Carry out an order: do, send, start, book or change something."),
@@ -65,7 +73,9 @@ def intent_by_tools(strategy: Strategy, message: str) -> Work[Intent | None]:
     return "unclear" if is_statement and intent != "remark" else intent
 
 
-def says_not_found(strategy: Strategy, text: str) -> Work[bool]:
+def says_not_found(strategy: Strategy, text: str, *, is_tiny: bool) -> Work[bool]:
+    if not is_tiny:
+        return (yield from strategy.label(_RESULTS, text)) == "not found"
     return (yield from _choose(strategy, _FOUND_OR_NOT, text)) == "report_not_found"
 
 

@@ -37,7 +37,9 @@ class Lookups(Aid):
 
     def _models_read(self) -> Work[Propose | None]:
         turn = self.turn
-        name = yield from turn.strategy.tool_for(turn.question, [t.name for t in turn.reads])
+        # With the earlier calls in sight, it names the last one's tool whatever is asked.
+        names, alone = [tool.name for tool in turn.reads], self._names_the_tools()
+        name = yield from turn.strategy.tool_for(turn.question, names, alone=alone)
         if not name or not (call := (yield from turn.strategy.one_call([turn.tools[name].spec]))):
             return None
         links = links_into(turn, turn.tools[name], turn.earlier_results, call)

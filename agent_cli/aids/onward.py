@@ -58,7 +58,11 @@ class Onward(Aid):
         if len({result.call.name for result in turn.found}) < len(turn.found):
             # Of several records, nothing shows which to follow.
             return False
-        has_links = any(links_into(turn, tool, turn.found) for tool in self._unused())
+        has_links = any(
+            link.strength >= LIKELY or not tool.is_builtin
+            for tool in self._unused()
+            for link in links_into(turn, tool, turn.found)
+        )
         fields = asked_fields(turn.found[-1].value, turn.question)
         return has_links and all(map(is_code, fields))
 

@@ -10,6 +10,6 @@ class Quotes(Aid):
 
     def check_call(self, call: ToolCall) -> Drop | None:
         client = self.turn.client
-        if is_quoted(call, client.quotable(), client.specs):
+        if not call.added_by and is_quoted(call, client.quotable(), client.specs):
             return Drop(f"The call to {call.name} was copied from a file or a result.")
         return None

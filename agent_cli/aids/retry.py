@@ -6,6 +6,7 @@ from agent_cli.aids.state import TurnState
 from agent_cli.aids.values import is_code, is_mentioned, scalars
 from agent_cli.core.messages import Message, ToolCall
 from agent_cli.model.client import Work
+from agent_cli.model.prompts import words
 
 
 class Retry(Aid):
@@ -26,11 +27,11 @@ class Retry(Aid):
             links = links_into(turn, tool, turn.found, failed)
             if turn.found and not links and (tool.read_only or failed in turn.guessed):
                 continue
-            found = {k: v for link in links[:1] for k, v in link.call.arguments.items()}
-            news = [f"{k}: {v}" for k, v in found.items() if v != failed.arguments.get(k)]
             if tool.read_only and links and links[0].strength < LIKELY:
                 continue
-            hint = f"{turn.question} ({', '.join(news)})" if len(links) == 1 else ""
+            found = links[0].call.arguments if len(links) == 1 else {}
+            news = {k: v for k, v in found.items() if v != failed.arguments.get(k)}
+            hint = f"{turn.question} ({words(news)})" if news else ""
             call = yield from turn.strategy.one_call([tool.spec], hint)
             if call and turn.is_new(call) and not self._swaps_the_subject(call):
                 return Propose(call, f"Asked for {failed.name} again, with what is known.", True)

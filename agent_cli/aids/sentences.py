@@ -29,8 +29,13 @@ def failure_sentence(result: ToolResult, question: str, *, is_read: bool) -> str
         return f"{subject}: {result.value}"
     is_record = isinstance(result.value, dict) and "error" in result.value
     reason = str(result.value["error"]) if is_record else result.error and result_words(result)
-    because = f" ({_shortened(reason)})" if reason and result.outcome != "rejected" else ""
-    if not is_read:
+    reason = reason != repr(subject) and reason
+    because = (
+        f" ({_shortened(reason).rstrip('.')})" if reason and result.outcome != "rejected" else ""
+    )
+    # Python's own way to say "no such thing". Any other error says nothing of the record.
+    is_fault = result.error and not result.error.startswith(("LookupError", "KeyError"))
+    if is_fault or not is_read:
         return (
             f"実行できませんでした{because}。" if is_japanese else f"I could not do that{because}."
         )
@@ -48,7 +53,7 @@ def missing_sentence(call: ToolCall, was_given: Callable[[object], bool], questi
 
 
 def _subject(result: ToolResult) -> str:
-    return ", ".join(str(value)[:80] for _, value in list(scalars(result.call.arguments))[:3])
+    return ", ".join(str(value)[:80] for _, value in list(scalars(result.call.arguments))[:2])
 
 
 def _shortened(text: str) -> str:

@@ -174,7 +174,7 @@ class TurnState:
         """Have a small model say which of the reads' bare messages mean "not found"."""
         for result in self.results if self.small else ():
             if result.call.id not in self._says_nothing and self._is_bare_message(result):
-                said = yield from says_not_found(self.strategy, result.text)
+                said = yield from says_not_found(self.strategy, result.text, is_tiny=self.tiny)
                 self._says_nothing[result.call.id] = said
 
     def _is_bare_message(self, result: ToolResult) -> bool:

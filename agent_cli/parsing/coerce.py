@@ -91,6 +91,10 @@ def _mend_object(value: Object, schema: Object, path: str, repairs: list[str]) -
             continue
         if key != given:
             repairs.append(f"{path}{given} read as {key}")
+        inner = _decode_arguments(item) if isinstance(item, str) and item[:1] == "{" else None
+        if inner and list(inner) == [key] and f"{{'{key}'" in item:
+            repairs.append(f"{path}{key} taken out of its own name")
+            item = inner[key]
         if key not in schema.get("required", ()) and _means_absent(item, properties[key]):
             repairs.append(f"{path}{key}={item!r} read as not given")
         else:

@@ -89,3 +89,14 @@ def test_the_date_is_in_a_prefix_that_lasts_the_day(talk):
     model.ask("Bye.")
     assert model.sent(0)[0] == model.sent(1)[0] == calendar(date.today())
     assert "In 3 days it is Monday 2026-03-02." in calendar(date(2026, 2, 27), week=True)
+
+
+def test_a_service_that_is_down_has_not_found_nothing(small):
+    def get_tide(port: str):
+        """The tide."""
+        raise ConnectionError("the service is down")
+
+    model = small(
+        call("get_tide", port="Kiel"), call("get_tide", port="Kiel"), "Low.", tools=[get_tide]
+    )
+    assert model.ask("The tide at Kiel?").answer == "I could not do that (the service is down)."

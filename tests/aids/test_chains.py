@@ -108,3 +108,9 @@ def test_general_knowledge_is_answered_with_no_tools_in_sight(small):
     model = small("I can only use my tools.", "Lisbon.", intent="general")
     assert model.ask("Portugal's capital?").answer == model.shown == "Lisbon."
     assert "tools" not in model.server.chats[-1]
+
+
+def test_a_value_wrapped_in_its_own_name_is_taken_out(small):
+    model = small(call("get_room", room="{'room': 'R-204'}"), "The harbour.")
+    model.ask("The view of R-204?")
+    assert model.ran == [ROOM]
