@@ -58,8 +58,6 @@ def make_plan(
     wheres = list(fields)
     fields["operation"] = ["sum", "count", "average", "max", "min", "list", "unknown"]
     fields["column"] = ["rows", *(column.name for column in shown if column.kind != "text")]
-    groups = [c.name for c in shown if c.name in filters.repeating - filters.choices.keys()]
-    fields["which"] = ["none", *groups]
     asked = wording.following(question.earlier, question.text)
     labels = (f"{c.name} in {c.unit}" if c.unit else c.name for c in shown)
     text = wording.choosing(table.name, labels, asked)
@@ -69,24 +67,17 @@ def make_plan(
         return None
     conditions = [chosen[name] for name in wheres if chosen[name] != "none"]
     column = next((c for c in shown if c.name == chosen["column"] and c.kind != "text"), None)
-    is_extreme = chosen["operation"] in ("max", "min")
-    which = next((c for c in shown if is_extreme and c.name == chosen["which"]), None)
-    return _settled(table, filters, conditions, chosen["operation"], column, which)
+    return _settled(table, filters, conditions, chosen["operation"], column)
 
 
 def _settled(
-    table: Table,
-    filters: Filters,
-    conditions: list[str],
-    operation: str,
-    column: Column | None,
-    which: Column | None,
+    table: Table, filters: Filters, conditions: list[str], operation: str, column: Column | None
 ) -> Plan | None:
     """The columns that the question names outrank the model's choice."""
     free = [c for c in filters.asked if c.name not in filters.choices]
     compared = [c for c in free if any(x.startswith(f"{identifier(c.name)} ") for x in conditions)]
     numbers = [c for c in free if c.kind == "number" and c not in compared]
-    kind = next((c for c in free if c.kind == "text" and c.name in filters.repeating), which)
+    kind = next((c for c in free if c.kind == "text" and c.name in filters.repeating), None)
     group = filters.period or (identifier(kind.name) if kind else "")
     if operation == "list":
         return Plan(table, conditions)

@@ -23,7 +23,7 @@ _POOL = "The pool opens at 7 am. Towels cost $2 each."
 _CLUB = "Ms Okoro chairs the club, which has 40 members."
 
 CHOOSE = "Choose the operation on the table that answers the question."
-_SALES = "Table: sales(Day, Shop, Seller, Units, Price)\n"
+_SALES = "Table: sales(Day, Shop, Units, Price)\n"
 
 OVERVIEW, DETAIL = "summary", "one fact"
 SCOPE = "Say what each message asks for."
@@ -70,18 +70,17 @@ def reading(notes: str, question: str) -> str:
 
 def choosing_examples() -> list[Message]:
     examples = [
-        ("How much did we take at the Leeds shop?", "Shop = 'Leeds'", "sum", "Price", "none"),
-        ("How many sales were there outside York?", "Shop != 'York'", "count", "rows", "none"),
-        ("販売数は合わせて何個？", "", "sum", "Units", "none"),
-        ("Who manages the shops?", "", "unknown", "rows", "none"),
-        ("Who sold the fewest?", "", "min", "Units", "Seller"),
-        ("When was the latest sale?", "", "max", "Day", "none"),
-        ("what's the average sale above 50?", "Price > 50", "average", "Price", "none"),
-        ("What is the address of the Hull shop?", "Shop = 'Hull'", "unknown", "rows", "none"),
-        ("一番高かった販売はいくら？", "", "max", "Price", "none"),
-        ("how many hats did we sell", "", "sum", "Units", "none"),
+        ("How much did we take at the Leeds shop?", "Shop = 'Leeds'", "sum", "Price"),
+        ("How many sales were there outside York?", "Shop != 'York'", "count", "rows"),
+        ("販売数は合わせて何個？", "", "sum", "Units"),
+        ("Who manages the shops?", "", "unknown", "rows"),
+        ("When was the latest sale?", "", "max", "Day"),
+        ("what's the average sale above 50?", "Price > 50", "average", "Price"),
+        ("What is the address of the Hull shop?", "Shop = 'Hull'", "unknown", "rows"),
+        ("一番高かった販売はいくら？", "", "max", "Price"),
+        ("how many hats did we sell", "", "sum", "Units"),
     ]
-    fields = ("where", "operation", "column", "which")
+    fields = ("where", "operation", "column")
     return _dialogue(
         (
             f"{_SALES * (at == 0)}Question: {question}",

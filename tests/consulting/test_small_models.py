@@ -25,8 +25,8 @@ def small(talk, shop):
     return start
 
 
-def plan(operation, column="rows", which="none", **where):
-    return json.dumps({**where, "operation": operation, "column": column, "which": which})
+def plan(operation, column="rows", **where):
+    return json.dumps({**where, "operation": operation, "column": column})
 
 
 def test_an_answer_comes_with_the_sentence_that_bears_it_out(small):
@@ -81,7 +81,6 @@ def test_a_follow_up_stays_with_its_file(small):
         ("How many bikes in the fleet jobs?", plan("count"), "19"),
         ("How many clients had fleet jobs?", plan("count"), "3"),
         ("Which client had jobs billed?", plan("min", "Billed"), "Wren College: £140.50"),
-        ("Whose jobs billed most?", plan("max", "Billed", "Client"), "Pellam Couriers: £1,210"),
         ("Which month's jobs billed most?", plan("max", "Day"), "2025-03: £1,240"),
         ("How many jobs are paid?", plan("count", where="Paid = 'yes'"), "3"),
         (
