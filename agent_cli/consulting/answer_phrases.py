@@ -11,6 +11,8 @@ class Phrases:
     no_rows: str
     operations: dict[str, str]
     """Each takes a column's name."""
+    date_parts: dict[str, str]
+    """So does each of these."""
     scope: str
     all_rows: str
     some_rows: str
@@ -30,6 +32,7 @@ _ENGLISH = Phrases(
         "max": "Highest {}",
         "min": "Lowest {}",
     },
+    date_parts={"year": "year of {}", "month": "month of {}", "day": "{}"},
     scope="{what}, from {scope}.",
     all_rows="all {count:,} rows of {table}",
     some_rows="{count:,} of the rows of {table}, where {where}",
@@ -48,6 +51,7 @@ _JAPANESE = Phrases(
         "max": "{}の最大",
         "min": "{}の最小",
     },
+    date_parts={"year": "{}の年", "month": "{}の月", "day": "{}"},
     scope="{what}（{scope}）",
     all_rows="{table} の全{count:,}行",
     some_rows="{table} のうち {where} の{count:,}行",

@@ -1,6 +1,7 @@
 """A small model's answer from a table. SQL computes the figure, and the answer says how."""
 
 import json
+import re
 import time
 from dataclasses import replace
 
@@ -22,6 +23,8 @@ from agent_cli.model.client import Client, Work
 QUERY_TOOL = "query_tables"
 _MAX_ROWS = 20
 _READABLE_ROWS = 3
+_PART_OF_DATE = re.compile(r"substr\((.+?), ([16]), (2|4|5|7|10)\)(?= [=<>IB])")
+_LAST_PART = {5: "year", 8: "month"}
 
 
 def compute(
@@ -59,7 +62,9 @@ def _in_context(library: Library, question: Question, table: Table) -> tuple[Que
     rows = library.rows(table)
     filters = filters_for(question, table, rows)
     adds_nothing = not filters.unknown_terms
-    for text in reversed(question.follows if filters.unknown_terms <= 1 else ()):
+    # With a name and a new word, it asks something else about that name.
+    may_follow = filters.unknown_terms <= (0 if filters.keys else 1)
+    for text in reversed(question.follows if may_follow else ()):
         if filters.names_table or filters.named:
             break
         earlier = Question.of(text, library)
@@ -96,8 +101,14 @@ def _run(client: Client, library: Library, call: ToolCall, *, dry_run: bool) -> 
 
 def _described(question: Question, plan: Plan, result: Result, count: int) -> str:
     words = answer_phrases.for_question(question.text)
+    where = _PART_OF_DATE.sub(
+        lambda part: words.date_parts[_LAST_PART.get(int(part[2]) + int(part[3]), "day")].format(
+            part[1]
+        ),
+        " AND ".join(plan.conditions),
+    )
     scope = (words.some_rows if plan.conditions else words.all_rows).format(
-        count=count, table=f"`{plan.table.name}`", where=f"`{' AND '.join(plan.conditions)}`"
+        count=count, table=f"`{plan.table.name}`", where=f"`{where}`"
     )
     rows = [list(row.values()) for row in result.rows]
     if not count or (plan.operation != "list" and rows[0][bool(plan.group)] is None):

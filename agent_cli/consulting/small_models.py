@@ -46,6 +46,7 @@ class Guide:
             and match.share >= _STRONG
         )
         tried = is_clear and match.words > 2 * max(self._overlaps.values(), default=0)
+        tried = tried and not self._rivals()
         if tried and (found := (yield from self._find())):
             return found
         topic = yield from topic_of(self._client, question, self._overlaps)
@@ -68,11 +69,23 @@ class Guide:
         match = self._evidence.match
         if topic == wording.RECORDS or (topic is None and match.words):
             return True
-        if self._overlaps.get(topic or ""):
+        if self._overlaps.get(topic or "") or topic in self._rivals():
             return False
         if self._question.follows and match.words and match.share >= _STRONG:
             return True
         return topic != wording.SMALL_TALK and match.words >= 2 and match.share >= _FAIR
+
+    def _rivals(self) -> set[str]:
+        """The user's own tools, where one may hold what a table lacks.
+
+        A table gives a figure for any name in it, and shared words cannot point to a tool that is
+        described in another language.
+        """
+        table, prose = self._evidence.table_match, self._evidence.prose_match
+        is_partial = table.share > prose.share and table.terms < self._question.query.keys.keys()
+        if self._question.text.isascii() or not is_partial:
+            return set()
+        return {name for name, tool in self._client.tools.items() if not _is_ours(tool)}
 
     def _find(self) -> Work[Answer | None]:
         evidence = self._evidence

@@ -128,7 +128,18 @@ def test_a_follow_up_keeps_the_other_filters(small):
     both = plan("sum", "Billed", where=wren, **{"and": "substr(Day, 6, 2) = '03'"})
     chat = small(plan("sum", "Billed", where=wren), RECORDS, both)
     chat.ask("What did we bill Wren College?")
-    assert chat.ask("and in March?").answer.startswith("£40\n")
+    assert chat.ask("and in March?").answer == (
+        "£40\n\nTotal of Billed, from 1 of the rows of `jobs`, "
+        "where `Client = 'Wren College' AND month of Day = '03'`."
+    )
+
+
+def test_a_tool_may_hold_what_a_table_lacks(small, shop):
+    write(Path(shop[0]), {"売上.csv": "商品,金額\nランプシェード,5\nランプシェード,3\n机,4\n"})
+    lookup = call("get_order_status", order_id="K-310")
+    chat = small('{"topic": "get_order_status"}', lookup, "発送済み", tools=[get_order_status])
+    assert not chat.ask("ランプシェードの配送は？").sources
+    assert chat.ran == [("get_order_status", {"order_id": "K-310"})]
 
 
 def test_an_unknown_name_or_a_value_of_the_models_own_gives_no_figure(small):
