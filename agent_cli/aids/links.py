@@ -72,7 +72,8 @@ def sibling_of(turn: TurnState, results: Sequence[ToolResult]) -> ToolCall | Non
 def open_parameters(tool: Tool) -> list[str]:
     """The required ones that take a free text or a whole number."""
     schema = tool.spec.parameters
-    fields = ((name, schema["properties"].get(name, {})) for name in schema.get("required", ()))
+    known = schema["properties"]
+    fields = ((name, known[name]) for name in schema.get("required", ()) if name in known)
     return [
         name
         for name, field in fields

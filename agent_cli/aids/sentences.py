@@ -17,6 +17,8 @@ def result_sentence(result: ToolResult, question: str) -> str:
     subject, facts = _subject(result), _shortened(result_words(result))
     if isinstance(result.value, dict):
         facts = re.sub(r"(?<=\w)_(?=\w+: )", " ", facts)
+    if isinstance(result.value, str) and subject:
+        return f"{subject}: {facts}"
     if _KANA.search(question):
         return f"{subject} の結果: {facts}" if subject else f"結果: {facts}"
     return f"For {subject} I found {facts}" if subject else f"I found {facts}"

@@ -100,3 +100,12 @@ def test_a_service_that_is_down_has_not_found_nothing(small):
         call("get_tide", port="Kiel"), call("get_tide", port="Kiel"), "Low.", tools=[get_tide]
     )
     assert model.ask("The tide at Kiel?").answer == "I could not do that (the service is down)."
+
+
+def test_an_unmarked_tool_s_own_words_replace_an_invention(small):
+    def get_status(order_id: str):
+        """Look up an order."""
+        return "not found"
+
+    model = small(call("get_status", order_id="Z9"), "Shipped.", "Shipped.", tools=[get_status])
+    assert model.ask("Where is Z9?").answer == "Z9: not found"
