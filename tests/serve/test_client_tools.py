@@ -4,7 +4,9 @@ import json
 
 import pytest
 
+from agent_cli import tool
 from tests.scripted import Say, call
+from tests.talk import add
 
 
 def declared(name, **properties):
@@ -96,3 +98,9 @@ def test_the_client_s_loop_may_pass_our_step_limit(serve):
     site = serve(call("stock", item=5), call("stock", item=6), max_steps=1)
     first = site.ask(QUESTION, tools=TOOLS)
     assert named(site.ask(answered(QUESTION, first), tools=TOOLS)) == [("stock", {"item": 6})]
+
+
+def test_a_client_s_tool_is_not_taken_for_an_action_beside_our_reads(serve):
+    ours, small = [tool(read_only=True)(add)], {"size": "1B"}
+    site = serve(call("stock", item=5), tools=ours, script=small, calling="auto")
+    assert named(site.ask("Is item 5 in stock?", tools=TOOLS)) == [("stock", {"item": 5})]
