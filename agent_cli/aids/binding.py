@@ -4,6 +4,7 @@ This finds the read that supplies the id, and carries it across.
 """
 
 from collections.abc import Iterator
+from itertools import product
 
 from agent_cli.aids.hooks import Aid, Propose
 from agent_cli.aids.links import (
@@ -23,7 +24,7 @@ from agent_cli.model import grammars
 from agent_cli.model.client import Work
 from agent_cli.tools.tool import Tool
 
-_MAX_PROBES = 6
+_MAX_PROBES = 10
 _SEARCH = ToolSpec(
     "search",
     "Search for a person, a company or a thing by name.",
@@ -66,18 +67,20 @@ class Binding(Aid):
         pool = [r for r in turn.found if guessed or r.call.added_by or _was_given(r, seeds)]
         if pool:
             return self._carry(call, pool)
+        # The value may have been taken with the words around it.
+        names = [n for n in names_in(turn.question) if guessed or is_mentioned(n, seeds)]
         if any(map(is_code, seeds)):
-            return self._probe(call, seeds)
+            return (guessed and self._probe(call, names)) or self._probe(call, seeds)
         if proposal := self._probe(call, turn.unused_codes, itself=True):
             return proposal
         if guessed and (proposal := self._carry(call, turn.earlier_results)):
             return proposal
         lacks_code = any(wants_a_code(tool, name) for name in values)
-        # The value may have been respelled, or taken with the words around it.
-        names = [n for n in names_in(turn.question) if guessed or is_mentioned(n, seeds)]
-        if proposal := self._probe(call, [*seeds, *names], itself=not lacks_code and not guessed):
+        itself = not lacks_code and not guessed
+        proposal = self._probe(call, seeds, itself=itself)
+        if proposal := proposal or self._probe(call, names, itself=itself):
             return proposal
-        if (guessed or lacks_code) and turn.small and not names:
+        if (guessed or lacks_code) and turn.small:
             seeds = yield from self._name_in_question()
         return self._probe(call, seeds or names, listings=lacks_code)
 
@@ -99,7 +102,8 @@ class Binding(Aid):
         self, call: ToolCall, seeds: list[str], *, itself: bool = False, listings: bool = False
     ) -> Propose | None:
         for probe in self._probes_for(call, seeds, itself, listings):
-            if self._probes < _MAX_PROBES and self.turn.is_new(probe):
+            # Listings are few, and come last.
+            if (self._probes < _MAX_PROBES or not probe.arguments) and self.turn.is_new(probe):
                 self._probes += 1
                 return Propose(probe, f"{call.name} lacks a value, so {probe.name} is tried.")
         return None
@@ -112,15 +116,16 @@ class Binding(Aid):
         own = [tool for tool in self.turn.reads if not tool.is_builtin]
         asked = stems(f"{self.turn.question} {call.name} {' '.join(call.arguments)}")
 
-        def distance(tool: Tool) -> tuple[bool, int]:
-            return tool.name != call.name, -len(stems(str(tool.spec)) & asked)
+        def distance(tool: Tool) -> tuple[bool, bool, int]:
+            # One that takes what the call lacks is no nearer to supplying it.
+            is_alike = bool(call.arguments.keys() & open_parameters(tool))
+            return tool.name != call.name, is_alike, -len(stems(str(tool.spec)) & asked)
 
         tools = sorted((t for t in own if itself or t.name != call.name), key=distance)
-        for tool in tools:
+        for seed, tool in product(seeds, tools):
             others = call.arguments if tool.name == call.name else {}
-            for name in open_parameters(tool):
-                fitting = (seed for seed in seeds if suits(tool, name, seed))
-                yield from filter(None, (with_value(tool, others, name, s) for s in fitting))
+            names = (name for name in open_parameters(tool) if suits(tool, name, seed))
+            yield from filter(None, (with_value(tool, others, name, seed) for name in names))
         for tool in tools if listings else ():
             is_kin = stems(tool.spec.description) & stems(f"{call.name} {' '.join(call.arguments)}")
             if (is_kin or not seeds) and not tool.spec.parameters.get("required"):

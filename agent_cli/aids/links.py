@@ -9,6 +9,7 @@ from agent_cli.aids.values import (
     Path,
     codes_in,
     is_code,
+    is_key,
     is_mentioned,
     names_an_id,
     scalars,
@@ -130,9 +131,11 @@ def _picked(value: Any, asked: set[str]) -> Any:
 
 def _strength(result: ToolResult, path: Path, value: object, tool: Tool, name: str) -> int:
     field, wanted = stems(path[-1]) - {"id"} if path else set(), stems(name) - {"id"}
-    is_id = is_code(value) or not path or names_an_id(path[-1])
+    is_id = is_key(value) or not path or names_an_id(path[-1])
     if field and field == wanted:
         return SURE
+    if wanted and wanted < field and not names_an_id(name):
+        return LIKELY
     if not is_id or ((shapes := example_shapes(tool, name)) and shape(value) not in shapes):
         return 0
     # A bare `id` is named by its parent, or else by the tool that gave it.

@@ -32,7 +32,7 @@ Screened = list[tuple[ToolCall, str | None]]
 # Those that see a call before it is known to be valid come first.
 _EARLY = (Dates, Menu, Quotes, Relevance, Arguments)
 _LATE = (Identifiers, Repeats, Lookups, Binding, Retry, Onward, Faithfulness, Figures)
-_MAX_PROPOSALS = 10
+_MAX_PROPOSALS = 16
 
 
 class Panel:

@@ -29,11 +29,13 @@ def failure_sentence(result: ToolResult, question: str, *, is_read: bool) -> str
     if result.error is None and result.value and isinstance(result.value, str):
         # The tool's own words are true, even where they were wrongly taken for a failure.
         return f"{subject}: {result.value}"
-    is_record = isinstance(result.value, dict) and "error" in result.value
-    reason = str(result.value["error"]) if is_record else result.error and result_words(result)
+    record = result.value if isinstance(result.value, dict) else {}
+    reason = result_words(result) if result.error else record.get("error") or record.get("message")
     reason = reason != repr(subject) and reason
     because = (
-        f" ({_shortened(reason).rstrip('.')})" if reason and result.outcome != "rejected" else ""
+        f" ({_shortened(str(reason)).rstrip('.')})"
+        if reason and result.outcome != "rejected"
+        else ""
     )
     # Python's own way to say "no such thing". Any other error says nothing of the record.
     is_fault = result.error and not result.error.startswith(("LookupError", "KeyError"))

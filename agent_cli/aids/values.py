@@ -12,7 +12,13 @@ _TOKEN = re.compile(r"[A-Za-z0-9](?:[\w@.-]{0,62}[A-Za-z0-9])?", re.ASCII)
 # Letters and then digits, as in KB-7, or an address. A time, a date or "3kg" is none.
 _CODE = re.compile(r"[A-Za-z]{1,8}[-_#]?[0-9][\w-]*|[\w.+-]+@[\w-]+\.[\w.]+", re.ASCII)
 _WORD = re.compile(r"[A-Z]?[a-zß-ÿ]+|[A-Z]+(?![a-z])|[^\W\x00-\xff]+")
-_STEM_CHARS = 5
+_SLUG = re.compile(r"[a-z0-9]{1,20}(?:[-_][a-z0-9]{1,20}){1,4}")
+_NAME = re.compile(
+    r"""(?<=[「『“])[^」』”]{1,60}(?=[」』”]) | [一-鿿々]{2,} | [ァ-ヺ][ァ-ヺー・]+
+      | (?<=[^.!?]\ )[A-ZÀ-Þ][a-zß-ÿ]+\b(?:\ [A-ZÀ-Þ][a-zß-ÿ]+\b)*""",
+    re.VERBOSE,
+)
+_STEM_CHARS, _MAX_NAMES = 5, 3
 
 
 def plain(value: object) -> str:
@@ -27,7 +33,9 @@ def as_written(value: object, texts: Iterable[str]) -> str | None:
     """The value as a text spells it, whatever its case, spaces and hyphens."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", plain(value)[:200])
     whole = r"[\W_]{0,3}".join(map(re.escape, re.findall(r"[^\W\d_]+|\d+", spaced)))
-    pattern = re.compile(rf"(?<![a-z0-9]){whole}(?![0-9])", re.IGNORECASE)
+    # A longer word may have an ending, as a plural does.
+    end = "(?![a-z0-9])" if len(spaced) < 3 and spaced.isalpha() else "(?![0-9])"
+    pattern = re.compile(rf"(?<![a-z0-9]){whole}{end}", re.IGNORECASE)
     return next((found[0] for text in texts if (found := pattern.search(plain(text)))), None)
 
 
@@ -39,10 +47,14 @@ def is_date(value: object) -> bool:
     return bool(re.match(r"\d{4}-\d\d-\d\d", str(value)))
 
 
+def is_key(value: object) -> bool:
+    """A code, or a slug such as v-berg."""
+    return is_code(value) or (bool(_SLUG.fullmatch(str(value))) and not is_date(value))
+
+
 def names_in(text: str) -> list[str]:
-    """Runs of capitalised words, other than one that starts a sentence."""
-    runs = re.findall(r"(?<=[^.!?] )[A-ZÀ-Þ][a-zß-ÿ]+\b(?: [A-ZÀ-Þ][a-zß-ÿ]+\b)*", plain(text))
-    return list(dict.fromkeys(runs))
+    """What may be a name: a quotation, capitalised words, or a run of kanji or of katakana."""
+    return list(dict.fromkeys(_NAME.findall(plain(text))))[:_MAX_NAMES]
 
 
 def codes_in(text: str) -> list[str]:

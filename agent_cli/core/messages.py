@@ -59,7 +59,14 @@ class ToolResult:
         """It did not run, failed, or by its shape holds nothing."""
         if self.error is not None or self.value in (None, "", [], {}):
             return True
-        return isinstance(self.value, dict) and bool(self.value.get("error"))
+        if not isinstance(record := self.value, dict):
+            return False
+        is_error = record.get("error") or (record.get("status") == "error" and "message" in record)
+        if is_error or any(record.get(flag) is False for flag in ("ok", "success", "found")):
+            return True
+        # An envelope: no rows, beside at most a count of them and what was asked for.
+        rest = [item for item in record.values() if item not in self.call.arguments.values()]
+        return any(item in (None, []) for item in rest) and not any(rest)
 
 
 @dataclass(frozen=True)

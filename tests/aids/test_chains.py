@@ -2,6 +2,8 @@
 
 import pytest
 
+from agent_cli.aids.values import names_in
+from agent_cli.core.messages import ToolCall, ToolResult
 from agent_cli.tools.tool import Tool
 from tests.scripted import Say, call
 
@@ -114,3 +116,48 @@ def test_a_value_wrapped_in_its_own_name_is_taken_out(small):
     model = small(call("get_room", room="{'room': 'R-204'}"), "The harbour.")
     model.ask("The view of R-204?")
     assert model.ran == [ROOM]
+
+
+@pytest.mark.parametrize(
+    ("text", "names"),
+    [
+        ("Text Lena Fischer a reminder. Thanks.", ["Lena Fischer"]),
+        ("鈴木さんのチケットは？", ["鈴木", "チケット"]),
+        ("「こころ」は？", ["こころ"]),
+    ],
+)
+def test_what_may_be_a_name(text, names):
+    assert names_in(text) == names
+
+
+@pytest.mark.parametrize(
+    ("value", "is_empty"),
+    [
+        ({"matches": []}, True),
+        ({"query": "Rex", "count": 0, "rows": []}, True),
+        ({"found": False}, True),
+        ({"status": "error", "message": "no card"}, True),
+        ({"status": "error", "build": 7}, False),
+        ({"paid": False}, False),
+        ({"units": 0}, False),
+        ({"name": "Ana", "fines": []}, False),
+    ],
+)
+def test_which_results_hold_nothing(value, is_empty):
+    result = ToolResult(ToolCall("search", {"query": "Rex"}), "ok", value=value)
+    assert result.is_fruitless == is_empty
+
+
+@pytest.mark.parametrize("record", [{"vet": "v-berg"}, {"own_handle": "berg"}])
+def test_a_slug_or_a_longer_field_name_is_carried_across(small, record):
+    def pet_record(pet: str):
+        """A pet."""
+        return record
+
+    def vet_details(handle: str):
+        """A vet."""
+        return {"extension": 2274} if "berg" in handle else None
+
+    tools = [Tool.from_function(read, read_only=True) for read in (pet_record, vet_details)]
+    model = small(call("vet_details", handle="p_rex"), "2274.", tools=tools)
+    assert model.ask("The extension of the vet of p_rex?").calls[-1].value == {"extension": 2274}
