@@ -1,6 +1,7 @@
 """The rows that need a real Ollama."""
 
 import json
+import sys
 import time
 from argparse import Namespace
 from itertools import count
@@ -8,13 +9,14 @@ from statistics import median
 from typing import Any
 
 from agent_cli.backends.http import make_client
-from benchmarks.peers.clients import HERE, Bench, Client
+from benchmarks.peers.clients import Bench, Client
 from benchmarks.peers.report import interleave, ratio, table
 
 SERVER_TIMES = ("load_seconds", "prompt_seconds", "generation_seconds")
 PEERS = ("llm", "aichat")
 WITH_FILES = "agent -d"
-MANUAL = HERE.parents[1] / "docs"
+NOTES = "The office opens at nine. Guests sign in at the front desk.\n"
+"""A file that does not hold the answer, so that the question still needs the tool."""
 order_numbers = count(1002)
 
 
@@ -46,12 +48,15 @@ def cold(bench: Bench, args: Namespace) -> None:
             entered = time.time()
             terminal.enter(question())
             terminal.wait_until(bench.called.exists)
-            return bench.called.stat().st_mtime - entered
+        seconds = bench.called.stat().st_mtime - entered
+        print(f"{name}: {seconds:.2f} s", file=sys.stderr)
+        return seconds
 
     clients = bench.clients(args.host, args.model)
-    clients[WITH_FILES] = Client([], [*clients["agent"].chat, "-d", MANUAL])
+    (notes := bench.folder / "office.txt").write_text(NOTES)
+    clients[WITH_FILES] = Client([], [*clients["agent"].chat, "-d", notes])
     ours = ("agent", WITH_FILES)
-    samples = interleave([*ours, *PEERS], seconds_to_call, args.repeats or 3, warm_up=False)
+    samples = interleave([*PEERS, *ours], seconds_to_call, args.repeats or 3, warm_up=False)
     table(f"Cold model, asked after {args.pause:g} s: Enter to the first tool call", samples, " s")
     for name in ours:
         ratio(samples, name, min(PEERS, key=lambda peer: median(samples[peer])), 0.29)
