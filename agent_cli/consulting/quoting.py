@@ -62,6 +62,9 @@ def _checked(
         key=lambda s: (len(new & s.terms), _holds(s.text, reply), question.weight(s.terms)),
     )
     known = {term for s in sentences if s.excerpt is best.excerpt for term in s.terms}
+    if not question.match(known).terms and any(question.match(s.terms).terms for s in sentences):
+        # Only its file's name ties this passage to the question, and another has a better claim.
+        return None
     if _VERDICT.match(reply) or not new:
         # A bare yes or no cannot be checked, so the sentence stands alone.
         fits = question.match(best.terms).share >= _CLOSE_SHARE / 2 or len(new & best.terms) > 2

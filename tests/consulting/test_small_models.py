@@ -7,7 +7,7 @@ import pytest
 from agent_cli.consulting.periods import periods_in
 from agent_cli.core.events import Progress
 from agent_cli.core.messages import Source
-from tests.documents.samples import write
+from tests.documents.samples import pdf, write
 from tests.scripted import call
 from tests.talk import add, get_order_status
 
@@ -49,6 +49,14 @@ def test_a_skipped_file_is_named_once_and_the_prefix_stays(small):
 def test_an_invented_figure_is_never_shown(small):
     turn = small(RECORDS, "£7,000").ask("How big is the rent deposit?")
     assert (turn.answer, turn.sources) == (NOT_FOUND, [])
+
+
+def test_a_passage_tied_only_by_its_files_name_is_no_answer(small, shop):
+    pages = ["The hire runs for seven years."], ["Visits need 72 hours of warning."]
+    write(Path(shop[0]), {"hire.pdf": pdf(*pages)})
+    chat = small('{"wants": "one fact"}', RECORDS, "72 hours")
+    assert chat.ask("When can we end the hire?").answer == NOT_FOUND
+    assert "72 hours" in chat.sent()[-1]
 
 
 def test_a_close_sentence_is_offered_as_unsure(small):
