@@ -11,7 +11,8 @@ _MANIFEST = """\
 version = 1
 
 [tools]
-count_words = "my_tools:count_words"
+# Mark each tool that changes nothing: a small model gets help with those alone.
+count_words = { callable = "my_tools:count_words", read_only = true }
 
 # This file takes the place of the default tools. `agent tools` lists the other built-in ones.
 calculate = "agent_cli.builtin.calculator:calculate"
