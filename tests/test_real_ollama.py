@@ -26,7 +26,7 @@ def host(closed_host, monkeypatch, tmp_path):
     monkeypatch.setattr(ports, "USUAL_PORT", 0)
     dialogue = make_dialogue(yes=True)
     try:
-        hub.list_files(REPO)
+        hub.look_up(REPO)
         install.install(dialogue)
     except ServerError as error:
         if os.environ.get("REQUIRE_REAL_OLLAMA"):
