@@ -8,6 +8,8 @@ from agent_cli.core.messages import Message, ToolCall
 from agent_cli.model.client import Work
 from agent_cli.model.prompts import words
 
+_NAME_WORDS = 3
+
 
 class Retry(Aid):
     name = "retry"
@@ -25,7 +27,10 @@ class Retry(Aid):
             self._tried.add(failed.name)
             tool = turn.tools[failed.name]
             links = links_into(turn, tool, turn.found, failed)
-            if turn.found and not links and (tool.read_only or failed in turn.guessed):
+            # A read that was added has taken the failed one's place.
+            is_replaced = tool.read_only and any(result.call.added_by for result in turn.found)
+            is_error = any(result.error for result in turn.stuck if result.call == failed)
+            if turn.found and not links and (is_replaced or not is_error):
                 continue
             if tool.read_only and links and links[0].strength < LIKELY:
                 continue
@@ -64,4 +69,5 @@ class Retry(Aid):
             not is_mentioned(value, said) and "enum" not in str(properties.get(path[0]))
             for path, value in scalars(call.arguments)
             if isinstance(value, str) and value[:1].isalpha() and turn.question.isascii()
+            if value.count(" ") < _NAME_WORDS
         )

@@ -161,3 +161,19 @@ def test_a_slug_or_a_longer_field_name_is_carried_across(small, record):
     tools = [Tool.from_function(read, read_only=True) for read in (pet_record, vet_details)]
     model = small(call("vet_details", handle="p_rex"), "2274.", tools=tools)
     assert model.ask("The extension of the vet of p_rex?").calls[-1].value == {"extension": 2274}
+
+
+def test_a_failed_query_is_retried_beside_a_read_that_worked(small):
+    def describe():
+        """List the tables."""
+        return "orders(city)"
+
+    def query(sql: str):
+        """Run SQL."""
+        return {"SELECT count(*) FROM orders": 12}[sql]
+
+    both = Say(calls=[("describe", {}), ("query", {"sql": "SELECT count(*) FROM sales"})])
+    again = forced("query", sql="SELECT count(*) FROM orders")
+    tools = [Tool.from_function(read, read_only=True) for read in (describe, query)]
+    model = small(both, again, "12 orders.", "12 orders.", tools=tools)
+    assert model.ask("How many sales?").calls[-1].value == 12
