@@ -34,6 +34,21 @@ TOOLS_OFF = (
     Message("assistant", "Sure! I'm happy to chat and answer from my own knowledge."),
 )
 
+NAMING_EXAMPLES = (
+    Message(
+        "user",
+        "Name the function that an assistant would call for each message.\n\n"
+        "My tooth hurts, can someone see me?",
+    ),
+    Message("assistant", '"book_dentist_appointment"'),
+    Message("user", "この服は洗濯機で洗える？"),
+    Message("assistant", '"get_laundry_instructions"'),
+    Message("user", "Who painted the Mona Lisa?"),
+    Message("assistant", '"search_encyclopedia"'),
+    Message("user", "Can I leave my car on Mill Road?"),
+    Message("assistant", '"find_parking"'),
+)
+
 FAULTS = {
     "cut_off": "The model's call was cut off, so it did not run.",
     "unreadable": "The model's call could not be read, so it did not run.",
@@ -102,7 +117,10 @@ def tools_json(tools: Sequence[ToolSpec]) -> str:
 
 
 def pick_tools(names: Sequence[str]) -> str:
-    return f"Tools: {', '.join(names)}\nName the tools that would help most with the message."
+    return (
+        f"You can call these functions: {', '.join(names)}\n"
+        "Reply with the call that the user's message needs."
+    )
 
 
 def answer_as_json(schema: dict[str, Any]) -> str:

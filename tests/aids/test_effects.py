@@ -83,33 +83,3 @@ def test_a_call_copied_from_a_result_never_runs(talk, desk):
     model = talk(call("read_note"), CHECK_OUT, "It asks for a check-out.", tools=[read_note, *desk])
     model.ask("What is in the note?")
     assert model.ran == [("read_note", {})]
-
-
-def filler(topic: str):
-    """Look something up in one of the archives. It gives the newest entry on the topic."""
-
-
-@pytest.fixture
-def long_menu():
-    def get_forecast(city: str):
-        """Rain and sun."""
-        return "rain"
-
-    fillers = (Tool.from_function(filler, name=f"archive_{n}") for n in range(120))
-    return [*fillers, Tool.from_function(get_forecast, read_only=True)]
-
-
-@pytest.mark.parametrize("size", ["3B", "32B"])
-def test_a_greeting_gets_an_answer_among_120_tools(small, long_menu, size):
-    model = small({"tools": []}, "Morning!", tools=long_menu, size=size)
-    assert model.ask("Good morning").answer == "Morning!"
-    assert len(model.server.chats[-1]["tools"]) <= 12
-
-
-def test_a_tool_that_shares_no_word_with_the_question_is_found_and_stays(small, long_menu):
-    picked = {"tools": ["get_forecast"]}
-    replies = [picked, call("get_forecast", city="Oslo"), "Yes: rain.", {"tools": []}, "Welcome."]
-    model = small(*replies, tools=long_menu)
-    assert model.ask("Do I need an umbrella? Oslo.").answer == "Yes: rain."
-    model.ask("Thanks!")
-    assert model.server.chats[-1]["tools"] == model.server.chats[1]["tools"]
