@@ -61,13 +61,19 @@ class Binding(Aid):
     def _step_towards(self, call: ToolCall) -> Work[Propose | None]:
         turn, tool = self.turn, self.turn.tools[call.name]
         values = {name: call.arguments.get(name, "") for name in open_parameters(tool)}
-        seeds = [s for value in values.values() if (s := as_written(value, turn.client.sources()))]
+        # "No such X" is no source for X.
+        echoes = {result.text for result in turn.stuck}
+        said = [text for text in turn.client.sources() if text not in echoes]
+        seeds = [seed for value in values.values() if (seed := as_written(value, said))]
         guessed = len(seeds) < len(values)
         # What the user named must not be swapped for something that was found another way.
         pool = [r for r in turn.found if guessed or r.call.added_by or _was_given(r, seeds)]
         if pool:
             return self._carry(call, pool)
-        # The value may have been taken with the words around it.
+        # The value may be a part of a name, or have been taken with the words around one.
+        wider = [n for n in names_in(turn.question) if any(is_mentioned(s, [n]) for s in seeds)]
+        if proposal := self._probe(call, [n for n in wider if n not in seeds], itself=True):
+            return proposal
         names = [n for n in names_in(turn.question) if guessed or is_mentioned(n, seeds)]
         if any(map(is_code, seeds)):
             return (guessed and self._probe(call, names)) or self._probe(call, seeds)

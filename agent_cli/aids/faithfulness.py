@@ -14,6 +14,7 @@ from agent_cli.model import prompts
 from agent_cli.model.client import Work
 
 _RAW_DATA = re.compile(r"""\{\s*["']\w+["']\s*:""")
+_MARK_READS = " If a tool can look it up, mark that tool read_only."
 
 
 class Faithfulness(Aid):
@@ -27,7 +28,8 @@ class Faithfulness(Aid):
         unmet = [c for c in turn.guessed if not (turn.found and turn.tools[c.name].read_only)]
         if unmet and not turn.stuck:
             text = missing_sentence(unmet[0], turn.was_given, turn.question)
-            return Rewrite(replace(answer, content=text), "The call lacked a value.")
+            tip = _MARK_READS if all(tool.is_builtin for tool in turn.reads) else ""
+            return Rewrite(replace(answer, content=text), f"The call lacked a value.{tip}")
         if not self.holds_answer() or not turn.results:
             return self._undone_actions()
         yield from turn.read_messages()

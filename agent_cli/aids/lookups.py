@@ -2,7 +2,7 @@
 
 from agent_cli.aids.hooks import Aid, Propose
 from agent_cli.aids.links import LIKELY, links_into, sibling_of
-from agent_cli.aids.values import plain, stems
+from agent_cli.aids.values import stems
 from agent_cli.core.messages import Message
 from agent_cli.model.client import Work
 
@@ -16,7 +16,7 @@ class Lookups(Aid):
     def holds_answer(self) -> bool:
         turn = self.turn
         is_due = turn.small and not (turn.results or self._has_tried or turn.client.has_attachment)
-        return is_due and bool(turn.reads) and (self._is_question() or self._names_the_tools())
+        return is_due and bool(turn.reads) and (turn.is_question or self._names_the_tools())
 
     def next_call(self, draft: Message | None) -> Work[Propose | None]:
         turn = self.turn
@@ -29,7 +29,7 @@ class Lookups(Aid):
         if not is_likely and (turn.tiny or not turn.strategy.plans):
             return None
         sibling = sibling_of(turn, turn.earlier_results)
-        if not (sibling and self._is_question()) and (yield from turn.intent()) != "lookup":
+        if not (sibling and turn.is_question) and (yield from turn.intent()) != "lookup":
             return None
         if sibling:
             return Propose(sibling, "The message asks the last question of another record.")
@@ -46,9 +46,6 @@ class Lookups(Aid):
         if len(links) == 1 and links[0].strength >= LIKELY and turn.is_guess(call):
             call = links[0].call
         return Propose(call, f"The answer needs {name}, which was not called.", is_own=True)
-
-    def _is_question(self) -> bool:
-        return "?" in plain(self.turn.question)
 
     def _names_the_tools(self) -> bool:
         turn = self.turn

@@ -40,9 +40,7 @@ class Onward(Aid):
         if sibling := sibling_of(turn, turn.found):
             return Propose(sibling, "The message names more than the call covered.")
         if self._goal is None and self._may_go_on(draft):
-            self._goal = self._earlier_goal() or (
-                yield from self._ask([t.name for t in turn.reads])
-            )
+            self._goal = self._earlier_goal() or (yield from self._named_goal())
         goal = next((tool for tool in self._unused() if tool.name == self._goal), None)
         return (yield from self._step_towards(goal)) if goal else None
 
@@ -65,6 +63,24 @@ class Onward(Aid):
         )
         fields = asked_fields(turn.found[-1].value, turn.question)
         return has_links and all(map(is_code, fields))
+
+    def _named_goal(self) -> Work[str]:
+        goal = yield from self._ask([tool.name for tool in self.turn.reads])
+        takers = [tool.name for tool in self._unused() if self._has_only_a_key_for(tool)]
+        if not takers or any(tool.name == goal for tool in self._unused()):
+            return goal
+        return (yield from self._ask(takers)) if takers[1:] else takers[0]
+
+    def _has_only_a_key_for(self, tool: Tool) -> bool:
+        """A result that is just this tool's argument, which nobody asked for, is no answer."""
+        turn, last = self.turn, self.turn.found[-1]
+        links = links_into(turn, tool, [last])
+        if len(links) != 1 or links[0].strength < LIKELY or asked_fields(last.value, turn.question):
+            return False
+        arguments = links[0].call.arguments
+        known = [turn.question, str(last.call.arguments), str(arguments)]
+        is_named = any(stems(name) <= stems(turn.question) for name in arguments)
+        return not is_named and all(is_mentioned(v, known) for _, v in scalars(last.value))
 
     def _earlier_goal(self) -> str | None:
         """A few words that start the last turn's chain again ask the last question again."""

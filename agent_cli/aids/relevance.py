@@ -1,7 +1,7 @@
 """A small model calls a tool for any message that names a thing, even a passing remark."""
 
 from agent_cli.aids.hooks import Aid, Drop
-from agent_cli.aids.values import is_date, plain, scalars
+from agent_cli.aids.values import is_date, is_mentioned, plain, scalars, stems
 from agent_cli.core.messages import ToolCall
 from agent_cli.model.client import Work
 
@@ -15,20 +15,28 @@ class Relevance(Aid):
         turn = self.turn
         if not turn.small or call.added_by or self._answers_the_model():
             return None
-        tool = turn.tools.get(call.name)
-        may_act = tool is not None and not tool.read_only
-        is_statement, is_baseless = "?" not in plain(turn.question), self._is_baseless(call)
+        is_needless = yield from self._is_needless(call)
+        return Drop(f"The message does not ask for {call.name}.") if is_needless else None
+
+    def _is_needless(self, call: ToolCall) -> Work[bool]:
+        turn, tool = self.turn, self.turn.tools.get(call.name)
         # An approval is a better guard than the model's opinion.
         if tool is None or (turn.acts(call.name) and tool.approval == "auto"):
-            needless = {"remark", "unclear", "general", "lookup"}
-        elif is_statement and (may_act or not turn.results):
-            needless = {"remark", "unclear" if may_act else "", "general" if is_baseless else ""}
-        elif is_baseless and not (turn.results or turn.earlier_results):
-            needless = {"remark", "general"}
-        else:
-            return None
-        is_needless = (yield from turn.intent()) in needless
-        return Drop(f"The message does not ask for {call.name}.") if is_needless else None
+            return (yield from turn.intent()) in ("remark", "general", "lookup")
+        if tool.read_only and (turn.results or self._only_swaps_a_value(call)):
+            return False
+        is_follow_up = turn.is_question and (turn.results or turn.earlier_results)
+        if self._is_baseless(call) and not is_follow_up:
+            return (yield from turn.intent()) in ("remark", "general")
+        return (yield from turn.is_remark())
+
+    def _only_swaps_a_value(self, call: ToolCall) -> bool:
+        """A value and one more word, as in "and Osaka", ask the last question again."""
+        turn = self.turn
+        values = [str(v) for _, v in scalars(call.arguments) if is_mentioned(v, [turn.question])]
+        rest = stems(turn.question) - stems(" ".join(values))
+        is_again = any(result.call.name == call.name for result in turn.earlier_results)
+        return is_again and bool(values) and len(rest) <= 1
 
     def _is_baseless(self, call: ToolCall) -> bool:
         """It needs values, and has none from the chat or the calendar."""

@@ -1,5 +1,8 @@
 """A small model gives up at a tool's error. It is asked once more, with the error in view."""
 
+from dataclasses import replace
+from typing import Any
+
 from agent_cli.aids.hooks import Aid, Propose
 from agent_cli.aids.links import LIKELY, links_into
 from agent_cli.aids.state import TurnState
@@ -17,6 +20,7 @@ class Retry(Aid):
     def __init__(self, turn: TurnState) -> None:
         super().__init__(turn)
         self._tried: set[str] = set()
+        self._has_moved_on = False
 
     def holds_answer(self) -> bool:
         return bool(self._due())
@@ -38,8 +42,28 @@ class Retry(Aid):
             news = {k: v for k, v in found.items() if v != failed.arguments.get(k)}
             hint = f"{turn.question} ({words(news)})" if news else ""
             call = yield from turn.strategy.one_call([tool.spec], hint)
+            call = call and _as_found(call, news, failed)
             if call and turn.is_new(call) and not self._swaps_the_subject(call):
                 return Propose(call, f"Asked for {failed.name} again, with what is known.", True)
+        return (yield from self._another_read())
+
+    def _another_read(self) -> Work[Propose | None]:
+        """A read that needed a made-up value, and found nothing, was likely the wrong one."""
+        turn = self.turn
+        own = [*(result.call for result in turn.stuck), *turn.guessed]
+        reads = [tool.name for tool in turn.reads]
+        others = [name for name in reads if name not in {call.name for call in own}]
+        is_astray = all(call.name in reads and turn.is_guess(call) for call in own)
+        if self._has_moved_on or turn.found or not (turn.small and own and others and is_astray):
+            return None
+        self._has_moved_on = True
+        name = yield from turn.strategy.tool_for(turn.question, others, alone=True)
+        if not name:
+            return None
+        spec, tried = turn.tools[name].spec, {result.call.id for result in turn.results}
+        call = yield from turn.strategy.apart([spec], tried).one_call([spec])
+        if call and call.arguments and turn.is_new(call) and not turn.is_guess(call):
+            return Propose(call, f"{own[0].name} led nowhere, so {name} is tried.")
         return None
 
     def _due(self) -> list[ToolCall]:
@@ -71,3 +95,10 @@ class Retry(Aid):
             if isinstance(value, str) and value[:1].isalpha() and turn.question.isascii()
             if value.count(" ") < _NAME_WORDS
         )
+
+
+def _as_found(call: ToolCall, found: dict[str, Any], first: ToolCall) -> ToolCall:
+    """A small model puts quotes around the value that it copies, and rewords the other texts."""
+    copied = {k: v for k, v in found.items() if is_mentioned(v, [str(call.arguments.get(k))])}
+    texts = {k: v for k, v in first.arguments.items() if str(v).count(" ") >= _NAME_WORDS}
+    return replace(call, arguments=call.arguments | texts | copied) if copied else call

@@ -15,7 +15,7 @@ def result_sentence(result: ToolResult, question: str) -> str:
     if result.value is None:
         return "完了しました。" if _KANA.search(question) else "Done."
     subject, facts = _subject(result), _shortened(result_words(result))
-    if isinstance(result.value, dict):
+    if not isinstance(result.value, str):
         facts = re.sub(r"(?<=\w)_(?=\w+: )", " ", facts)
     if isinstance(result.value, str) and subject:
         return f"{subject}: {facts}"

@@ -4,8 +4,9 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from agent_cli.aids.labels import Intent, intent_by_examples, intent_by_tools, says_not_found
-from agent_cli.aids.values import codes_in, is_mentioned, numbers_in, scalars
+from agent_cli.aids import labels
+from agent_cli.aids.labels import Intent
+from agent_cli.aids.values import codes_in, is_mentioned, numbers_in, plain, scalars
 from agent_cli.context.window import last_turn_start
 from agent_cli.core.history import results_of
 from agent_cli.core.messages import ToolCall, ToolResult
@@ -40,6 +41,7 @@ class TurnState:
     """Each with the aid that dropped it."""
     known_intent: Intent | None = None
     _has_asked_intent: bool = False
+    _is_remark: bool | None = None
     _says_nothing: dict[str, bool] = field(default_factory=dict)
 
     @property
@@ -53,6 +55,10 @@ class TurnState:
     @property
     def question(self) -> str:
         return self.client.typed
+
+    @property
+    def is_question(self) -> bool:
+        return "?" in plain(self.question)
 
     @property
     def tools(self) -> dict[str, Tool]:
@@ -154,13 +160,27 @@ class TurnState:
             return result.call.name in self.tools and self.tools[result.call.name].read_only
         return result.is_fruitless or self._says_nothing.get(result.call.id, False)
 
+    def is_remark(self) -> Work[bool]:
+        """Whether the model takes it for a statement that asks for nothing. It is asked once."""
+        if self._is_remark is None and not self.is_question:
+            self._is_remark = yield from labels.asks_nothing(self.strategy, self.question)
+        return bool(self._is_remark)
+
     def intent(self) -> Work[Intent | None]:
         """What the model takes the message for. It is asked once."""
         if not self._has_asked_intent:
-            ask = intent_by_tools if self.tiny else intent_by_examples
-            self.known_intent = yield from ask(self.strategy, self.question)
+            self.known_intent = yield from self._ask_intent()
             self._has_asked_intent = True
         return self.known_intent
+
+    def _ask_intent(self) -> Work[Intent | None]:
+        if (yield from self.is_remark()):
+            return "remark"
+        if self.tiny and not self.is_question:
+            return "request"
+        ask = labels.intent_by_tools if self.tiny else labels.intent_by_examples
+        intent = yield from ask(self.strategy, self.question)
+        return "request" if intent == "remark" and not self.is_question else intent
 
     def hide_dead_ends(self) -> None:
         """Our reads that found nothing, and the model's that we put right."""
@@ -174,7 +194,9 @@ class TurnState:
         """Have a small model say which of the reads' bare messages mean "not found"."""
         for result in self.results if self.small else ():
             if result.call.id not in self._says_nothing and self._is_bare_message(result):
-                said = yield from says_not_found(self.strategy, result.text, is_tiny=self.tiny)
+                said = yield from labels.says_not_found(
+                    self.strategy, result.text, is_tiny=self.tiny
+                )
                 self._says_nothing[result.call.id] = said
 
     def _is_bare_message(self, result: ToolResult) -> bool:

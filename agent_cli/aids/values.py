@@ -15,7 +15,8 @@ _WORD = re.compile(r"[A-Z]?[a-zß-ÿ]+|[A-Z]+(?![a-z])|[^\W\x00-\xff]+")
 _SLUG = re.compile(r"[a-z0-9]{1,20}(?:[-_][a-z0-9]{1,20}){1,4}")
 _NAME = re.compile(
     r"""(?<=[「『“])[^」』”]{1,60}(?=[」』”]) | [一-鿿々]{2,} | [ァ-ヺ][ァ-ヺー・]+
-      | (?<=[^.!?]\ )[A-ZÀ-Þ][a-zß-ÿ]+\b(?:\ [A-ZÀ-Þ][a-zß-ÿ]+\b)*""",
+      | (?<=[^.!?]\ )[A-ZÀ-Þ][a-zß-ÿ]+\b(?:\ [A-ZÀ-Þ][a-zß-ÿ]+\b)*
+      | (?<![A-Za-z0-9])[A-Z]{1,8}[0-9][A-Z0-9]{0,8}(?:\ [A-Z0-9]{2,8}(?![A-Za-z0-9])){1,3}""",
     re.VERBOSE,
 )
 _STEM_CHARS, _MAX_NAMES = 5, 3
@@ -53,7 +54,7 @@ def is_key(value: object) -> bool:
 
 
 def names_in(text: str) -> list[str]:
-    """What may be a name: a quotation, capitalised words, or a run of kanji or of katakana."""
+    """What may be a name: a quotation, capitalised words, kanji, katakana or a code in parts."""
     return list(dict.fromkeys(_NAME.findall(plain(text))))[:_MAX_NAMES]
 
 

@@ -56,7 +56,7 @@ ENDED_EARLY = Kind(
 LOOPING = Kind(
     "The stream ended early, as the model kept repeating one token, so the reply is incomplete",
     "Reword the question, raise --temperature or try another model.",
-    errors.IncompleteReplyError,
+    errors.LoopingReplyError,
 )
 SILENT = Kind(
     "The request to {host} timed out",

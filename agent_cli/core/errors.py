@@ -13,6 +13,7 @@ AgentError
         MalformedCallError
         ContextOverflowError
         IncompleteReplyError
+            LoopingReplyError
     StoreError              saved chats cannot be read or written
     ToolError               a tool's own failure; the model is told, and the turn goes on
 """
@@ -77,6 +78,10 @@ class ContextOverflowError(ServerError):
 
 class IncompleteReplyError(ServerError):
     """The reply ended early, stalled or hit the token limit."""
+
+
+class LoopingReplyError(IncompleteReplyError):
+    """The server gave up on a model that kept repeating itself."""
 
 
 class StoreError(AgentError):

@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 
 from agent_cli.backends.base import Backend, ModelInfo, Reply, Request, ToolSpec
 from agent_cli.context.window import Build, Context, last_turn_start
-from agent_cli.core.errors import ContextOverflowError, IncompleteReplyError
+from agent_cli.core.errors import ContextOverflowError, IncompleteReplyError, LoopingReplyError
 from agent_cli.core.events import Event, Notice, Retrying, StepFinished, StepStarted, TextDelta
 from agent_cli.core.messages import Message
 from agent_cli.core.settings import Settings
@@ -185,12 +185,19 @@ class Client:
         request = yield from self.context.fit(self.history, build, self.window())
         yield StepStarted(len(self.turn.steps) + 1, load)
         watch, started = self._restart(specs, show or bool(prose_limit)), time.monotonic()
+        is_watched = request.copies and "repeats" in self.aids
+        can_do_without = is_watched and not show and bool(self.turn.calls)
         with closing(self.backend.chat(replace(request, load=load))) as stream:
             while True:
                 try:
                     event = next(stream)
                 except StopIteration as end:
                     return request, end.value
+                except LoopingReplyError:
+                    if not can_do_without:
+                        raise
+                    stuck = True
+                    break
                 if not isinstance(event, TextDelta):
                     if isinstance(event, Retrying):
                         watch = self._restart(specs, show or bool(prose_limit))
@@ -198,13 +205,18 @@ class Client:
                     continue
                 yield from self._pass_on(event.text, show=show)
                 # With no penalty on repeats, nothing else would end a loop.
-                stuck = watch.is_stuck_after(event.text) and request.copies
-                if stuck := stuck and "repeats" in self.aids:
-                    yield Notice("The model kept repeating itself. Stopped it.", "warning")
+                stuck = watch.is_stuck_after(event.text) and is_watched
                 self._stopped = len(self.shown.strip()) >= (prose_limit or math.inf)
                 if stuck or self._stopped or _pads(request, watch.text):
-                    step = Step(time.monotonic() - started, load)
-                    return request, Reply(Message("assistant", watch.text), step, cut_off=stuck)
+                    break
+        step = Step(time.monotonic() - started, load)
+        if stuck:
+            yield Notice("The model kept repeating itself. Stopped it.", "warning")
+        if stuck and can_do_without:
+            # The results can stand in for an answer.
+            self._stopped = True
+            return request, Reply(Message("assistant"), step)
+        return request, Reply(Message("assistant", watch.text), step, cut_off=stuck)
 
     def _restart(self, specs: dict[str, ToolSpec], show: bool) -> LoopWatch:
         self._gate, self.shown, self._stopped = Gate(specs, show), "", False

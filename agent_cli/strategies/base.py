@@ -105,12 +105,17 @@ class Strategy(ABC):
         chosen = yield from self.choice(build, "choice of tool")
         return name if (name := chosen.get("name")) in names else None
 
-    def label(self, examples: Mapping[str, str], text: str) -> Work[str]:
-        """The label that the model gives `text`, after these texts and their labels."""
+    def label(
+        self, examples: Mapping[str, str], text: str, choices: Sequence[str] = ()
+    ) -> Work[str]:
+        """The label that the model gives `text`, after these texts and their labels.
+
+        `choices`: the ways in which a label may open, where that is all that is wanted.
+        """
         dialogue = []
         for example, label in examples.items():
             dialogue += [Message("user", example), Message("assistant", f'"{label}"')]
-        schema = grammars.one_of(list(dict.fromkeys(examples.values())))
+        schema = grammars.one_of(choices or list(dict.fromkeys(examples.values())))
         asked = [*dialogue, Message("user", text)]
         request = self.after_tools(asked, schema=schema, limit=_CHOICE_TOKENS)
         reading = yield from self.client.ask(

@@ -40,8 +40,11 @@ def small(talk):
         waiting = list(replies)
 
         def respond(body):
-            if "lookup" in body.get("format", {}).get("enum", ()):
+            choices = body.get("format", {}).get("enum", ())
+            if "lookup" in choices:
                 return json.dumps(intent)
+            if "The user says" in choices:
+                return json.dumps("The user says" if intent == "remark" else "The user asks")
             reply = waiting.pop(0) if waiting else None
             return json.dumps(reply) if isinstance(reply, dict) else reply
 

@@ -6,7 +6,7 @@ import pytest
 
 from agent_cli.aids.numbers import unsourced_figures
 from agent_cli.model.prompts import calendar
-from tests.scripted import call
+from tests.scripted import Say, call
 
 BALANCE = call("get_booking", booking_id="BK-8")
 
@@ -109,3 +109,13 @@ def test_an_unmarked_tool_s_own_words_replace_an_invention(small):
 
     model = small(call("get_status", order_id="Z9"), "Shipped.", "Shipped.", tools=[get_status])
     assert model.ask("Where is Z9?").answer == "Z9: not found"
+
+
+@pytest.mark.parametrize(
+    "endless", [Say("は" * 30, piece=1, end="eof"), Say("です、" * 200, piece=3)]
+)
+def test_an_answer_that_loops_gives_way_to_the_result(small, endless):
+    model = small(call("get_booking", booking_id="BK-8"), endless, endless)
+    turn = model.ask("BK-8 の残高は？")
+    assert (turn.status, turn.answer) == ("answered", "BK-8 の結果: balance: 935")
+    assert model.shown == turn.answer

@@ -53,8 +53,10 @@ def test_a_second_code_of_the_same_series_is_read_too(small):
 def test_no_unmarked_tool_is_ever_added(small, desk):
     tools = [Tool(t.spec, t.run, t.check) for t in desk]
     model = small(call("get_booking", booking_id="BK-1"), "20.", tools=tools)
-    assert model.ask(OWES).answer == "I could not do that without the booking id. What is it?"
+    turn = model.ask(OWES)
+    assert turn.answer == "I could not do that without the booking id. What is it?"
     assert model.ran == []
+    assert "mark that tool read_only" in turn.aids[-1].text
 
 
 def test_an_action_is_asked_for_again_once_its_id_is_found(small):
@@ -81,7 +83,7 @@ def test_an_invalid_argument_is_asked_for_under_its_schema(small):
     model = small(bad, forced("check_out", booking_id="BK-7", late=True), "Done.", intent="order")
     model.ask("Check BK-7 out late.")
     assert model.ran == [("check_out", {"booking_id": "BK-7", "late": True})]
-    held = model.server.chats[2]["format"]["properties"]["parameters"]["properties"]
+    held = model.server.chats[-2]["format"]["properties"]["parameters"]["properties"]
     assert held["booking_id"] == {"const": "BK-7"}
 
 
@@ -177,3 +179,72 @@ def test_a_failed_query_is_retried_beside_a_read_that_worked(small):
     tools = [Tool.from_function(read, read_only=True) for read in (describe, query)]
     model = small(both, again, "12 orders.", "12 orders.", tools=tools)
     assert model.ask("How many sales?").calls[-1].value == 12
+
+
+def find_car(owner: str):
+    """Find a customer's car."""
+    return {"owner": owner, "plate": "LD68 WRA"} if owner == "Tom Becker" else {"error": owner}
+
+
+def jobs(plate: str):
+    """List the jobs on a car."""
+    return [{"state": "ready"}] if plate == "LD68 WRA" else []
+
+
+def parts(part: str):
+    """Count a part."""
+    return {"oil filter": 14}[part]
+
+
+GARAGE = [Tool.from_function(read, read_only=True) for read in (find_car, jobs, parts)]
+CAR, JOBS = ("find_car", {"owner": "Tom Becker"}), ("jobs", {"plate": "LD68 WRA"})
+
+
+@pytest.mark.parametrize(
+    ("question", "ran"),
+    [("Is Tom Becker's car done?", [CAR, JOBS]), ("What is Tom Becker's plate?", [CAR])],
+)
+def test_a_result_that_is_only_a_key_is_followed_unless_it_was_asked_for(small, question, ran):
+    first = call("find_car", owner="Tom Becker")
+    model = small(first, "It is LD68 WRA.", {"name": "find_car"}, "It is ready.", tools=GARAGE)
+    model.ask(question)
+    assert model.ran == ran
+
+
+@pytest.mark.parametrize(
+    ("first", "question", "whole"),
+    [
+        (call("jobs", plate="LD68"), "Which jobs has LD68 WRA?", JOBS),
+        (call("find_car", owner="Tom"), "What plate has Tom Becker?", CAR),
+    ],
+)
+def test_a_part_of_a_name_is_tried_whole(small, first, question, whole):
+    model = small(first, "LD68 WRA is ready.", "LD68 WRA is ready.", tools=GARAGE)
+    model.ask(question)
+    assert model.ran[1:] == [whole]
+
+
+def test_a_read_that_needed_a_made_up_value_gives_way_to_another(small):
+    wrong, right = call("find_car", owner="customer"), forced("parts", part="oil filter")
+    replies = [wrong, forced("search", name="x"), {"name": "parts"}, right, "We have 14."]
+    model = small(*replies, {"name": "parts"}, tools=GARAGE)
+    assert model.ask("Have we any oil filters?").answer == "We have 14."
+    assert model.ran == [("find_car", {"owner": "customer"}), ("parts", {"part": "oil filter"})]
+
+
+def test_a_found_id_is_passed_without_the_quotes_that_the_model_adds(small):
+    again = forced("check_out", booking_id="'BK-7'")
+    model = small(call("check_out", booking_id="BK-1"), again, "Done.", intent="order")
+    model.ask("Check out Marta Kowal.")
+    assert model.ran == [FIND, ("check_out", {"booking_id": "BK-7"})]
+
+
+def test_a_text_keeps_its_wording_when_its_call_is_asked_for_again(small):
+    def send(plate: str, text: str):
+        """Text a car's owner."""
+
+    first = call("send", plate="AB12", text="Your car is ready.")
+    again = forced("send", plate="LD68 WRA", text="my car is ready")
+    model = small(first, again, "Sent.", tools=[*GARAGE, send], intent="order")
+    model.ask("Tell Tom Becker that it is ready.")
+    assert model.ran[-1] == ("send", {"plate": "LD68 WRA", "text": "Your car is ready."})

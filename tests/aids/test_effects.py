@@ -5,7 +5,6 @@ import json
 import pytest
 
 from agent_cli.builtin.calculator import calculate
-from agent_cli.tools.tool import Tool
 from tests.scripted import call
 
 CHECK_OUT = call("check_out", booking_id="BK-7")
@@ -24,16 +23,26 @@ def test_an_action_gives_way_to_a_read_on_a_question(small):
     assert model.ran == [("get_booking", {"booking_id": "BK-8"})]
 
 
-def test_a_tiny_model_labels_by_choosing_a_tool(small):
-    model = small(CHECK_OUT, {"name": "chat_reply"}, "Sorry to hear.", size="350M")
-    assert model.ask("BK-7 was noisy.").calls == []
+def test_a_tiny_model_labels_a_question_by_choosing_a_tool(small):
+    model = small(CHECK_OUT, {"name": "general_knowledge"}, "At noon.", size="350M")
+    assert model.ask("When do hotels want BK-7 out?").calls == []
 
 
-def test_the_label_is_asked_behind_the_cached_prefix(small):
-    model = small(CHECK_OUT, "Done.", intent="order")
+@pytest.mark.parametrize(("size", "labels"), [("350M", 1), ("3B", 2)])
+def test_the_labels_are_asked_behind_the_cached_prefix(small, size, labels):
+    model = small(CHECK_OUT, "Done.", intent="order", size=size)
     model.ask("Close BK-7.")
-    first, label, _ = model.server.chats
-    assert (label["tools"], label["messages"][0]) == (first["tools"], first["messages"][0])
+    first, *asked, _ = model.server.chats
+    prefixes = [(body["tools"], body["messages"][0]) for body in asked]
+    assert prefixes == [(first["tools"], first["messages"][0])] * labels
+    assert model.ran == [("check_out", {"booking_id": "BK-7"})]
+
+
+def test_the_order_at_the_end_of_a_long_message_is_shown_for_its_label(small):
+    model = small(CHECK_OUT, "Done.", intent="order")
+    model.ask("The guest had a long stay. " * 40 + "Close BK-7.")
+    assert model.sent(1)[-1].endswith("Close BK-7.")
+    assert len(model.sent(1)[-1]) < 400
 
 
 def test_an_order_that_got_no_call_is_flagged(small):
@@ -64,6 +73,15 @@ def test_a_follow_up_that_names_no_tool_keeps_its_call(small):
     model = small(*replies, tools=[sales], intent="general")
     model.ask("Sales in May?")
     assert model.ask("And last month?").answer == "95."
+
+
+@pytest.mark.parametrize(("message", "runs"), [("and BK-8", True), ("BK-8 was noisy.", False)])
+def test_a_bare_value_after_a_read_is_no_remark(small, message, runs):
+    first, second = (call("get_booking", booking_id=code) for code in ("BK-7", "BK-8"))
+    replies = [first, "412.", second, "935."]
+    model = small(*replies, intent="remark", off=["follow-through"])
+    model.ask("The balance of BK-7?")
+    assert bool(model.ask(message).calls) == runs
 
 
 def test_a_built_in_read_does_not_make_an_unmarked_lookup_an_action(small):
