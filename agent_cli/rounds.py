@@ -32,9 +32,7 @@ def run_round(
         return rejections
 
     valid = [call for call, fault in waiting if not fault]
-    backend = client.backend
-    remote = not backend.is_local or backend.describe(client.settings.model).remote
-    running = runner.run(valid, finished, remote=remote)
+    running = runner.run(valid, finished, remote=client.is_remote)
     try:
         yield from _report(settle())
         for event in running:

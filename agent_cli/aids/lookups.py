@@ -49,6 +49,7 @@ class Lookups(Aid):
 
     def _names_the_tools(self) -> bool:
         turn = self.turn
-        described = stems(" ".join(f"{tool.name} {tool.spec.description}" for tool in turn.reads))
+        specs = (turn.client.specs[tool.name] for tool in turn.reads)
+        described = stems(" ".join(f"{spec.name} {spec.description}" for spec in specs))
         shared = described & stems(turn.question)
         return bool(turn.unused_codes) or any(len(stem) >= _TELLING_STEM for stem in shared)

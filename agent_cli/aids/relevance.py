@@ -42,7 +42,9 @@ class Relevance(Aid):
         """It needs values, and has none from the chat or the calendar."""
         tool, values = self.turn.tools.get(call.name), scalars(call.arguments)
         is_given = any(is_date(value) or self.turn.was_given(value) for _, value in values)
-        return bool(tool and tool.spec.parameters.get("required")) and not is_given
+        # A query is written from what the tool told of its data.
+        needs_values = tool and not tool.briefing and tool.spec.parameters.get("required")
+        return bool(needs_values) and not is_given
 
     def _answers_the_model(self) -> bool:
         """A bare value, or a yes, is a request only in the light of the question before it."""

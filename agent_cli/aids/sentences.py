@@ -31,7 +31,8 @@ def failure_sentence(result: ToolResult, question: str, *, is_read: bool) -> str
         return f"{subject}: {result.value}"
     record = result.value if isinstance(result.value, dict) else {}
     reason = result_words(result) if result.error else record.get("error") or record.get("message")
-    reason = reason != repr(subject) and reason
+    # Further lines are for the model.
+    reason = reason and reason != repr(subject) and str(reason).partition("\n")[0]
     because = (
         f" ({_shortened(str(reason)).rstrip('.')})"
         if reason and result.outcome != "rejected"

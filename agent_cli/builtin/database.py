@@ -5,6 +5,8 @@ import re
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +15,7 @@ from agent_cli.core.toolkit import Traits
 from agent_cli.documents.sql import QueryError, literal, make_read_only, quoted, selecting
 
 MAX_CHARACTERS = 4000
-_MAX_CELL = 300
+_MAX_CELL, _MAX_BRIEFING = 300, 1500
 _SAMPLE_ROWS, _FEW_VALUES, _SHORT_VALUE = 2000, 8, 40
 _SUFFIXES = (".db", ".sqlite", ".sqlite3")
 
@@ -32,7 +34,23 @@ def describe_database(database: Path | None = None) -> str:
         return _tables(connection)
 
 
-@_READS
+def _briefing(database: Path | None = None, **_: object) -> str:
+    """A small model guesses the columns, and will not mend its query after an error."""
+    try:
+        file = database or _only_database()
+        tables = _tables_at(file.resolve(), file.stat().st_mtime_ns)
+    except (ToolError, OSError):
+        # A call reports the cause.
+        return ""
+    return f"The tables: {tables}" if len(tables) <= _MAX_BRIEFING else ""
+
+
+@lru_cache(maxsize=8)
+def _tables_at(file: Path, modified: int) -> str:
+    return describe_database(file).replace("\n", "; ")
+
+
+@replace(_READS, briefing=_briefing)
 def query_database(
     sql: str, database: Path | None = None, max_rows: int = 30, max_seconds: float = 10
 ) -> list[dict[str, Any]] | dict[str, Any] | str:
@@ -47,7 +65,7 @@ def query_database(
                     "note": f"Values were spelled as the data has them: {respelled}",
                 }
         except QueryError as error:
-            raise ToolError(f"{error} The tables are:\n{_tables(connection)}") from error
+            raise ToolError(f"{error}\nThe tables are:\n{_tables(connection)}") from error
     if more:
         return {"rows": rows, "note": f"Only the first {len(rows)} rows are shown."}
     return rows or "No rows found."

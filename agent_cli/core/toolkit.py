@@ -39,6 +39,8 @@ class Traits:
     timeout: float | None = None
     review: Callable[..., Review] | None = None
     """Called with the function's own arguments, before approval."""
+    briefing: Callable[..., str] | None = None
+    """Called with the settings. What it gives follows the description, for a local model."""
     name: str | None = None
     description: str | None = None
     parameters: dict[str, Any] | None = None

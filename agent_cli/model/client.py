@@ -50,7 +50,14 @@ class Client:
 
     @cached_property
     def specs(self) -> dict[str, ToolSpec]:
-        return {name: tool.spec for name, tool in self.tools.items()}
+        return {
+            name: tool.briefed() if tool.briefing and not self.is_remote else tool.spec
+            for name, tool in self.tools.items()
+        }
+
+    @property
+    def is_remote(self) -> bool:
+        return not self.backend.is_local or self.model.remote
 
     @cached_property
     def model(self) -> ModelInfo:

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -34,6 +35,7 @@ class Tool:
     concurrent: bool = False
     read_only: bool = False
     reads_local_data: bool = False
+    briefing: Callable[[], str] | None = field(default=None, repr=False)
     source: str = ""
     """`module:function`, or `mcp:SERVER`."""
     lane: Lane | None = field(default=None, repr=False)
@@ -94,6 +96,7 @@ class Tool:
             run=lambda arguments: signature.call(values(arguments)),
             check=check,
             review=lambda asked: traits.review(**values(asked)) if traits.review else Review(),
+            briefing=partial(traits.briefing, **bound) if traits.briefing else None,
             approval=approval or traits.approval,
             timeout=timeout or traits.timeout or DEFAULT_TIMEOUT,
             concurrent=traits.concurrent if concurrent is None else concurrent,
@@ -103,6 +106,11 @@ class Tool:
             thread=owning_thread(function, given.values()),
             bound_texts=texts_in({"hidden": signature.bound_positions, **bound}),
         )
+
+    def briefed(self) -> ToolSpec:
+        """With what the tool tells of its data, unless the user wants to be asked before a read."""
+        briefing = self.briefing() if self.briefing and self.approval == "auto" else ""
+        return replace(self.spec, description=f"{self.spec.description} {briefing}".strip())
 
     def fault_in(self, arguments: dict[str, Any]) -> str | None:
         """Short feedback for the model on missing, invalid or invented arguments. Runs nothing."""

@@ -119,3 +119,12 @@ def test_an_answer_that_loops_gives_way_to_the_result(small, endless):
     turn = model.ask("BK-8 の残高は？")
     assert (turn.status, turn.answer) == ("answered", "BK-8 の結果: balance: 935")
     assert model.shown == turn.answer
+
+
+def test_only_the_first_line_of_an_error_is_told(small):
+    def count(table: str):
+        """Count rows."""
+        raise OSError("no such table.\nThe tables are: a, b")
+
+    model = small(call("count", table="T-1"), "There are 5.", tools=[count])
+    assert model.ask("How big is T-1?").answer == "I could not do that (no such table)."

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from agent_cli.builtin.calculator import calculate
+from agent_cli.core.toolkit import Traits
 from tests.scripted import call
 
 CHECK_OUT = call("check_out", booking_id="BK-7")
@@ -82,6 +83,17 @@ def test_a_bare_value_after_a_read_is_no_remark(small, message, runs):
     model = small(*replies, intent="remark", off=["follow-through"])
     model.ask("The balance of BK-7?")
     assert bool(model.ask(message).calls) == runs
+
+
+def test_a_query_of_the_user_s_own_data_is_kept(small):
+    @Traits(read_only=True, briefing=lambda: "The tables: people(name, tier)")
+    def query(sql: str):
+        """Run a query."""
+        return "Ana"
+
+    asked = call("query", sql="SELECT name FROM people WHERE tier = 'gold'")
+    model = small(asked, "Ana.", tools=[query], intent="general")
+    assert model.ask("Who are the gold members?").calls
 
 
 def test_a_built_in_read_does_not_make_an_unmarked_lookup_an_action(small):

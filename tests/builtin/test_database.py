@@ -3,8 +3,10 @@ from contextlib import closing
 
 import pytest
 
+from agent_cli.backends.base import ModelInfo
 from agent_cli.builtin.database import describe_database, query_database
 from agent_cli.core.errors import ToolError
+from agent_cli.tools.tool import Tool
 
 SCHEMA = "orders(city TEXT, status TEXT ['Open', 'Shipped'])"
 
@@ -29,3 +31,20 @@ def test_a_value_in_the_wrong_case_is_respelled_and_said_to_be(database):
     found = query_database("SELECT COUNT(*) AS n FROM orders WHERE status = 'open'", database)
     assert found["rows"] == [{"n": 3}] and "'Open'" in found["note"]
     assert query_database("SELECT * FROM orders WHERE city = 'Rome'", database) == "No rows found."
+
+
+@pytest.mark.parametrize(
+    ("remote", "approval", "is_shown"),
+    [(False, "auto", True), (True, "auto", False), (False, "ask", False)],
+)
+def test_only_a_local_model_is_shown_the_tables_unasked(talk, database, remote, approval, is_shown):
+    tool = Tool.from_function(query_database, settings={"database": database}, approval=approval)
+    model = talk("Hello.", tools=[tool])
+    model.chat.backend.describe = lambda name: ModelInfo(name, remote=remote)
+    model.ask("Hi")
+    assert (SCHEMA in model.server.chats[0]["tools"][0]["function"]["description"]) == is_shown
+
+
+def test_a_missing_database_does_not_stop_the_chat(talk, tmp_path):
+    tool = Tool.from_function(query_database, settings={"database": tmp_path / "none.db"})
+    assert talk("Hello.", tools=[tool]).ask("Hi").answer == "Hello."
