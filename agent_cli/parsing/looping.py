@@ -1,6 +1,6 @@
-"""Noticing a reply that is stuck on one phrase. A small model would fill its window with it."""
+"""Noticing a reply that is stuck on a phrase or a paragraph, and would fill the window."""
 
-_TAIL_CHARS, _LONGEST_PHRASE = 200, 20
+_TAIL_CHARS, _LONGEST_PERIOD, _ROUNDS = 180, 2000, 3
 
 
 class LoopWatch:
@@ -11,8 +11,10 @@ class LoopWatch:
 
     def is_stuck_after(self, piece: str) -> bool:
         self.text += piece
-        tail = self.text[-_TAIL_CHARS:]
-        repeats = len(tail) == _TAIL_CHARS and any(
-            tail[length:] == tail[:-length] for length in range(1, _LONGEST_PHRASE + 1)
-        )
+        recent = self.text[-_TAIL_CHARS - _LONGEST_PERIOD :]
+        tail = recent[-_TAIL_CHARS:]
+        if (earlier := recent.rfind(tail, 0, -1)) < 0:
+            return False
+        period = recent[earlier + len(tail) :]
+        repeats = self.text.endswith(period * _ROUNDS)
         return repeats and not any(tail in source for source in self._sources)
