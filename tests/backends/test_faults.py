@@ -65,7 +65,7 @@ FINAL = [
     (Fail(400, "x does not support tools"), errors.ToolsUnsupportedError, "--calling guided"),
     (Fail(500, "error parsing tool call: raw='out of memory'"), errors.MalformedCallError, "parse"),
     (Say(error="EOF"), errors.MalformedCallError, "could not parse"),
-    (Say("a" * 40, piece=1, end="eof"), errors.IncompleteReplyError, "kept repeating"),
+    (Say("a" * 40, piece=1, end="eof"), errors.LoopingReplyError, "kept repeating"),
     (Raw(PAGE), errors.ServerError, 'HTML page.*"Sign in".*proxy'),
     (Raw(PAGE, 403), errors.ServerError, "HTML page"),
     (Raw("", 403), errors.ServerError, "refused access"),
