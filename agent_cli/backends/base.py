@@ -1,6 +1,6 @@
 """What the loop needs from a server."""
 
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -32,6 +32,8 @@ class Request:
     stop: Sequence[str] = ()
     copies: bool = False
     """The reply has to copy from the prompt, so Ollama's penalty on repeats is lifted."""
+    rates_choices: bool = False
+    """Ask for the log-probabilities of the likeliest tokens. A server may ignore it."""
     load: Load | None = None
     """What `Backend.load_state` said just before, for the backend to check against timings."""
 
@@ -42,6 +44,8 @@ class Reply:
     step: Step
     cut_off: bool = False
     """It stopped at the token limit."""
+    odds: Sequence[Mapping[str, float]] = ()
+    """For each token of the text, the log-probability of each of its likeliest choices."""
 
 
 @dataclass(frozen=True)

@@ -20,6 +20,7 @@ _SAMPLE_ROWS, _FEW_VALUES, _SHORT_VALUE = 2000, 8, 40
 _SUFFIXES = (".db", ".sqlite", ".sqlite3")
 
 _READS = Traits(
+    outside_text=True,
     concurrent=True,
     read_only=True,
     reads_local_data=True,

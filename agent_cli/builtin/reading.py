@@ -12,7 +12,9 @@ from agent_cli.core.toolkit import Review, Traits
 MAX_CHARACTERS = 4000
 MAX_ENTRIES = 100
 
-_READS = Traits(concurrent=True, read_only=True, reads_local_data=True, settings=("root",))
+_READS = Traits(
+    outside_text=True, concurrent=True, read_only=True, reads_local_data=True, settings=("root",)
+)
 
 
 def _review_read(path: str, root: Path | None = None, **_: object) -> Review:

@@ -11,7 +11,14 @@ from agent_cli.core.toolkit import Traits
 _MAX_SNIPPET = 300
 
 
-@Traits(approval="ask", concurrent=True, read_only=True, settings=("searxng_url", "max_results"))
+@Traits(
+    approval="ask",
+    concurrent=True,
+    read_only=True,
+    sends_out=True,
+    outside_text=True,
+    settings=("searxng_url", "max_results"),
+)
 def web_search(
     query: str, searxng_url: str = "", max_results: int = 5
 ) -> list[dict[str, str]] | str:

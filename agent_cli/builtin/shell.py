@@ -53,7 +53,7 @@ def _review(command: str, **_: object) -> Review:
     return Review(command, "command")
 
 
-@Traits(approval="ask", settings=("root",), timeout=60, review=_review)
+@Traits(approval="ask", outside_text=True, settings=("root",), timeout=60, review=_review)
 def run_shell(command: str, root: Path | None = None) -> str:
     """Run a shell command."""
     windows = sys.platform == "win32"

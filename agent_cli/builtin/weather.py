@@ -34,7 +34,7 @@ _WMO_CODES = {
 }
 
 
-@Traits(concurrent=True, read_only=True)
+@Traits(concurrent=True, read_only=True, sends_out=True)
 def get_weather(city: str, unit: Literal["celsius", "fahrenheit"] = "celsius") -> dict[str, Any]:
     """Get the current weather in a city."""
     city = unicodedata.normalize("NFKC", city).strip()

@@ -31,6 +31,8 @@ class _Page:
 
 
 @Traits(
+    sends_out=True,
+    outside_text=True,
     approval="ask",
     concurrent=True,
     read_only=True,

@@ -18,6 +18,7 @@ EXIT_CODES: dict[Status, int] = {
     "answered": 0,
     "dry_run": 0,
     "error": 1,
+    "needs_input": 4,
     "step_limit": 3,
     "interrupted": 130,
 }

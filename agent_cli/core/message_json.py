@@ -94,6 +94,7 @@ class _Message(BaseModel):
     outcome: Outcome | None = None
     thinking: str | None = None
     sources: list[Source] | None = None
+    outside: bool = False
     extra: Json | None = None
 
 
@@ -142,6 +143,7 @@ def _message(given: _Message, place: str) -> Message:
         images=tuple(part.image_url for part in parts if part.image_url),
         sources=tuple(given.sources or ()),
         extra=given.extra or {},
+        outside=given.outside,
     )
 
 
@@ -173,6 +175,7 @@ def _to_json(message: Message) -> Json:
         "thinking": message.thinking,
         "sources": [asdict(source) for source in message.sources],
         "extra": message.extra,
+        "outside": message.outside,
     }
     return {"role": message.role, "content": content} | {k: v for k, v in optional.items() if v}
 

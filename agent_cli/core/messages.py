@@ -104,6 +104,8 @@ class Message:
     """Set on an answer from the user's files."""
     extra: dict[str, Any] = field(default_factory=dict)
     """Fields that the server attached and wants back, such as `reasoning_details`."""
+    outside: bool = False
+    """It holds, or may repeat, text from a file or a page, which anyone may have written."""
 
     @classmethod
     def from_result(cls, result: ToolResult) -> "Message":

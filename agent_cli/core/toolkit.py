@@ -34,6 +34,10 @@ class Traits:
     read_only: bool = False
     reads_local_data: bool = False
     """Its first call asks first, in a chat whose server is on another machine."""
+    sends_out: bool = False
+    """Its arguments leave this machine, so it is held to the rule for actions."""
+    outside_text: bool = False
+    """It returns text from a file or a page, which anyone may have written."""
     settings: tuple[str, ...] = ()
     """Parameters that only the manifest can set. The model never sees them."""
     timeout: float | None = None

@@ -6,7 +6,7 @@ from typing import Any, Literal
 from agent_cli.core.messages import Source, ToolResult
 
 Load = Literal["warm", "cold"]
-Status = Literal["answered", "dry_run", "step_limit", "interrupted", "error"]
+Status = Literal["answered", "needs_input", "dry_run", "step_limit", "interrupted", "error"]
 
 
 @dataclass(frozen=True)
@@ -58,6 +58,8 @@ class Turn:
     model: str | None = None
     sources: list[Source] = field(default_factory=list)
     aids: list[AidNote] = field(default_factory=list)
+    actions: list[str] = field(default_factory=list)
+    """In our own words, what became of each action, whatever the answer says."""
 
     @property
     def cost_usd(self) -> float | None:
@@ -89,6 +91,7 @@ class Turn:
                 "output_tokens": sum(step.output_tokens or 0 for step in self.steps),
                 "cost_usd": self.cost_usd,
             },
+            "actions": self.actions,
             "unsourced_figures": self.unsourced_figures,
             "sources": [asdict(source) for source in self.sources],
             "aids": [asdict(note) for note in self.aids],

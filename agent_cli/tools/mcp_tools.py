@@ -106,6 +106,7 @@ def _tool(name: str, server: Connection, listed: types.Tool) -> Tool:
         concurrent=options.get("concurrent", False),
         # The server's own word, which therefore never spares a call its approval.
         read_only=bool(listed.annotations and listed.annotations.read_only_hint),
+        outside_text=True,
         source=f"mcp:{server.entry.name}",
         lane=server.lane,
         bound_texts=server.secrets,

@@ -35,6 +35,8 @@ class Tool:
     concurrent: bool = False
     read_only: bool = False
     reads_local_data: bool = False
+    sends_out: bool = False
+    outside_text: bool = False
     briefing: Callable[[], str] | None = field(default=None, repr=False)
     source: str = ""
     """`module:function`, or `mcp:SERVER`."""
@@ -102,6 +104,8 @@ class Tool:
             concurrent=traits.concurrent if concurrent is None else concurrent,
             read_only=traits.read_only if read_only is None else read_only,
             reads_local_data=traits.reads_local_data,
+            sends_out=traits.sends_out,
+            outside_text=traits.outside_text,
             source=f"{getattr(target, '__module__', '')}:{own_name}",
             thread=owning_thread(function, given.values()),
             bound_texts=texts_in({"hidden": signature.bound_positions, **bound}),
