@@ -6,7 +6,7 @@ from typing import Any, Protocol
 
 from agent_cli.core.events import Notice, Retrying, TextDelta, ThinkingDelta
 from agent_cli.core.messages import Message
-from agent_cli.core.settings import Sampling, Server
+from agent_cli.core.settings import Sampling, Server, Think
 from agent_cli.core.turns import Load, Step
 
 
@@ -36,6 +36,21 @@ class Request:
     """Ask for the log-probabilities of the likeliest tokens. A server may ignore it."""
     load: Load | None = None
     """What `Backend.load_state` said just before, for the backend to check against timings."""
+
+    @property
+    def opening(self) -> str:
+        """The start of the reply, if the messages end in one. See `ModelInfo.continues`."""
+        last = self.messages[-1] if self.messages else None
+        return last.content if last and last.role == "assistant" and not last.tool_calls else ""
+
+    @property
+    def think(self) -> Think | None:
+        """Off for a reply of a set form, unless it was asked for.
+
+        Thinking would use up a label's few tokens, and cannot come after a reply's opening.
+        """
+        is_formed = self.schema is not None or self.opening or self.rates_choices
+        return False if is_formed and self.sampling.think is None else self.sampling.think
 
 
 @dataclass(frozen=True)
@@ -70,6 +85,8 @@ class ModelInfo:
     parameter_count: int | None = None
     system: str | None = None
     """Its own system prompt, which Ollama uses only where a request has none."""
+    continues: bool = False
+    """Its server goes on from `Request.opening`. The reply then holds only what follows."""
 
 
 StreamEvent = TextDelta | ThinkingDelta | Retrying | Notice

@@ -13,6 +13,7 @@ from agent_cli.core.messages import Message, ToolCall, new_call_id
 
 MAX_REPLY_CHARACTERS = 4 * 2**20
 MAX_CALLS = 1000
+ASK_FOR_ODDS = {"logprobs": True, "top_logprobs": 10}
 # Ollama gives up, with no error, after about 30.
 LOOPING_REPEATS = 25
 TOO_DEEP = "its arguments are nested too deeply"
@@ -27,6 +28,7 @@ class Draft:
     content: list[str] = field(default_factory=list)
     thinking: list[str] = field(default_factory=list)
     extra: dict[str, Any] = field(default_factory=dict)
+    odds: list[dict[str, float]] = field(default_factory=list)
     size: int = 0
     """Grows with every real piece of the reply, and not with keep-alives."""
     finish: str | None = None
@@ -57,6 +59,18 @@ class Draft:
         if content:
             self.content.append(content)
             yield TextDelta(well_formed(content))
+
+    def add_odds(self, tokens: Any) -> None:
+        """Both protocols list each token with its `top_logprobs`."""
+        for token in as_objects(tokens):
+            choices: dict[str, float] = {}
+            for choice in [*as_objects(token.get("top_logprobs")), token]:
+                text, logprob = as_text(choice.get("token")), choice.get("logprob")
+                if isinstance(logprob, int | float) and -1e30 < logprob < 1:
+                    # Two tokens can have one text, and the likelier comes first.
+                    choices.setdefault(text, min(float(logprob), 0.0))
+            self.grow(len(choices))
+            self.odds.append(choices)
 
     def grow(self, characters: int, calls: int = 0) -> None:
         self.size += characters

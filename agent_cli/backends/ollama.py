@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from agent_cli.backends import faults
 from agent_cli.backends.base import Request
 from agent_cli.backends.draft import (
+    ASK_FOR_ODDS,
     Delta,
     Draft,
     arguments_text,
@@ -27,6 +28,7 @@ from agent_cli.core.errors import ContextOverflowError, ServerError
 from agent_cli.core.messages import Message, ToolCall
 
 NANOSECONDS = 1e9
+NO_PENALTIES: Json = {"repeat_penalty": 1}
 
 
 @dataclass
@@ -39,6 +41,8 @@ class OllamaDraft(Draft):
             raise Fault(faults.GARBLED, "a line has no message")
         message = as_object(chunk.get("message"))
         yield from self.add_text(as_text(message.get("thinking")), as_text(message.get("content")))
+        if not message.get("thinking"):
+            self.add_odds(chunk.get("logprobs"))
         for entry in as_objects(message.get("tool_calls")):
             self._add_call(entry)
         if chunk.get("done"):
@@ -76,22 +80,24 @@ class OllamaBackend(StreamingBackend):
         options = {
             "temperature": sampling.temperature,
             "top_p": sampling.top_p,
+            "top_k": sampling.top_k,
+            "min_p": sampling.min_p,
             "seed": sampling.seed,
             "presence_penalty": sampling.presence_penalty,
             "frequency_penalty": sampling.frequency_penalty,
             "num_predict": limit,
             "num_ctx": sampling.num_ctx,
-            "repeat_penalty": 1 if request.copies else None,
+            "repeat_penalty": sampling.repeat_penalty,
             "stop": list(request.stop) or None,
         }
-        # A thinking model that skips its thinking is never held to the schema.
-        think = False if request.schema and sampling.think is None else sampling.think
+        if request.copies:
+            options = NO_PENALTIES | without_none(options)
         body = {
             "model": request.model,
             "messages": [_encode(message) for message in request.messages],
             "tools": [tool_entry(tool) for tool in request.tools] or None,
             "format": None if request.schema is None else for_grammar(request.schema),
-            "think": think,
+            "think": request.think,
             "options": without_none(options) or None,
             "keep_alive": sampling.keep_alive,
             "stream": True,
@@ -99,7 +105,7 @@ class OllamaBackend(StreamingBackend):
             "truncate": False,
             "shift": None if always_shifts else False,
         }
-        return without_none(body)
+        return without_none(body) | (ASK_FOR_ODDS if request.rates_choices else {})
 
     def _remedies_for(self, fault: Fault) -> Iterable[Remedy]:
         return [leave_out("think")] if "not support thinking" in fault.body else []

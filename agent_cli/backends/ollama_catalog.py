@@ -211,13 +211,15 @@ def _model_info(name: str, shown: Json) -> ModelInfo:
         f"vocab:{vocabulary}" if vocabulary else "",
     ]
     listed, parameters = shown.get("capabilities"), as_text(details.get("parameter_size"))
+    remote = bool(shown.get("remote_host")) or name.lower().endswith((":cloud", "-cloud"))
     return ModelInfo(
         name,
         capabilities=frozenset(map(str, listed)) if isinstance(listed, list) else None,
         parameters=parameters or None,
         quantization=as_text(details.get("quantization_level")) or None,
         max_context=as_count(context) or None,
-        remote=bool(shown.get("remote_host")) or name.lower().endswith((":cloud", "-cloud")),
+        remote=remote,
+        continues=bool(details) and not remote,
         lineage=" ".join(filter(None, lineage)),
         system=as_text(shown.get("system")) or None,
         template=as_text(shown.get("template")) or None,

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from agent_cli.backends import faults, remedies
 from agent_cli.backends.base import Request
+from agent_cli.backends.draft import ASK_FOR_ODDS
 from agent_cli.backends.faults import Fault
 from agent_cli.backends.link import Json, Link
 from agent_cli.backends.openai_catalog import OpenAICatalog
@@ -15,6 +16,12 @@ from agent_cli.backends.streaming import StreamingBackend, without_none
 from agent_cli.core.messages import Message, ToolCall
 
 EFFORTS = {True: "medium", False: "none", "max": "high"}
+REPEAT_PENALTY_NAMES = {
+    "llamacpp": "repeat_penalty",
+    "lmstudio": "repeat_penalty",
+    "vllm": "repetition_penalty",
+}
+"""For the servers that also take `top_k` and `min_p`. A hosted one refuses them."""
 
 
 class OpenAIBackend(StreamingBackend):
@@ -42,6 +49,7 @@ class OpenAIBackend(StreamingBackend):
             "max_tokens": sampling.max_tokens,
             "stop": list(request.stop) or None,
             **self._thinking(request),
+            **self._beyond_the_standard(request),
             "stream": True,
             "stream_options": {"include_usage": True},
         }
@@ -50,14 +58,31 @@ class OpenAIBackend(StreamingBackend):
         return self._openai.own_sampling(request.model) | without_none(body)
 
     def _thinking(self, request: Request) -> Json:
-        think, software = request.sampling.think, self._openai.software
-        if think is None and request.schema and software == "ollama":
-            think = False
+        software = self._openai.software
+        think = (
+            request.think if software in ("ollama", "llamacpp", "vllm") else request.sampling.think
+        )
         if think is None:
             return {}
         if isinstance(think, bool) and software in ("llamacpp", "vllm"):
             return {"chat_template_kwargs": {"enable_thinking": think}}
         return {"reasoning_effort": EFFORTS.get(think, think)}
+
+    def _beyond_the_standard(self, request: Request) -> Json:
+        sampling, software = request.sampling, self._openai.software
+        fields: Json = {}
+        if penalty := REPEAT_PENALTY_NAMES.get(software or ""):
+            fields = {
+                "top_k": sampling.top_k,
+                "min_p": sampling.min_p,
+                penalty: sampling.repeat_penalty,
+            }
+        if request.opening and software == "vllm":
+            fields |= {"continue_final_message": True, "add_generation_prompt": False}
+        # llama-server refuses log-probabilities for a stream with tools.
+        if request.rates_choices and not (request.tools and software == "llamacpp"):
+            fields |= ASK_FOR_ODDS
+        return fields
 
     def _remedies_for(self, fault: Fault) -> Iterable[remedies.Remedy]:
         return remedies.for_openai(fault.body, fault.status) if fault.kind is faults.REFUSED else ()

@@ -66,6 +66,7 @@ class OpenAICatalog:
             lineage=" ".join(filter(None, lineage)),
             template=as_text(self._ask_properties().get("chat_template")) or None,
             parameter_count=parameters or None,
+            continues=self.software in ("llamacpp", "vllm"),
         )
 
     def load_state(self, model: str, sampling: Sampling) -> Load | None:

@@ -95,7 +95,10 @@ class OpenAIDraft(Draft):
 
     def _read_chunk(self, chunk: Json) -> Iterator[Delta]:
         for choice in as_objects(chunk.get("choices"))[:1]:
-            yield from self._read_delta(as_object(choice.get("delta") or choice.get("message")))
+            delta = as_object(choice.get("delta") or choice.get("message"))
+            yield from self._read_delta(delta)
+            if delta.get("content") or not any(map(delta.get, REASONING_NAMES)):
+                self.add_odds(as_object(choice.get("logprobs")).get("content"))
             if choice.get("finish_reason") == "error" or choice.get("error"):
                 raise diagnosis.from_words(json.dumps(choice.get("error") or "no reason given"))
             self.finish = as_text(choice.get("finish_reason")) or self.finish

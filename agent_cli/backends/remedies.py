@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 
+from agent_cli.backends.draft import ASK_FOR_ODDS
 from agent_cli.backends.link import Json
 from agent_cli.backends.openai_draft import REASONING_DETAILS, REASONING_NAMES
 
@@ -31,6 +32,10 @@ class Remedy:
     notice: str
     """For the user. It also tells one remedy from another."""
     apply: Callable[[Json], Json]
+
+
+NO_ODDS = Remedy("", lambda body: {k: v for k, v in body.items() if k not in ASK_FOR_ODDS})
+"""The user did not ask for log-probabilities, and so is not told."""
 
 
 def leave_out(field: str) -> Remedy:

@@ -20,7 +20,7 @@ from agent_cli.backends.faults import Fault
 from agent_cli.backends.ledger import Budget
 from agent_cli.backends.link import CLOSING_TIMEOUT, Exchange, Json, Link
 from agent_cli.backends.ollama_names import model_hint
-from agent_cli.backends.remedies import Remedy
+from agent_cli.backends.remedies import NO_ODDS, Remedy
 from agent_cli.backends.shaping import for_template
 from agent_cli.config import is_loopback
 from agent_cli.core.errors import ServerError
@@ -144,7 +144,8 @@ class StreamingBackend(ABC):
                 failed_ids += filter(None, [fault.request_id])
                 if remedy := self._learn_remedy(fault, wanted, [*refused, body]):
                     refused.append(body)
-                    yield Notice(remedy.notice, "warning")
+                    if remedy.notice:
+                        yield Notice(remedy.notice, "warning")
                     continue
                 retry += 1
                 if (wait := self._link.wait_before(fault, retry)) is None:
@@ -173,7 +174,12 @@ class StreamingBackend(ABC):
     def _learn_remedy(self, fault: Fault, wanted: Json, refused: list[Json]) -> Remedy | None:
         """Keep the first remedy that gives a body which has not been refused yet."""
         known = self._remedies.get(wanted["model"], {})
-        for remedy in self._remedies_for(fault) if fault.status else ():
+        likely = [*self._remedies_for(fault)] if fault.status else []
+        if "logprob" in fault.body.lower():
+            likely.insert(0, NO_ODDS)
+        elif fault.kind is faults.REFUSED:
+            likely.append(NO_ODDS)
+        for remedy in likely:
             more = known | {remedy.notice: remedy}
             if _applied(more, wanted) not in refused:
                 self._remedies[wanted["model"]] = more
@@ -193,8 +199,9 @@ class StreamingBackend(ABC):
             if draft.finish == "content_filter":
                 raise Fault(faults.FILTERED)
         message = draft.message()
-        message = replace(message, content=self._link.secrets.hide_in_reply(message.content))
-        return Reply(message, step, cut_off=draft.finish == "length")
+        # Some releases of llama-server give the opening back.
+        content = self._link.secrets.hide_in_reply(message.content.removeprefix(request.opening))
+        return Reply(replace(message, content=content), step, draft.finish == "length", draft.odds)
 
     def _read(self, exchange: Exchange, draft: Draft) -> Generator[Delta, None, None]:
         try:
