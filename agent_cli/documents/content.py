@@ -40,6 +40,7 @@ class Document:
     sheets: list[Sheet] = field(default_factory=list)
     gaps: list[str] = field(default_factory=list)
     """What could not be read, where the rest could."""
+    is_database: bool = False
 
 
 def cell_text(cell: Cell) -> str:

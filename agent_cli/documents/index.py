@@ -7,7 +7,7 @@ import os
 import sqlite3
 import time
 from array import array
-from collections.abc import Generator, Iterable, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
@@ -57,6 +57,7 @@ class Index:
 
     def __init__(self, root: Path) -> None:
         if not root.exists():
+            storage.remove_orphans()
             raise ConfigError(f"There is no folder or file {root}. Check the path.")
         self.root = Path(os.path.realpath(root))
         self.base = self.root if self.root.is_dir() else self.root.parent
@@ -66,12 +67,12 @@ class Index:
 
     @property
     def _db(self) -> sqlite3.Connection:
-        self._connection = self._connection or storage.connect(self.file)
+        self._connection = self._connection or storage.connect(self.root)
         return self._connection
 
     def close(self) -> None:
         if self._connection:
-            self._connection.close()
+            storage.disconnect(self._connection)
         self._connection = None
 
     def refresh(self) -> Generator[Progress, None, None]:
@@ -157,9 +158,18 @@ class Index:
         return found
 
     def rows(self, sheet: int) -> list[list["Value"]]:
-        (text,) = self._db.execute("SELECT rows FROM sheets WHERE id = ?", (sheet,)).fetchone()
-        rows: list[list[Value]] = json.loads(text)
-        return rows
+        return list(self.each_row(sheet))
+
+    def each_row(self, sheet: int) -> Iterator[list["Value"]]:
+        """In order, with only a few in memory at a time."""
+        sql = "SELECT rows FROM chunks WHERE sheet = ? ORDER BY id"
+        for (text,) in self._db.execute(sql, (sheet,)):
+            yield from json.loads(text)
+
+    def databases(self) -> list[str]:
+        """The paths of the SQLite files. They are queried in place, so nothing of them is kept."""
+        sql = "SELECT path FROM files WHERE is_database ORDER BY path"
+        return [os.fsdecode(path) for (path,) in self._db.execute(sql)]
 
     def _hits(self, sql: str, *values: object) -> list[Hit]:
         return [
@@ -170,7 +180,7 @@ class Index:
     def _refresh(self) -> Generator[Progress, None, None]:
         self._db.rollback()
         if self.root == self.base:
-            stamps = walk.stamps(self.root, avoid=storage.index_folder())
+            stamps = walk.stamps(self.root)
         else:
             stamps = {self.root.name: walk.stamp(self.root)}
         known = {os.fsdecode(p): s for p, s in self._db.execute("SELECT path, stamp FROM files")}
@@ -181,7 +191,9 @@ class Index:
         while stale:
             yield Progress(label, total - len(stale), total)
             self._update(stale, stamps)
+        storage.scrub(self._db)
         if total:
+            storage.remove_orphans()
             yield Progress(label, total, total)
 
     def _update(self, stale: list[str], stamps: dict[str, str]) -> None:
@@ -199,6 +211,7 @@ class Index:
                 if stamp != stamps.get(name):
                     if file:
                         drop_file(db, file, name)
+                        storage.note_remains(db)
                     if name in stamps:
                         add_file(db, folder, name, stamps[name])
 

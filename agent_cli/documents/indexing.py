@@ -14,8 +14,11 @@ from agent_cli.documents.passages import Passage, gathered, passages_of
 from agent_cli.documents.readers import read_document
 from agent_cli.documents.tables.table import Found, find_tables
 from agent_cli.documents.terms import spaced
+from agent_cli.documents.walk import leads_out_of_sight
 
 _SECRET = "it may hold secrets."
+_SQLITE = b"SQLite format 3\0"
+_CHUNK_ROWS = 2000
 _ROWS_CHARACTERS = 500
 _OUTLINE_CHARACTERS = 200_000
 _Entry = tuple[str, int | None, Passage]
@@ -33,8 +36,14 @@ def add_file(db: sqlite3.Connection, folder: Folder, name: str, stamp: str) -> N
         sheet = f"in {each.table.sheet}, " if len(document.sheets) > 1 else ""
         notes += [f"{sheet}{note}." for note in each.table.notes]
     file = db.execute(
-        "INSERT INTO files VALUES (NULL, ?, ?, ?, ?)",
-        (os.fsencode(name), stamp, skipped, json.dumps(notes) if notes else None),
+        "INSERT INTO files VALUES (NULL, ?, ?, ?, ?, ?)",
+        (
+            os.fsencode(name),
+            stamp,
+            skipped,
+            json.dumps(notes) if notes else None,
+            document.is_database,
+        ),
     ).lastrowid
     entries: list[_Entry] = [("prose", None, each) for each in passages_of(document.blocks)]
     for each in found:
@@ -61,6 +70,7 @@ def drop_file(db: sqlite3.Connection, file: int, name: str) -> None:
         "DELETE FROM vectors WHERE passage IN (SELECT id FROM passages WHERE file = ?)", (file,)
     )
     db.execute("DELETE FROM passages WHERE file = ?", (file,))
+    db.execute("DELETE FROM chunks WHERE sheet IN (SELECT id FROM sheets WHERE file = ?)", (file,))
     db.execute("DELETE FROM sheets WHERE file = ?", (file,))
     db.execute("DELETE FROM files WHERE id = ?", (file,))
 
@@ -73,7 +83,12 @@ def _read(folder: Folder, name: str) -> Document:
     try:
         if folder.holds_secrets(name):
             raise UnreadableError(_SECRET)
+        if leads_out_of_sight(folder.root, name):
+            raise UnreadableError("it is a link to a hidden file.")
         with folder.open(name) as stream:
+            if stream.read(len(_SQLITE)) == _SQLITE:
+                return Document(is_database=True)
+            stream.seek(0)
             document = read_document(name, stream)
     except PathError as error:
         raise UnreadableError(_cause(folder, name, error)) from error
@@ -98,8 +113,11 @@ def _add_table(db: sqlite3.Connection, file: int | None, found: Found) -> list[_
     heading = " > ".join(filter(None, [table.sheet, table.title]))
     sheet = None
     if table.columns:
-        values = (file, json.dumps(asdict(table)), json.dumps(found.rows, ensure_ascii=False))
-        sheet = db.execute("INSERT INTO sheets VALUES (NULL, ?, ?, ?)", values).lastrowid
+        values = (file, json.dumps(asdict(table)))
+        sheet = db.execute("INSERT INTO sheets VALUES (NULL, ?, ?)", values).lastrowid
+        for start in range(0, len(found.rows), _CHUNK_ROWS):
+            chunk = json.dumps(found.rows[start : start + _CHUNK_ROWS], ensure_ascii=False)
+            db.execute("INSERT INTO chunks VALUES (NULL, ?, ?)", (sheet, chunk))
     texts = [at for at, column in enumerate(table.columns) if column.kind == "text"]
     cells = dict.fromkeys(str(row[at]) for row in found.rows for at in texts if row[at])
     names = " ".join(column.name for column in table.columns)

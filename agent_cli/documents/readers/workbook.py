@@ -4,7 +4,7 @@ import io
 import re
 import zipfile
 
-from python_calamine import CalamineWorkbook, PasswordError, SheetTypeEnum
+from python_calamine import CalamineWorkbook, PasswordError, SheetTypeEnum, SheetVisibleEnum
 
 from agent_cli.documents.content import Document, Sheet, UnreadableError
 from agent_cli.documents.readers.limits import LOCKED, MAX_CELLS, open_package
@@ -23,7 +23,11 @@ def read_workbook(data: bytes) -> Document:
     try:
         with CalamineWorkbook.from_filelike(io.BytesIO(data)) as workbook:
             for about in workbook.sheets_metadata:
-                if about.typ == SheetTypeEnum.WorkSheet:
+                if about.typ != SheetTypeEnum.WorkSheet:
+                    continue
+                if about.visible != SheetVisibleEnum.Visible:
+                    gaps.append(f'the sheet "{about.name}" is hidden, so it was skipped.')
+                else:
                     sheet = workbook.get_sheet_by_name(about.name)
                     _check_cells(sheet.total_height * sheet.total_width)
                     rows = sheet.to_python(skip_empty_area=False)

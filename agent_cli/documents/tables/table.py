@@ -28,6 +28,8 @@ class Table:
     name: str = ""
     """In SQL. It depends on the other tables, so it is given when they are listed."""
     path: str = ""
+    left_out: int = 0
+    """The count of rows under the header that are not in it, such as totals and footnotes."""
 
     @property
     def notes(self) -> list[str]:
@@ -91,7 +93,14 @@ def _typed(sheet: Sheet, region: Region) -> Found:
     labels = [region.names[at] for at in kept]
     titles = [row.text for row in region.titles]
     return Found(
-        Table(sheet.name, " ".join(titles)[:300], [c for c, _ in typed], len(records), notes),
+        Table(
+            sheet.name,
+            " ".join(titles)[:300],
+            [c for c, _ in typed],
+            len(records),
+            notes,
+            left_out=len(sorted_rows.others),
+        ),
         list(zip(*(values for _, values in typed), strict=True)),
         [labelled(labels, [cell_text(row.cells[at]) for at in kept]) for row in records],
         [
