@@ -109,6 +109,9 @@ class Backend(Protocol):
     def embed(self, model: str, texts: Sequence[str]) -> list[list[float]]:
         """A vector for each text, in order, from one request."""
 
+    def relay(self, path: str, body: dict[str, Any]) -> Generator[str, None, None]:
+        """The lines of the reply to one POST, with no retry. Raises `ServerError`."""
+
     def for_chat(self, *, share_budget: bool = False) -> "Backend":
         """A view with its own `last_request`, `cancel` and total for `--max-cost`.
 

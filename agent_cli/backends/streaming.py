@@ -130,6 +130,13 @@ class StreamingBackend(ABC):
         with self._cancellation.applied():
             return self._link.retrying(attempt) if texts else []
 
+    def relay(self, path: str, body: Json) -> Generator[str, None, None]:
+        try:
+            with self._open(path, body) as exchange:
+                yield from self._link.lines(exchange)
+        except Fault as fault:
+            raise fault.as_error(self.server.host) from None
+
     def chat(self, request: Request) -> Generator[StreamEvent, None, Reply]:
         wanted = self._wanted_body(request)
         refused: list[Json] = []
