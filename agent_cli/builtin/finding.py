@@ -7,7 +7,7 @@ from itertools import islice
 from pathlib import Path
 
 from agent_cli.builtin.lines import lines_of
-from agent_cli.builtin.workspace import Workspace
+from agent_cli.builtin.workspace import Workspace, as_typed
 from agent_cli.core.errors import ToolError
 from agent_cli.core.toolkit import stop_requested
 
@@ -40,7 +40,7 @@ class Search:
 
     def _matches(self, files: Iterable[Path]) -> Iterator[str]:
         for file in files:
-            name, number = self._workspace.name_of(file), 0
+            name, number = as_typed(self._workspace.name_of(file)), 0
             if stop_requested() or time.monotonic() > self._deadline:
                 self.skip(f"{name} and all after it", "out of time: give a narrower path")
                 return
@@ -51,7 +51,7 @@ class Search:
                 if self._wanted in _folded(file.name):
                     yield name
                 real = self._workspace.locate(file)
-                for number, line in enumerate(lines_of(self._workspace, real), 1):
+                for number, line in enumerate(lines_of(self._workspace, real, secret=False), 1):
                     if (at := _folded(line).find(self._wanted)) >= 0:
                         yield f"{name}:{number}: {_around(line, at)}"
                     elif line.startswith("[Not read: "):

@@ -14,12 +14,12 @@ BLOCK_BYTES = 16_000_000
 """A larger file is decoded a block at a time, so that memory stays bounded."""
 
 
-def lines_of(folder: Folder, file: Path) -> Iterator[str]:
+def lines_of(folder: Folder, file: Path, *, secret: bool = True) -> Iterator[str]:
     """Raises `ToolError`, which in a large file may come after some of its lines."""
     from agent_cli.documents.readers import is_packed, packed_text
 
     name = folder.name_of(file)
-    with folder.open(file) as stream:
+    with folder.open(file, secret=secret) as stream:
         try:
             for text in [packed_text(name, stream)] if is_packed(name) else _blocks(stream, name):
                 yield from (line.removesuffix("\n") for line in io.StringIO(text, newline=None))

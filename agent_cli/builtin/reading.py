@@ -5,7 +5,7 @@ from pathlib import Path
 
 from agent_cli.builtin.finding import Search
 from agent_cli.builtin.lines import BLOCK_BYTES, lines_of
-from agent_cli.builtin.workspace import Workspace
+from agent_cli.builtin.workspace import Workspace, as_typed
 from agent_cli.core.errors import ToolError
 from agent_cli.core.toolkit import Review, Traits
 
@@ -17,10 +17,23 @@ _READS = Traits(
 )
 
 
+_passed_as_ordinary: set[tuple[Path, str]] = set()
+"""Nobody was asked about these paths, so they must not lead to a secret when they are opened."""
+
+
 def _review_read(path: str, root: Path | None = None, **_: object) -> Review:
     workspace = Workspace(root)
+    if workspace.holds_secrets(path):
+        _passed_as_ordinary.discard((workspace.root, path))
+        return Review(concern=f"{path} may hold secrets.")
     workspace.existing(path)
-    return Review(concern=f"{path} may hold secrets." if workspace.holds_secrets(path) else "")
+    _passed_as_ordinary.add((workspace.root, path))
+    return Review()
+
+
+def _review_list(folder: str = "", root: Path | None = None) -> Review:
+    is_private = Workspace(root).holds_secrets(folder)
+    return Review(concern=f"{folder or 'This folder'} may hold secrets." if is_private else "")
 
 
 @_READS.reviewed_by(_review_read)
@@ -38,7 +51,8 @@ def read_file(
     shown: list[str] = []
     notes = []
     room = MAX_CHARACTERS
-    number, lines = 0, enumerate(lines_of(workspace, file), 1)
+    secret = (workspace.root, path) not in _passed_as_ordinary
+    number, lines = 0, enumerate(lines_of(workspace, file, secret=secret), 1)
     for number, line in islice(lines, last):
         if number < first:
             continue
@@ -56,12 +70,12 @@ def read_file(
     return "\n".join(shown + notes) or f"{path} is empty."
 
 
-@_READS
+@_READS.reviewed_by(_review_list)
 def list_files(folder: str = "", root: Path | None = None) -> str:
     """List the files in a folder."""
     found = _folder(Workspace(root), folder)
     entries = sorted(found.iterdir(), key=lambda entry: (entry.name[0] == ".", entry.name))
-    names = [entry.name + "/" * entry.is_dir() for entry in entries[:MAX_ENTRIES]]
+    names = [as_typed(entry.name) + "/" * entry.is_dir() for entry in entries[:MAX_ENTRIES]]
     if len(entries) > MAX_ENTRIES:
         names.append(f"[{len(entries) - MAX_ENTRIES} more are not shown.]")
     return "\n".join(names) or "The folder is empty."
@@ -74,10 +88,10 @@ def search_files(text: str, path: str = "", root: Path | None = None) -> str:
         raise ToolError("Give the text to look for.")
     workspace = Workspace(root)
     search, place = Search(workspace, text), workspace.locate(path)
+    if workspace.holds_secrets(path):
+        raise ToolError(f"{path or 'This folder'} may hold secrets, so it is not searched.")
     if not place.is_file():
         return search.report(workspace.walk(_folder(workspace, path), search.skip))
-    if workspace.holds_secrets(path):
-        raise ToolError(f"{path} may hold secrets, so it is not searched.")
     return search.report([place])
 
 

@@ -62,21 +62,38 @@ def _download(url: httpx.URL, allow_hosts: Sequence[str], allow_private: bool) -
     deadline = time.monotonic() + MAX_SECONDS
     for _ in range(MAX_REDIRECTS + 1):
         _check_time(deadline)
-        with _request(url, _permitted(url, allow_hosts, allow_private)) as response:
+        is_trusted = allow_private or is_listed(url.host, _port_of(url), allow_hosts)
+        addresses = _permitted(url, is_trusted)
+        if not is_trusted and url.host not in addresses and proxy_for(str(url)):
+            url = _over_tls(url)
+        with _request(url, addresses) as response:
             if not response.has_redirect_location:
                 return _page(response, url, deadline)
             url = url.join(response.headers["location"])
     raise ToolError(f"The page redirects more than {MAX_REDIRECTS} times.")
 
 
-def _permitted(url: httpx.URL, allow_hosts: Sequence[str], allow_private: bool) -> list[str]:
-    """The addresses of the URL's host, if each of them may be used."""
+def _port_of(url: httpx.URL) -> int:
     if url.scheme not in _PORTS or not url.host:
         raise ToolError(f"{url} is not an http or https address.")
-    port = url.port or _PORTS[url.scheme]
-    found = socket.getaddrinfo(url.raw_host.decode(), port, type=socket.SOCK_STREAM)
+    return url.port or _PORTS[url.scheme]
+
+
+def _over_tls(url: httpx.URL) -> httpx.URL:
+    """A proxy looks the name up again, so only a certificate shows that it reached that host."""
+    if url.scheme == "http" and url.port:
+        raise ToolError(
+            f"Refused: behind a proxy, {url.netloc.decode()} is read only over https. "
+            "The user can list it under allow_hosts in the manifest."
+        )
+    return url.copy_with(scheme="https")
+
+
+def _permitted(url: httpx.URL, is_trusted: bool) -> list[str]:
+    """The addresses of the URL's host, if each of them may be used."""
+    found = socket.getaddrinfo(url.raw_host.decode(), _port_of(url), type=socket.SOCK_STREAM)
     addresses = list(dict.fromkeys(str(entry[4][0]) for entry in found))
-    if allow_private or is_listed(url.host, port, allow_hosts) or all(map(is_public, addresses)):
+    if is_trusted or all(map(is_public, addresses)):
         return addresses
     raise ToolError(
         f"Refused: {url.netloc.decode()} is a private or loopback address. "

@@ -4,6 +4,7 @@ import os
 import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import cached_property
 from pathlib import Path
 from typing import BinaryIO
 
@@ -43,8 +44,12 @@ class Folder:
     def name_of(self, real: Path) -> str:
         return real.relative_to(self.root).as_posix()
 
-    def open(self, path: str | Path) -> BinaryIO:
-        """A regular file, to read. A link that appears after the path is located is refused."""
+    def open(self, path: str | Path, *, secret: bool = True) -> BinaryIO:
+        """A regular file, to read. A link that appears after the path is located is refused.
+
+        Unless `secret`, so is a file that may hold secrets. That is judged by the open file,
+        which nothing can swap any more.
+        """
         real = self.locate(path)
         try:
             with self._parent_of(real) as (parent, name):
@@ -56,29 +61,76 @@ class Folder:
             os.close(descriptor)
             kind = "a folder" if stat.S_ISDIR(mode) else "a device, pipe or socket"
             raise PathError(f"{path} is {kind}, not a file.")
-        return os.fdopen(descriptor, "rb")
+        stream = os.fdopen(descriptor, "rb")
+        if not secret and (self.is_private(real) or self._shows_secrets(stream)):
+            stream.close()
+            raise PathError(f"{path} may hold secrets, so it is not read.")
+        return stream
 
     def write(self, path: str | Path, content: bytes) -> None:
         """Create or replace a file in one step, with any folders that it needs."""
         real = self.locate(path)
+        self.check_replaceable(real)
         try:
             with self._parent_of(real, create=True) as (parent, name):
                 write_atomically(name, content, dir_fd=parent)
         except OSError as error:
             raise PathError(f"Cannot write {path}: {error.strerror}.") from error
 
+    def check_replaceable(self, real: Path) -> None:
+        """Replacing a file would part it from its hard links, and they may lie outside."""
+        with suppress(OSError):
+            if real.is_file() and (names := real.stat().st_nlink) > 1:
+                raise PathError(
+                    f"{self.name_of(real)} is one file under {names} names (hard links), "
+                    "so it is not changed. Write a new file."
+                )
+
     def holds_secrets(self, path: str | Path) -> bool:
-        """By the name given, the name that it leads to, or a private key inside."""
+        """Of a file or a folder: by the path given, the path that it leads to, or its content."""
         real, given = self.locate(path), self.root / path
-        for named in (given, real):
-            inside = named.relative_to(self.root) if named.is_relative_to(self.root) else named.name
-            if secrets.has_secret_name(Path(self.root.name, inside)):
-                return True
-        if secrets.is_our_config(real):
+        if self.is_private(real):
+            return True
+        if self.is_private(given if given.is_relative_to(self.root) else self.root / given.name):
             return True
         with suppress(PathError), self.open(real) as stream:
-            return secrets.holds_private_key(stream.read(secrets.HEAD_BYTES))
+            return self._shows_secrets(stream)
         return False
+
+    def is_private(self, path: Path) -> bool:
+        """By its place alone. What lies above the root does not count: the user chose that."""
+        inside = path.relative_to(self.root)
+        # With a last part added, a folder is judged as the files in it are.
+        if secrets.has_secret_name(Path(self.root.name, inside, "_" if _is_folder(path) else "")):
+            return True
+        if any(map(path.is_relative_to, self._program_folders)):
+            return True
+        return any(secrets.is_hidden(self.root / p) for p in (inside, *inside.parents) if p.name)
+
+    @cached_property
+    def _program_folders(self) -> list[Path]:
+        return [each for each in secrets.program_folders() if each.is_relative_to(self.root)]
+
+    def _shows_secrets(self, stream: BinaryIO) -> bool:
+        status, head = os.fstat(stream.fileno()), stream.read(secrets.HEAD_BYTES)
+        stream.seek(0)
+        if secrets.holds_private_key(head) or secrets.holds_token(head):
+            return True
+        return status.st_nlink > 1 and self._may_link_to_secret(status)
+
+    def _may_link_to_secret(self, status: os.stat_result) -> bool:
+        """Backups are full of hard links, so only a closed mode or a private twin counts."""
+        return not status.st_mode & 0o077 or (status.st_dev, status.st_ino) in self._private_links
+
+    @cached_property
+    def _private_links(self) -> set[tuple[int, int]]:
+        found = set()
+        for parent, _, names in os.walk(self.root):
+            for file in (Path(parent, name) for name in names):
+                with suppress(OSError):
+                    if (status := file.lstat()).st_nlink > 1 and self.is_private(file):
+                        found.add((status.st_dev, status.st_ino))
+        return found
 
     @contextmanager
     def _parent_of(self, real: Path, *, create: bool = False) -> Iterator[tuple[int | None, Path]]:
@@ -100,6 +152,22 @@ class Folder:
             yield descriptor, Path(inside.name)
         finally:
             os.close(descriptor)
+
+
+def is_secret_match(path: Path, pattern: str) -> bool:
+    """Whether a glob must leave out this file. The folders that it spells out were chosen."""
+    spelled = os.path.realpath(Path(f"{pattern.partition('*')[0]}_").parent)
+    try:
+        real = _resolved(path.absolute())
+        folder = Folder(Path(os.path.commonpath([spelled, real])))
+        return any(map(secrets.has_secret_name, (path, real))) or folder.holds_secrets(real)
+    except (OSError, ValueError, PathError):
+        return True
+
+
+def _is_folder(path: Path) -> bool:
+    # Unlike `Path.is_dir`, this never raises.
+    return os.path.isdir(path)  # noqa: PTH112
 
 
 def _resolved(path: Path) -> Path:

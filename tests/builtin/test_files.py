@@ -145,7 +145,8 @@ def test_secret_files_ask_first_and_are_not_searched(folder):
     for name in (".ENV", "server.pem", ".ssh/config", "deploy", "innocent"):
         assert "secrets" in review({"path": name}).concern
     assert search_files("hunter2").startswith(".env.example:1: hunter2\n[Not searched")
-    assert ":1:" not in search_files("hunter2", ".ssh")
+    with pytest.raises(ToolError, match="not searched"):
+        search_files("hunter2", ".ssh")
     assert Tool.from_function(edit_file).review({"path": ".ENV", "old_text": "?", "new_text": ""})
 
 

@@ -98,7 +98,7 @@ def test_a_link_that_appears_after_the_check_is_not_followed(work, monkeypatch, 
 
 SECRET = ".env_local .env-staging .envrc~ .env.bak prod.env.old tls.key.bak #.netrc# id_rsa.old"
 SECRET += " my_passwords.csv Password-List.xlsx wifi_password.txt パスワード一覧.csv api_key.txt"
-ORDINARY = "envelope.md env.py .environment secretary.md password-policy.md reset_password.py"
+ORDINARY = "envelope.md env.py app.environment secretary.md password-policy.md reset_password.py"
 ORDINARY += " tokens.py keynote.md .env.example id_rsa.pub パスワードの決め方.md"
 
 
