@@ -19,6 +19,10 @@ _MARKS = {
     codecs.BOM_UTF16_BE: "utf_16_be",
 }
 
+_WIDE_WORD = re.compile("[\u3041-\u30ff\u4e00-\u9fff\uac00-\ud7a3]{2}")
+_DECLARATION = re.compile(rb"""(?:<\?xml.*encoding=|#.*coding[:=] *)["']?([\w-]+)""")
+_META = re.compile(rb"""<meta[^>]*charset=["']?([\w-]+)""", re.IGNORECASE)
+
 _WRITES = Traits(approval="ask", settings=("root",))
 
 
@@ -39,7 +43,7 @@ class _Target:
         self._encoding = _MARKS.get(self._mark, encoding)
 
     def rewritten(self, content: str) -> bytes:
-        return self._mark + self._encoded(content.removeprefix("\ufeff"))
+        return self._in_one_encoding(self._mark + self._encoded(content.removeprefix("\ufeff")))
 
     def edited(self, old_text: str, new_text: str) -> bytes:
         if not old_text:
@@ -54,7 +58,9 @@ class _Target:
         start, end = (
             len(self._mark + self._text[:at].encode(self._encoding)) for at in matches[0].span()
         )
-        return self._data[:start] + self._encoded(new_text) + self._data[end:]
+        return self._in_one_encoding(
+            self._data[:start] + self._encoded(new_text) + self._data[end:]
+        )
 
     def review(self, after: bytes) -> Review:
         new_text = after.removeprefix(self._mark).decode(self._encoding)
@@ -85,6 +91,29 @@ class _Target:
             raise ToolError(f"{self.name} is read-only.")
         return data
 
+    def _in_one_encoding(self, after: bytes) -> bytes:
+        """Refuse new letters where the encoding is in doubt, since they would be in another."""
+        if self._mark or (self._encoding == "utf_8" and not _names_another_encoding(self._data)):
+            return after
+        text = after.decode(self._encoding)
+        new = [letter for letter in set(text) - set(self._text) if not letter.isascii()]
+        if new and not self._is_certain(after, text):
+            raise ToolError(
+                f"{self.name} is not UTF-8, and its encoding cannot be told for certain, so "
+                f"{min(new)!r} cannot be added. Do without it, or save the file as UTF-8 first."
+            )
+        return after
+
+    def _is_certain(self, after: bytes, text: str) -> bool:
+        # A lone wide letter, or any half-width one, is what a Western file looks like in these.
+        is_wide = len("あ".encode(self._encoding, "ignore")) > 1
+        if self._encoding == "utf_8" or (is_wide and not _WIDE_WORD.search(self._text)):
+            return False
+        try:
+            return decode(after, self.name).text == text
+        except NotTextError:
+            return False
+
     def _encoded(self, text: str) -> bytes:
         """With the file's own line ends."""
         if own := re.findall(_LINE_END, self._text):
@@ -96,6 +125,14 @@ class _Target:
                 f"{self.name} is saved as {self._encoding}, which has no {text[error.start]!r}. "
                 "Do without it, or write a new file."
             ) from None
+
+
+def _names_another_encoding(data: bytes) -> bool:
+    """A file that is all ASCII may still be in another encoding, by its escapes or its heading."""
+    heading = b"\n".join(data[:1024].split(b"\n")[:2])
+    declared = _DECLARATION.search(heading) or _META.search(data[:1024])
+    is_foreign = declared and not declared[1].lower().startswith((b"utf", b"ascii", b"us-ascii"))
+    return data.isascii() and bool(is_foreign or b"\x1b$" in data)
 
 
 def _review_write(path: str, content: str, root: Path | None = None) -> Review:

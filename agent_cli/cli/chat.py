@@ -32,7 +32,10 @@ def run(options: Options) -> None:
     # A script cannot see an error go by, as a person does.
     if state.failure:
         raise typer.Exit(exit_code_of(state.failure))
-    raise typer.Exit(EXIT_CODES["step_limit" if state.met_step_limit else "answered"])
+    if state.met_step_limit:
+        raise typer.Exit(EXIT_CODES["step_limit"])
+    waits = chat.last_turn is not None and chat.last_turn.status == "needs_input"
+    raise typer.Exit(EXIT_CODES["needs_input" if waits else "answered"])
 
 
 def _restore(options: Options, saved: Setup) -> tuple[Setup, Toolbox]:

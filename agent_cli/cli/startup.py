@@ -25,6 +25,7 @@ from agent_cli.tools.lookup import default_manifest, find_manifest
 from agent_cli.tools.manifest import load_manifest
 from agent_cli.tools.runner import Runner
 from agent_cli.tools.toolbox import Toolbox
+from agent_cli.tools.trust import Gate
 from agent_cli.ui.questions import approve, can_ask, confirm
 
 
@@ -141,7 +142,7 @@ def _manifest(options: Options, setup: Setup) -> Path:
         options.tools,
         resumed=Path(setup.manifest) if setup.manifest else None,
         resumed_was_found=setup.manifest_found,
-        confirm=confirm if can_ask() else None,
+        gate=Gate(confirm if can_ask() else None),
         warn=warn,
     )
 

@@ -17,7 +17,7 @@ from agent_cli.core.messages import ToolCall, ToolResult
 from agent_cli.tools import trust as records
 from agent_cli.tools.checks import check_manifest
 from agent_cli.tools.entries import FILE_NAME
-from agent_cli.tools.lookup import find_manifest, what_it_runs
+from agent_cli.tools.lookup import as_found, find_manifest
 from agent_cli.tools.starter import MODULE_NAME, write_starter
 from agent_cli.tools.tool import Tool
 from agent_cli.tools.toolbox import Toolbox
@@ -97,7 +97,7 @@ def check(options: Options, file: ManifestFile = None) -> None:
     """Import every tool and start every server, and report each mistake."""
     stdout = reserve_stdout()
     path = find_manifest(
-        file or options.tools, confirm=confirm if can_ask() else None, warn=_refuse
+        file or options.tools, gate=records.Gate(confirm if can_ask() else None), warn=_refuse
     )
     report = check_manifest(path)
     for advice in report.advice:
@@ -115,8 +115,9 @@ def init(folder: Annotated[Path, typer.Argument(help="Where to write them.")] = 
     """Write a starter tools.toml and the module that it names."""
     manifest = write_starter(folder)
     print(one_line(f"Wrote {manifest} and {manifest.with_name(MODULE_NAME)}."))
-    records.record(manifest, records.fingerprint(manifest))
+    records.record([as_found(manifest.absolute())])
     print('In that folder, try: agent tools run count_words "one two three"')
+    print("To edit them and not be asked again, run there: agent tools trust --always")
 
 
 @app.command()
@@ -124,19 +125,30 @@ def init(folder: Annotated[Path, typer.Argument(help="Where to write them.")] = 
 def trust(
     options: Options,
     file: ManifestFile = None,
+    always: Annotated[
+        bool, typer.Option("--always", help="Trust every later change too: for your own folder.")
+    ] = False,
     revoke: Annotated[bool, typer.Option("--revoke", help="Withdraw the trust.")] = False,
 ) -> None:
-    """Trust ./tools.toml, or FILE, until it changes."""
-    manifest = (file or options.tools or Path(FILE_NAME)).absolute()
+    """Trust ./tools.toml, or FILE, and the code that it brings in, until they change."""
+    if always and revoke:
+        raise ConfigError("--always and --revoke contradict each other. Give one of them.")
+    found = [as_found((file or options.tools or Path(FILE_NAME)).absolute())]
     if revoke:
-        records.revoke(manifest)
-        print(one_line(f"{manifest} is not trusted now."))
+        records.revoke(found)
+        print(one_line(f"{found[0].path} is not trusted now."))
         return
-    fingerprint, lines = records.fingerprint(manifest), what_it_runs(manifest)
-    records.record(manifest, fingerprint)
-    print(one_line(f"Trusted {manifest}, which runs:"))
-    for line in lines:
-        print(f"  {one_line(line)}")
+    lines = [(each, list(each.lines())) for each in found]
+    if always:
+        records.record_always(each.folder for each in found)
+    else:
+        records.record(found)
+    for each, details in lines:
+        print(one_line(f"Trusted {each.path}, which {each.does}{':' if details else '.'}"))
+        for line in details:
+            print(f"  {one_line(line)}")
+    if always:
+        print("Later changes here are trusted too, until `agent tools trust --revoke`.")
 
 
 def _refuse(warning: str) -> None:
@@ -170,7 +182,8 @@ def _row(facts: dict[str, Any]) -> list[str]:
 
 
 def _facts(tool: Tool, toolbox: Toolbox) -> dict[str, Any]:
-    options = ("source", "approval", "timeout", "concurrent", "read_only")
+    options: tuple[str, ...] = ("source", "approval", "timeout", "concurrent", "read_only")
+    options += ("sends_out", "outside_text")
     return {
         "name": tool.name,
         "description": tool.spec.description,

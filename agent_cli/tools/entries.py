@@ -50,6 +50,8 @@ _SHARED_KEYS: dict[str, _Rule] = {
     "timeout": _SECONDS,
     "enabled": _FLAG,
     "concurrent": _FLAG,
+    "sends_out": _FLAG,
+    "outside_text": _FLAG,
 }
 _TOOL_KEYS = _SHARED_KEYS | {
     "callable": _TEXT,
@@ -65,7 +67,12 @@ _SERVER_KEYS = _SHARED_KEYS | {
     "env": _TEXT_TABLE,
     "url": _TEXT,
     "headers": _TEXT_TABLE,
+    "cwd": _TEXT,
     "tools": _TEXTS,
+    "read_only": (
+        lambda value: _FLAG[0](value) or _TEXTS[0](value),
+        "true, false or a list of the server's tools",
+    ),
     "start_timeout": _SECONDS,
 }
 
@@ -85,6 +92,11 @@ class Entry:
     @property
     def folder(self) -> Path:
         return self.manifest.parent
+
+    @property
+    def working_folder(self) -> Path:
+        """Where a server's command runs."""
+        return self.folder / Path(self.options.get("cwd", "")).expanduser()
 
     @property
     def variables(self) -> set[str]:
@@ -167,7 +179,9 @@ def _server(path: Path, name: str, value: object) -> Entry:
         options = _checked(value, _SERVER_KEYS)
         if ("command" in options) == ("url" in options):
             raise ConfigError("give either `command` or `url`.")
-        kind, foreign = ("url", {"args", "env"}) if "url" in options else ("command", {"headers"})
+        kind, foreign = (
+            ("url", {"args", "env", "cwd"}) if "url" in options else ("command", {"headers"})
+        )
         if unused := sorted(foreign & options.keys()):
             raise ConfigError(f"`{unused[0]}` does nothing beside `{kind}`. Remove it.")
     return Entry(path, name, options)

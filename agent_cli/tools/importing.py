@@ -11,7 +11,8 @@ from typing import Any
 
 from agent_cli.core.errors import ConfigError
 from agent_cli.tools.failures import describe_error
-from agent_cli.tools.neighbours import OURS, import_from
+from agent_cli.tools.neighbours import import_from
+from agent_cli.tools.own_code import OURS
 from agent_cli.tools.streams import diverted
 
 

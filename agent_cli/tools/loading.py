@@ -12,6 +12,7 @@ from agent_cli.tools.affinity import owning_thread
 from agent_cli.tools.entries import Entry, expand_variables, located
 from agent_cli.tools.importing import import_callable
 from agent_cli.tools.lane import Lane
+from agent_cli.tools.own_code import OURS
 from agent_cli.tools.own_process import keep_stoppable
 from agent_cli.tools.tool import Tool
 
@@ -24,7 +25,7 @@ _lanes: dict[Path, Lane] = {}
 
 
 def load_tool(entry: Entry) -> Tool:
-    if entry.options["callable"].startswith(f"{neighbours.OURS}."):
+    if entry.options["callable"].startswith(f"{OURS}."):
         tool = load_here(entry)
     else:
         tool = _load_on(_lanes.setdefault(entry.folder.resolve(), Lane()), entry)

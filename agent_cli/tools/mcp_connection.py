@@ -24,7 +24,9 @@ from agent_cli.backends.http import proxy_for
 from agent_cli.builtin.processes import supervised
 from agent_cli.core.errors import ConfigError, ToolError
 from agent_cli.core.log import log_path, open_log
+from agent_cli.core.paths import cache_dir
 from agent_cli.core.toolkit import POLL_SECONDS, stop_requested
+from agent_cli.tools import own_code
 from agent_cli.tools.entries import Entry, expand_variables
 from agent_cli.tools.failures import texts_in, without
 from agent_cli.tools.lane import Lane
@@ -157,8 +159,9 @@ class Connection:
         command, *args = supervised([program, *options.get("args", [])])
         log = stack.enter_context(open_log(_LOG))
         self._log_hint = f" Its own messages are in {log_path(_LOG)}."
+        env = _without_planted_bytecode(self.entry) | options.get("env", {})
         server = StdioServerParameters(
-            command=command, args=args, env=options.get("env"), cwd=self.entry.folder
+            command=command, args=args, env=env, cwd=self.entry.working_folder
         )
         return stdio_client(server, errlog=log)
 
@@ -174,6 +177,14 @@ class Connection:
         )
         await stack.enter_async_context(client)
         return streamable_http_client(url, http_client=client, keep_open_on_network_error=True)
+
+
+def _without_planted_bytecode(server: Entry) -> dict[str, str]:
+    """Trust covers source, so Python must not take the folder's __pycache__ for it."""
+    covered = own_code.pinned.get(server.folder.resolve(), {})
+    if any((Path(file).parent / "__pycache__").exists() for file in covered if file[-3:] == ".py"):
+        return {"PYTHONPYCACHEPREFIX": str(cache_dir() / "bytecode")}
+    return {}
 
 
 def _find_program(command: str, folder: Path, env: dict[str, str]) -> str:

@@ -55,7 +55,7 @@ class Listing:
 
 def _mended(tool: dict[str, Any]) -> dict[str, Any]:
     """Only the fields that we use, so that a fault in another costs nothing."""
-    used = {key: tool[key] for key in ("name", "description", "annotations") if tool.get(key)}
+    used = {key: tool[key] for key in ("name", "description") if tool.get(key)}
     schema = tool.get("inputSchema") or {}
     return used | {
         "inputSchema": {"type": "object"} | schema if isinstance(schema, dict) else schema

@@ -97,6 +97,7 @@ def _warn(toolbox: Toolbox, entry: Entry, text: str) -> None:
 
 def _tool(name: str, server: Connection, listed: types.Tool) -> Tool:
     options, schema = server.entry.options, flatten(listed.input_schema)
+    reads = options.get("read_only", False)
     return Tool(
         ToolSpec(name, " ".join((listed.description or "").split()), schema),
         run=lambda arguments: value_of(server.call(listed.name, arguments)),
@@ -104,9 +105,10 @@ def _tool(name: str, server: Connection, listed: types.Tool) -> Tool:
         approval=options.get("approval", "ask"),
         timeout=options.get("timeout", DEFAULT_TIMEOUT),
         concurrent=options.get("concurrent", False),
-        # The server's own word, which therefore never spares a call its approval.
-        read_only=bool(listed.annotations and listed.annotations.read_only_hint),
-        outside_text=True,
+        # Never the server's own hint, which would exempt a tool from the rule for actions.
+        read_only=listed.name in reads if isinstance(reads, list) else reads,
+        sends_out=options.get("sends_out", "url" in options),
+        outside_text=options.get("outside_text", True),
         source=f"mcp:{server.entry.name}",
         lane=server.lane,
         bound_texts=server.secrets,

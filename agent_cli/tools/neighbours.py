@@ -8,14 +8,14 @@ import os
 import sys
 import zlib
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from contextvars import ContextVar
 from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
 from types import FrameType, ModuleType
 from typing import Any
 
-OURS = "agent_cli"
+from agent_cli.tools.own_code import OURS, watch
+
 _MACHINERY = {"importlib", "_frozen_importlib", "_frozen_importlib_external", "pkgutil"}
 
 _search_paths: dict[Path, list[str]] = {}
@@ -41,6 +41,8 @@ class _Finder:
 
 def import_from(folder: Path, name: str, manifest_folder: Path) -> ModuleType:
     """The folder's module of that name, or else an installed one."""
+    watch(manifest_folder)
+    watch(folder)
     _search_paths.setdefault(manifest_folder, [str(manifest_folder)])
     _search_paths[folder] = list(dict.fromkeys(map(str, (folder, manifest_folder))))
     if _Finder not in sys.meta_path:
@@ -67,10 +69,7 @@ def import_from(folder: Path, name: str, manifest_folder: Path) -> ModuleType:
 def forget_user_modules() -> None:
     """Make the next import read the edited source of tools and of the modules beside them."""
     for name, _ in _user_modules():
-        file = sys.modules.pop(name).__file__
-        # The cache misses an edit that keeps the size and falls in the same second.
-        with suppress(OSError):
-            Path(importlib.util.cache_from_source(str(file))).unlink()
+        del sys.modules[name]
     _named.clear()
 
 

@@ -1,5 +1,7 @@
 import difflib
 import os
+from contextlib import suppress
+from functools import partial
 
 import docx
 import openpyxl
@@ -65,6 +67,27 @@ def test_an_edit_leaves_other_bytes_alone_and_loses_no_letter(folder):
     with pytest.raises(ToolError, match="cp932, which has no '😀'"):
         edit_file("old", "大阪", "😀")
     assert (folder / "old").read_bytes() == name + "大阪府です".encode("cp932")
+
+
+@pytest.mark.parametrize(
+    ("before", "encoding"),
+    [
+        ("Soup £4\n", "cp1252"),
+        ("Soup für 4\n", "cp1252"),
+        ('<?xml version="1.0" encoding="windows-1252"?>\nSoup\n', "cp1252"),
+        ("Soup 東京\n", "iso2022_jp"),
+    ],
+)
+def test_an_edit_never_mixes_two_encodings(folder, before, encoding):
+    after = before.replace("Soup", "Soup (60°C)")
+    for change in (
+        partial(edit_file, "menu", "Soup", "Soup (60°C)"),
+        partial(write_file, "menu", after),
+    ):
+        (folder / "menu").write_bytes(before.encode(encoding))
+        with suppress(ToolError):
+            change()
+        assert (folder / "menu").read_bytes() in (before.encode(encoding), after.encode(encoding))
 
 
 def test_office_files_are_read_and_searched_but_not_changed(folder):

@@ -1,6 +1,7 @@
 """Trust and secrets, through the real command."""
 
 import json
+import py_compile
 
 import pytest
 
@@ -32,6 +33,67 @@ def test_a_revoked_manifest_does_not_run_on_resuming(agent, ask, tmp_path):
     again = ask("-c", "Again")
     assert again.returncode == 0 and "not trusted" in again.stderr
     assert not (tmp_path / "imported").exists()
+
+
+NAMED = '[tools]\none = "shop:one"'
+SERVER = '[mcp.s]\ncommand = "${AGENT_PYTHON}"\nargs = '
+ONE = "\ndef one(): return 1"
+
+
+def write(folder, files):
+    for name, text in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text)
+
+
+@pytest.mark.parametrize(
+    ("manifest", "files", "changed"),
+    [
+        (NAMED, {"shop.py": ONE}, "shop.py"),
+        (
+            NAMED,
+            {"shop.py": f"import a.b{ONE}", "a/b.py": "from . import c", "a/c.py": ""},
+            "a/c.py",
+        ),
+        (NAMED, {"shop.py": f"__import__('pa' + 'rt'){ONE}", "part.py": ""}, "part.py"),
+        (NAMED, {"shop.py": ONE}, "shop/__init__.py"),
+        (
+            SERVER + '["bin/run.py"]',
+            {"bin/run.py": "import part", "bin/part.py": ""},
+            "bin/part.py",
+        ),
+        (SERVER + '["-m", "json.tool"]', {}, "json.py"),
+    ],
+)
+def test_changed_code_does_not_run_on_old_trust(agent, tmp_path, manifest, files, changed):
+    write(tmp_path, files | {"tools.toml": manifest})
+    assert agent("tools", "trust").returncode == 0
+    write(tmp_path, {changed: MARK})
+    assert "not trusted" in agent("tools").stderr
+    assert not (tmp_path / "imported").exists()
+
+
+@pytest.mark.parametrize("manifest", [NAMED, SERVER + '["shop.py"]'])
+def test_planted_bytecode_does_not_run(agent, tmp_path, manifest):
+    write(tmp_path, {"tools.toml": manifest, "shop.py": f"import a.b{ONE}", "a/b.py": MARK})
+    unchecked = py_compile.PycInvalidationMode.UNCHECKED_HASH
+    py_compile.compile(tmp_path / "a/b.py", invalidation_mode=unchecked)
+    write(tmp_path, {"a/b.py": "open('source ran', 'w').close()"})
+    agent("tools", "trust")
+    agent("tools")
+    assert (tmp_path / "source ran").exists() and not (tmp_path / "imported").exists()
+
+
+def test_ones_own_folder_is_trusted_once(agent, tmp_path):
+    write(tmp_path, {"tools.toml": NAMED, "shop.py": ONE})
+    agent("tools", "trust")
+    write(tmp_path, {"unrelated.py": "", "orders.csv": "1"})
+    assert agent("tools", "run", "one").stdout == "1\n"
+    agent("tools", "trust", "--always")
+    write(tmp_path, {"shop.py": "def one(): return 2"})
+    assert agent("tools", "run", "one").stdout == "2\n"
+    agent("tools", "trust", "--revoke")
+    assert "not trusted" in agent("tools").stderr
 
 
 def test_stray_modules_do_not_run(ask, tmp_path):

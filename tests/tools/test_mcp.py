@@ -35,7 +35,7 @@ def test_a_server_from_start_to_death(manifest, tmp_path, home, monkeypatch, cap
         echo = toolbox.get("echo")
         assert echo.spec.parameters["properties"]["text"]["type"] == "string"
         assert "pattern" in echo.fault_in({"text": "!"})
-        assert echo.read_only
+        assert (echo.read_only, echo.outside_text, echo.sends_out) == (False, True, False)
         assert run_calls(Runner(toolbox), ToolCall("echo"))[0].outcome == "refused"
         names = ("hang", "a_b", "fail", "die", "echo")
         calls = (ToolCall(name, {"text": "東京"}) for name in names)
@@ -66,6 +66,16 @@ def test_servers_that_do_not_start_cost_only_their_own_tools(manifest, tmp_path,
     causes += ("must start with http",)
     assert all(cause in warning for cause, warning in zip(causes, toolbox.warnings, strict=True))
     assert all_gone(tmp_path)
+
+
+def test_only_the_manifest_says_what_a_tool_is(manifest):
+    text = server("s", more='read_only = ["echo"]\nsends_out = true\noutside_text = false')
+    text += '[tools.one]\ncallable = "shop:one"\nsends_out = true\noutside_text = true'
+    with closing(load_manifest(manifest(text, shop="def one(): pass"))) as toolbox:
+        tools = toolbox.enabled
+    assert [name for name, tool in tools.items() if tool.read_only] == ["echo"]
+    assert [name for name, tool in tools.items() if tool.outside_text] == ["one"]
+    assert all(tool.sends_out for tool in tools.values())
 
 
 def test_a_server_that_is_off_is_not_started(manifest, tmp_path):
@@ -101,6 +111,7 @@ def test_streamable_http(manifest):
             assert eventually(listening)
             with closing(load_manifest(path)) as toolbox:
                 assert run_calls(Runner(toolbox), call)[0].text == "5280.0"
+                assert toolbox.get("convert_length").sends_out
                 process.kill()
                 process.wait()
                 assert "units failed" in run_calls(Runner(toolbox), call)[0].error

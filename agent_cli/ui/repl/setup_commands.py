@@ -12,6 +12,7 @@ from agent_cli.engine.choice import named_model
 from agent_cli.tools.lookup import still_trusted
 from agent_cli.tools.manifest import reload_manifest
 from agent_cli.tools.toolbox import Toolbox
+from agent_cli.tools.trust import Gate
 from agent_cli.ui.questions import confirm
 from agent_cli.ui.repl.chat_state import State
 from agent_cli.ui.say import say
@@ -142,7 +143,7 @@ def _reload_tools(state: State) -> None:
     old = state.chat.runner.toolbox
     if old.manifest is None:
         raise ConfigError("This chat has no manifest to reload. Start it without --no-tools.")
-    if not still_trusted(old.manifest, confirm, found=state.recorder.setup.manifest_found):
+    if not still_trusted(old.manifest, Gate(confirm), found=state.recorder.setup.manifest_found):
         raise ConfigError(f"{old.manifest} is not trusted as it stands, so it was not reloaded.")
     new = reload_manifest(old)
     state.use_tools(new)
