@@ -59,7 +59,7 @@ class _Checked:
         return super().create_module(spec)  # type: ignore[misc]
 
 
-class _Source(_Checked, machinery.SourceFileLoader):
+class _Source(_Checked, machinery.SourceFileLoader):  # type: ignore[misc]
     def get_code(self, fullname: str) -> CodeType:
         # What is in __pycache__ may be stale, or may never have come from this source.
         return self.source_to_code(self.get_data(self.path), self.path)
