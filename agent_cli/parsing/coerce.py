@@ -10,7 +10,7 @@ from typing import Any
 
 from agent_cli.core.messages import ToolCall
 from agent_cli.parsing.literals import MAX_DEPTH, UnreadableError, is_too_deep, read_whole
-from agent_cli.parsing.markup import bare_name, bare_value
+from agent_cli.parsing.markup import bare_name, bare_value, folded
 from agent_cli.parsing.syntaxes import ARGUMENT_KEYS, Specs
 
 Object = dict[str, Any]
@@ -46,13 +46,9 @@ def mend_call(call: ToolCall, specs: Specs) -> ToolCall:
     return replace(call, name=name, arguments=arguments, unparsed=unparsed, repairs=tuple(repairs))
 
 
-def _fold(name: str) -> str:
-    return re.sub(r"[\s_.\-]", "", unicodedata.normalize("NFKC", name)).casefold()
-
-
 def _spelling(word: str, choices: Any) -> str | None:
     """The one choice that differs from `word` only by case and separators."""
-    matches = [item for item in choices if isinstance(item, str) and _fold(item) == _fold(word)]
+    matches = [item for item in choices if isinstance(item, str) and folded(item) == folded(word)]
     return matches[0] if len(matches) == 1 else None
 
 

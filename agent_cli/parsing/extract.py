@@ -11,7 +11,7 @@ from agent_cli.parsing.coerce import mend_call
 from agent_cli.parsing.literals import CutOffError, UnreadableError
 from agent_cli.parsing.markup import CALL_TAG, INVOKE
 from agent_cli.parsing.quoted import is_quoted
-from agent_cli.parsing.syntaxes import CALL_KEYS, Read, Specs, read_calls
+from agent_cli.parsing.syntaxes import CALL_KEYS, Read, Specs, end_of_data, read_calls
 
 Fault = Literal["cut_off", "unreadable", "empty", "stopped"]
 
@@ -62,6 +62,10 @@ def extract(
         before, position = text[: opening.start()], max(opening.end(), opening.start() + 1)
         prose, tagged = found.text if found.calls else before.rstrip(), opening["tag"] is not None
         if _is_in_code(text[end : opening.start()]) or (found.calls and not tagged):
+            continue
+        is_bare = not tagged and text.startswith(("{", "["), opening.end())
+        if is_bare and (past := end_of_data(text, opening.end(), specs)):
+            position = past
             continue
         try:
             calls, position = _read_blocks(text, opening.start(), specs)

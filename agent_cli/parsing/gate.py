@@ -10,6 +10,8 @@ from agent_cli.parsing.thinking import Sifter
 _LINE_OPENINGS = ("print(", "default_api.", "functions.", "Action: ")
 # Enough text after a suspicious character to tell whether a call starts there.
 _LOOKAHEAD = 64
+_LONG_REPLY = 20_000
+"""Past this it is read a thousandth at a time, as each reading goes over the lookahead again."""
 _SUSPICIOUS = re.compile(r"[<\[{`]|call:|functools|\b(?:c|ca|cal|call|f[a-z]{0,7})\Z", re.ASCII)
 
 
@@ -21,6 +23,7 @@ class Gate:
         self._opening = opening_pattern(tuple(specs))
         self._line_openings = (*_LINE_OPENINGS, *(name + end for name in specs for end in "({[<"))
         self._lookahead = _LOOKAHEAD + max(map(len, specs), default=0)
+        self._unread, self._size = "", 0
         self._start()
 
     def _start(self) -> None:
@@ -29,6 +32,11 @@ class Gate:
 
     def feed(self, text: str) -> Iterator[TextDelta | ThinkingDelta | Retrying]:
         """`Retrying`, with attempt 0, takes back text that turned out to be thinking."""
+        self._unread += text
+        self._size += len(text)
+        if self._size > _LONG_REPLY and len(self._unread) < self._size // 1000:
+            return
+        text, self._unread = self._unread, ""
         sifter, prose = self._sifter, self._sifter.prose
         thoughts, pieces = len(sifter.thinking), len(prose)
         sifter.feed(text)

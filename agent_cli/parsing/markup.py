@@ -1,6 +1,7 @@
 """The tokens that model families put around calls, and the debris that they leave in them."""
 
 import re
+import unicodedata
 
 NAMESPACE = r"(?:[\w.-]{1,20}:|[｜|]{1,2}\w{1,12}[｜|]{1,2}[ ]?)?"
 """As in `<minimax:invoke` and `<｜DSML｜invoke`."""
@@ -42,3 +43,8 @@ def bare_name(name: str) -> str:
     # A name that has swallowed arguments stays wrong, or the call would run without them.
     bare = re.split(r"[<>\[({\n]|:\d*$", name, maxsplit=1)[0].strip(" \"'`")
     return name if re.search(r"<arg_value>[^<]|[({][^)}]", name) else bare
+
+
+def folded(name: str) -> str:
+    """Without letter case, character width and separators."""
+    return re.sub(r"[\s_.\-]", "", unicodedata.normalize("NFKC", name)).casefold()

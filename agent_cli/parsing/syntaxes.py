@@ -11,7 +11,7 @@ from agent_cli.backends.base import ToolSpec
 from agent_cli.core.messages import ToolCall
 from agent_cli.parsing import literals
 from agent_cli.parsing.literals import CutOffError, UnreadableError, python_literal, read_value
-from agent_cli.parsing.markup import GEMMA_QUOTE, INVOKE, NAMESPACE
+from agent_cli.parsing.markup import GEMMA_QUOTE, INVOKE, NAMESPACE, folded
 
 Specs = Mapping[str, ToolSpec]
 Read = tuple[list[ToolCall], int]
@@ -53,6 +53,34 @@ def read_calls(text: str, start: int, specs: Specs) -> Read:
             with suppress(RecursionError):
                 return reader(text, match, specs)
     raise UnreadableError("no call follows")
+
+
+def end_of_data(text: str, start: int, specs: Specs) -> int | None:
+    """Where the JSON at `start` ends, if it is data that at most happens to name a tool."""
+    with suppress(UnreadableError):
+        value, end = read_value(text, start)
+        items = value if isinstance(value, list) else [value]
+        if all(_is_record(item, specs) for item in items):
+            return end
+    return None
+
+
+def _is_record(value: Any, specs: Specs) -> bool:
+    """Whether most of its keys belong neither to a call nor to the tool that it names."""
+    if not isinstance(value, dict):
+        return False
+    if any(isinstance(value.get(key), dict | list) for key in ARGUMENT_KEYS + LIST_KEYS):
+        return False
+    name_key = next((key for key in NAME_KEYS if isinstance(value.get(key), str)), None)
+    named = [
+        spec for name, spec in specs.items() if name_key and folded(name) in folded(value[name_key])
+    ]
+    if any(spec.parameters.get("additionalProperties") for spec in named):
+        return False
+    parameters = (name for spec in named for name in spec.parameters.get("properties", ()))
+    own = {*map(folded, parameters), *map(folded, ARGUMENT_KEYS)}
+    keys = [folded(key) for key, item in value.items() if key != name_key and item != "function"]
+    return 2 * sum(key in own for key in keys) < len(keys)
 
 
 def _calls_in(value: Any, specs: Specs) -> list[ToolCall]:

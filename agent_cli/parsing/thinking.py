@@ -6,7 +6,7 @@ from agent_cli.parsing.markup import BYTES, GEMMA_QUOTE, NAMESPACE, decode_bytes
 
 _THINK = rf"{NAMESPACE}(?:think(?:ing)?|thoughts?|reasoning)(?::\w{{1,12}})?"
 _TOKEN = re.compile(
-    rf"""(?=[<\[◁`~"\\\n])(?:
+    rf"""(?=<[^\s<]|\[[A-Z/]|[◁`~"\\\n])(?:
     (?P<open>(?i:<\|?(?:(?:start|begin)_(?:of_)?)?{_THINK}\|?>) | \[THINK(?:ING)?\] | ◁think▷
       | <\|channel>thought | <\|channel\|>analysis<\|message\|> | <\|inner_prefix\|>)
   | (?P<close>(?i:<(?:/\|?|\|/|\|?end_(?:of_)?){_THINK}\|?>) | \[/THINK(?:ING)?\] | ◁/think▷
@@ -25,7 +25,13 @@ _LONGEST_TOKEN = 48
 _APART = re.compile(r"\n\0(?![.,:、。 ])|[.!?。！？>] ?\0")
 _ENDING = re.compile(r"""[^\s(「『“'"]\0(?![.,:)"'”」』、。ぁ-ん])|\w \0[\nA-Z0-9<]|\n ?\0\n""")
 # What must come just before quoting for it to open, rather than be a mention.
-_LEADS = {"fence": r"[\n:.。]|  ", "span": "", "string": r"[:=\[(,]", "value": r"\W\W|[:>\n]"}
+_LEADS = {
+    "fence": re.compile(r"[\n:.。]|  "),
+    "span": re.compile(""),
+    "string": re.compile(r"[:=\[(,]"),
+    "value": re.compile(r"\W\W|[:>\n]"),
+}
+_QUOTING = ("fence", "span", "string", "line", "value", None)
 
 
 class Sifter:
@@ -39,17 +45,23 @@ class Sifter:
         """The kind of code or of call argument that is open. Markers there are only text."""
 
     def feed(self, piece: str, *, last: bool = False) -> None:
-        text, position = self._pending + piece, 0
+        text, position, added = self._pending + piece, 0, 0
         for token in _TOKEN.finditer(text):
+            (start, end), kind = token.span(), token.lastgroup
             # What a marker means depends on the next character, and a fence may yet grow.
-            if token.end() == len(text) and not last and _TOKEN_START.match(token[0]):
+            if end == len(text) and not last and _TOKEN_START.match(token[0]):
                 break
-            self._add(text[position : token.start()])
-            position = token.end()
-            self._add(self._read(token.lastgroup, token[0], text[position : position + 1]))
+            position = end
+            if kind not in _QUOTING:
+                self._add(text[added:start])
+                self._add(self._read(kind, token[0], text[end : end + 1]))
+                added = end
+            elif kind and not self._is_thinking and (self._inside or kind != "line"):
+                before = text[max(added, start - 2) : start]
+                self._follow_quoting(kind, token[0], (self._before + before)[-2:])
         held = not last and _TOKEN_START.search(text, max(position, len(text) - _LONGEST_TOKEN))
         end = held.start() if held else len(text)
-        self._add(text[position:end])
+        self._add(text[added:end])
         self._pending = text[end:]
 
     def _add(self, text: str) -> None:
@@ -72,10 +84,7 @@ class Sifter:
             self._is_thinking = False
         elif kind == "bytes" and self._inside not in ("fence", "span"):
             return decode_bytes(token)
-        elif self._inside or kind not in ("open", "close", "frame", "wrapper"):
-            self._follow_quoting(kind or "", token)
-            return token
-        elif not self._take_marker(kind, place):
+        elif self._inside or not self._take_marker(kind, place):
             return token
         self.prose = [] if self._is_blank else self.prose
         self.marked, self._before = True, "\n"
@@ -99,11 +108,11 @@ class Sifter:
             self.prose, self._is_blank = [], True
         return stands
 
-    def _follow_quoting(self, kind: str, token: str) -> None:
+    def _follow_quoting(self, kind: str, token: str, before: str) -> None:
         if kind == self._inside or (kind == "line" and self._inside in ("span", "string")):
             self._inside = None
         elif not self._inside and kind in _LEADS and not token.startswith("</"):
-            self._inside = kind if re.search(_LEADS[kind], self._before) else None
+            self._inside = kind if _LEADS[kind].search(before) else None
 
 
 def split_thinking(content: str) -> tuple[str, str]:
