@@ -86,6 +86,11 @@ def test_emphasis(source, marked):
         "[/etc/passwd] [bold]x[/bold]",
         "*.py and *.txt",
         r"C:\Users\me",
+        r"Delete D:\tmp\*.log now",
+        r"C:\$Recycle.Bin .\_build\~a \\host\#b",
+        r"dir logs\*.txt D:\**\*.py",
+        r"find . -name \*.c | grep 'a\|b\$'",
+        "src/**/test/**/a /tmp/_build_/b",
         "**never closed",
         "7006652",
         "-5 degrees",
@@ -94,6 +99,12 @@ def test_emphasis(source, marked):
 )
 def test_text_that_only_looks_like_markup_is_kept(text):
     assert plain(text) == [text]
+
+
+def test_an_escape_that_can_be_nothing_else_is_read():
+    source = r"\*not italic\* costs \$5, **a**/**b**"
+    assert plain(source) == ["*not italic* costs $5, a/b"]
+    assert styled(*source) == styled(source)
 
 
 def test_blocks():
