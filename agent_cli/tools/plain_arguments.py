@@ -32,7 +32,8 @@ class PlainArguments:
         self._signature, self._hidden = signature, hidden
         declared = (signature.parameters[name] for name in properties)
         required = [each.name for each in declared if each.default is each.empty]
-        self.schema: Schema = {"type": "object", "properties": properties, "required": required}
+        schema = {"type": "object", "properties": properties, "required": required}
+        self.schema: Schema = signature.defaults.screened(schema)
 
     def convert(self, arguments: dict[str, Any]) -> dict[str, Any]:
         return dict(arguments) if self._is_exact(arguments) else self._strict.convert(arguments)

@@ -1,11 +1,15 @@
 """JSON Schemas made flat and short, in the keywords that every server keeps."""
 
 import json
-from typing import Any
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from agent_cli.core.errors import ConfigError
 
 Schema = dict[str, Any]
 
 _MAX_DEPTH = 8
+_MAX_PARTS = 20_000
 _KEPT = ("type", "description", "enum", "default", "minimum", "maximum", "minItems", "maxItems")
 # Ollama drops these keywords, and patterns and lengths can crash a server's grammar.
 _IN_WORDS = {
@@ -25,10 +29,21 @@ _IN_WORDS = {
 _NO_REAL_LIMIT = 2**31 - 1
 
 
+class SchemaSizeError(ConfigError, ValueError):
+    """References multiply a schema beyond any use."""
+
+
+class _Whole(NamedTuple):
+    schema: Schema
+    room: Iterator[int]
+    """One item for each part that may still be read."""
+
+
 def flatten(schema: Schema) -> Schema:
     """The parameters of a tool, with references inlined and limits stated in descriptions."""
-    root = _resolve(schema, schema, ())[0]
-    flat = _flatten(schema, schema, (), 0)
+    whole = _Whole(schema, iter(range(_MAX_PARTS)))
+    root = _resolve(schema, whole, ())[0]
+    flat = _flatten(schema, whole, (), 0)
     parameters: Schema = {"type": "object", "properties": flat.get("properties", {})}
     for branch in flat.get("anyOf", ()):
         parameters["properties"] = branch.get("properties", {}) | parameters["properties"]
@@ -38,7 +53,7 @@ def flatten(schema: Schema) -> Schema:
     return parameters
 
 
-def _flatten(node: object, root: Schema, open_refs: tuple[str, ...], depth: int) -> Schema:
+def _flatten(node: object, root: _Whole, open_refs: tuple[str, ...], depth: int) -> Schema:
     if not isinstance(node, dict) or depth > _MAX_DEPTH:
         return {}
     source, open_refs = _resolve(node, root, open_refs)
@@ -64,12 +79,14 @@ def _flatten(node: object, root: Schema, open_refs: tuple[str, ...], depth: int)
     return _described(flat, source)
 
 
-def _resolve(node: Schema, root: Schema, refs: tuple[str, ...]) -> tuple[Schema, tuple[str, ...]]:
+def _resolve(node: Schema, root: _Whole, refs: tuple[str, ...]) -> tuple[Schema, tuple[str, ...]]:
     """Merge `$ref` and `allOf` into the node, and unwrap an optional whose default is null."""
+    if next(root.room, None) is None:
+        raise SchemaSizeError(f"its schema has over {_MAX_PARTS:,} parts. Give it a simpler one.")
     node = dict(node)
     parts = _as_list(node.pop("allOf", []))
     if isinstance(ref := node.pop("$ref", None), str):
-        parts.append({"type": "object"} if ref in refs else _follow(ref, root))
+        parts.append({"type": "object"} if ref in refs else _follow(ref, root.schema))
         refs = (*refs, ref)
     if node.get("default", ...) is None and isinstance(node.get("anyOf"), list):
         node["anyOf"] = [branch for branch in node["anyOf"] if branch != {"type": "null"}]

@@ -5,6 +5,7 @@ import inspect
 import sys
 import typing
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
@@ -12,6 +13,7 @@ from typing import Any
 import docstring_parser
 
 from agent_cli.core.errors import ConfigError
+from agent_cli.tools.defaults import Defaults
 
 _VARIADIC = (inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD)
 _DOCUMENTED_TYPES = {kind.__name__: kind for kind in (str, int, float, bool, list, dict)}
@@ -35,6 +37,7 @@ class Signature:
         self.parameters = {name: p for name, p in declared.items() if p.kind not in _VARIADIC}
         self.takes_any_name = any(p.kind is p.VAR_KEYWORD for p in declared.values())
         self.docstring = docstring_parser.parse(_documentation(self.target, self._code, partials))
+        self.defaults = Defaults(self._code, self._readable_annotations())
 
     @property
     def description(self) -> str:
@@ -86,6 +89,11 @@ class Signature:
         ]
         return self._function(*leading, **named)
 
+    def _readable_annotations(self) -> Iterator[Any]:
+        for name in self.parameters:
+            with suppress(ConfigError):
+                yield self.annotation(name)
+
 
 def _layers(function: Any) -> Iterator[Any]:
     """From the outermost partial or decorator to what they wrap."""
@@ -98,13 +106,13 @@ def _layers(function: Any) -> Iterator[Any]:
 def _documentation(target: Any, code: Any, partials: list[Any]) -> str:
     """`code` is an object's `__call__`, or else the target itself."""
     written = [vars(layer).get("__doc__") for layer in reversed(partials)]
-    if code is target:
-        written.append(inspect.getdoc(target))
-    else:
+    if code is not target:
         written.append(code.__doc__ if inspect.isfunction(code) else None)
-        # A dataclass with no docstring is given one, which shows its defaults.
-        if not (target.__doc__ or "").startswith(f"{type(target).__name__}("):
-            written.append(target.__doc__)
+    own = (inspect.getdoc(target) if code is target else target.__doc__) or ""
+    kind = target if inspect.isclass(target) else type(target)
+    # A dataclass with no docstring is given one, which shows its defaults.
+    if not own.startswith(f"{kind.__name__}("):
+        written.append(own)
     return inspect.cleandoc(next(filter(None, written), ""))
 
 

@@ -33,7 +33,7 @@ class Arguments:
         try:
             with warnings.catch_warnings(action="ignore", category=UserWarning):
                 self._model = pydantic.create_model("Arguments", **fields)
-                self.schema: Schema = self._model.model_json_schema()
+                self.schema: Schema = signature.defaults.screened(self._model.model_json_schema())
         except (pydantic.PydanticUserError, pydantic.PydanticUndefinedAnnotation) as error:
             cause = error.message.split(". ")[0].rstrip(".")
             raise ConfigError(
