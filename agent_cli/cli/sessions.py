@@ -15,7 +15,7 @@ from agent_cli.sessions.records import Entry, Session, turn_from_json
 from agent_cli.sessions.store import Store
 from agent_cli.ui.questions import confirm
 from agent_cli.ui.saved_chats import print_messages, print_sessions
-from agent_cli.ui.text import count, strip_controls
+from agent_cli.ui.text import count
 from agent_cli.ui.trace.why import print_why
 
 LISTED = 20
@@ -98,7 +98,7 @@ def export(
     elif kind == "json":
         print_json(documents.to_json(session, entries))
     else:
-        sys.stdout.write(strip_controls(documents.export(session, entries, kind)))
+        sys.stdout.write(documents.export(session, entries, kind))
 
 
 @app.command()
@@ -117,7 +117,9 @@ def delete(
         chats = count(len(chosen), "chat")
         if everything and chosen and not (yes or confirm(f"Delete {chats}?")):
             raise ConfigError("Nothing was deleted. To delete them all unasked, add --yes.")
-        if chosen:
+        if everything:
+            store.delete_all()
+        else:
             store.delete(chosen)
     say(f"Deleted {chats}.")
 

@@ -1,15 +1,16 @@
 """A chat as a document."""
 
 import json
+import re
 from collections.abc import Sequence
 from dataclasses import asdict
 from datetime import datetime
 from pathlib import Path
 from typing import Literal
 
-from agent_cli.context.attachments import fenced
 from agent_cli.core.errors import ConfigError
 from agent_cli.core.messages import Message, Source
+from agent_cli.sessions.inert_markdown import code, escaped, inert
 from agent_cli.sessions.records import Entry, Session, message_to_json
 
 Format = Literal["markdown", "json"]
@@ -24,10 +25,11 @@ def export(session: Session, entries: Sequence[Entry], kind: Format) -> str:
     if kind == "json":
         data = to_json(session, entries)
         return json.dumps(data, ensure_ascii=False, indent=2, default=str) + "\n"
-    parts = [f"# {session.title or session.name}"]
-    parts.append(f"Chat {session.name}, {session.setup.model}, {local_time(session.created)}")
+    parts = [f"# {escaped(session.title or session.name)}"]
+    about = f"Chat {session.name}, {session.setup.model}, {local_time(session.created)}"
+    parts.append(escaped(about))
     if session.setup.system:
-        parts += ["## System", session.setup.system]
+        parts += ["## System", inert(session.setup.system)]
     for entry in entries:
         parts += _sections(entry.message)
     return "\n\n".join(parts) + "\n"
@@ -84,11 +86,16 @@ def _moment(timestamp: float) -> datetime:
 
 def _sections(message: Message) -> list[str]:
     if message.role == "tool":
-        return [f"**[Tool Result]** `{message.tool_name}`", fenced(message.content)]
-    parts = [f"## {message.role.capitalize()}", message.content] if message.content else []
+        return [f"**[Tool Result]** {_name(message.tool_name)}", code(message.content)]
+    parts = [f"## {message.role.capitalize()}", inert(message.content)] if message.content else []
     parts += ["*(an image was attached)*"] * len(message.images)
-    parts += [sources_line(message.sources)] if message.sources else []
+    parts += [escaped(sources_line(message.sources))] if message.sources else []
     for call in message.tool_calls:
         arguments = call.unparsed or json.dumps(call.arguments, ensure_ascii=False, default=str)
-        parts += [f"**[Tool Call]** `{call.name}`", fenced(arguments)]
+        parts += [f"**[Tool Call]** {_name(call.name)}", code(arguments)]
     return parts
+
+
+def _name(tool: str | None) -> str:
+    """The model may have made it up."""
+    return f"`{tool}`" if re.fullmatch(r"[\w.-]+", tool or "") else escaped(tool or "")

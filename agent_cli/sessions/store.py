@@ -20,6 +20,7 @@ from agent_cli.sessions.records import (
     message_from_json,
     message_to_json,
 )
+from agent_cli.sessions.typed_lines import TypedLines
 
 VERSION = 1
 _SCHEMA = (
@@ -97,10 +98,23 @@ class Store:
             )
 
     def delete(self, names: Collection[str]) -> None:
+        """With what was typed in them. That goes first, as only the chats can tell it."""
         with self._writing() as database:
             rows = [(name,) for name in names]
+            said = [entry.message.content for name in names for entry in self.entries(name)]
+            said += [found.setup.system or "" for name in names if (found := self.find(name))]
+            TypedLines(self.path.parent).forget(names, said)
             database.executemany("DELETE FROM messages WHERE session = ?", rows)
             database.executemany("DELETE FROM sessions WHERE name = ?", rows)
+
+    def delete_all(self) -> None:
+        """With all that was ever typed, in a saved chat or not."""
+        with self._explained():
+            TypedLines(self.path.parent).clear()
+        if self.path.exists():
+            with self._writing() as database:
+                database.execute("DELETE FROM messages")
+                database.execute("DELETE FROM sessions")
 
     def close(self) -> None:
         if self._connection:

@@ -73,3 +73,38 @@ def test_a_damaged_store_is_named(agent, home):
     (home / "sessions.db").write_text("not a database " * 50)
     done = agent("sessions")
     assert (done.returncode, "sessions.db is damaged" in done.stderr) == (1, True)
+
+
+def on_disk(home):
+    return b"".join(file.read_bytes() for file in home.rglob("*") if file.is_file()).decode(
+        errors="ignore"
+    )
+
+
+OLD_HISTORY = "\n# 2026-01-01 10:00:00\n+東京の天気は？\n\n# 2026-01-01 10:01:00\n+100% of 7?\n"
+
+
+def test_deleting_a_chat_removes_its_words(agent, home):
+    (home / "history").write_text(OLD_HISTORY)
+    agent("sessions", "delete", "trip")
+    assert "東京" not in on_disk(home) and "Sunny" not in on_disk(home)
+    assert "100% of 7?" in (home / "history").read_text()
+
+
+def test_a_draft_goes_with_the_chat_that_it_was_typed_in(agent, home):
+    from agent_cli.ui.repl.typed_history import TypedHistory
+
+    TypedHistory(save=True, chat=lambda: "Trip").store_string("never sent\n+ at all")
+    TypedHistory(save=True, chat=lambda: "sums").store_string("a\n+ b")
+    agent("sessions", "delete", "trip")
+    assert "never sent" not in on_disk(home)
+    assert list(TypedHistory(save=True).load_history_strings()) == ["a\n+ b"]
+
+
+@pytest.mark.parametrize("has_store", [True, False])
+def test_deleting_all_removes_all_that_was_typed(agent, home, has_store):
+    (home / "history").write_text(f"{OLD_HISTORY}\n# 2026-01-01 10:02:00\n+/system Be rude\n")
+    if not has_store:
+        (home / "sessions.db").unlink()
+    assert agent("sessions", "delete", "--all", "--yes").returncode == 0
+    assert not any(words in on_disk(home) for words in ("東京", "100%", "rude"))
