@@ -1,10 +1,11 @@
-"""`agent serve`: the loop behind an OpenAI-style endpoint."""
+"""`agent serve`: the loop behind the APIs of OpenAI and Ollama."""
 
 import gc
 import time
 import traceback
 from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
+from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -12,13 +13,19 @@ import typer
 from agent_cli.cli.options import Options, shared
 from agent_cli.cli.output import EXIT_CODES, say
 from agent_cli.cli.startup import choose_model, configure, open_backend, open_toolbox, warn
+from agent_cli.core.errors import ConfigError
+from agent_cli.core.toolkit import traits_of
+from agent_cli.tools.entries import read_manifest
+from agent_cli.tools.toolbox import Toolbox
 from agent_cli.ui.text import count, format_seconds, format_usd, one_line
 
 if TYPE_CHECKING:
-    from agent_cli.serve.completions import Served
+    from agent_cli.serve.admission import Served
     from agent_cli.serve.served_turn import Service
 
 app = typer.Typer(add_completion=False)
+
+_PLACES = {"root": "FOLDER", "database": "FILE"}
 
 
 @app.command()
@@ -38,10 +45,12 @@ def serve(
         int, typer.Option(metavar="N", min=0, help="Requests that may wait. More get 429.")
     ] = 128,
 ) -> None:
-    """Serve your tools and files to Open WebUI and any OpenAI client."""
+    """Serve your tools and files to any app that speaks to OpenAI or Ollama."""
+    from agent_cli.serve.carrying import Carrier
     from agent_cli.serve.listening import Server, bind, take_key, url_of
     from agent_cli.serve.models import Models
     from agent_cli.serve.routes import make_app
+    from agent_cli.serve.sealing import Seal, take_secret
     from agent_cli.serve.served_turn import Service
 
     # Start-up put off garbage collection, which a long run needs.
@@ -49,13 +58,15 @@ def serve(
     config, key = configure(options), take_key()
     with ExitStack() as resources:
         listener = resources.enter_context(bind(listen, has_key=key is not None))
+        carrier = Carrier(Seal(take_secret(key), key))
         toolbox = resources.enter_context(closing(open_toolbox(options)))
+        _keep_to_named_places(toolbox, options)
         if config.settings.docs:
             _index(config.settings.docs)
         backend = resources.enter_context(closing(open_backend(options, config.server)))
         model = choose_model(backend, config.settings.model, options)
         settings = replace(config.settings, model=model)
-        service = Service(backend, toolbox, settings, options.allow, options.allow_all)
+        service = Service(backend, toolbox, settings, carrier, options.allow, options.allow_all)
         models = Models(backend, model, only_default=bool(config.settings.model))
         routes = make_app(service, models, _log, key=key, max_turns=max_turns, max_queue=max_queue)
         server = Server(routes, lambda: say("Finishing the open turns. Ctrl-C stops them."))
@@ -63,6 +74,27 @@ def serve(
         server.run([listener])
     if server.force_exit:
         raise typer.Exit(EXIT_CODES["interrupted"])
+
+
+def _keep_to_named_places(toolbox: Toolbox, options: Options) -> None:
+    """Turn off the built-in tools that would fall back on the folder where the server started."""
+    entries = read_manifest(toolbox.manifest).tools if toolbox.manifest else []
+    given = {entry.name: entry.options.get("settings", {}) for entry in entries}
+    turned_off: dict[str, list[str]] = {}
+    for name, tool in toolbox.enabled.items():
+        # No folder confines a shell, which runs only where --allow names it.
+        if not tool.is_builtin or tool.source.endswith(":run_shell"):
+            continue
+        unset = set(traits_of(resolve_name(tool.source)).settings).difference(given.get(name, ()))
+        for setting in unset & _PLACES.keys():
+            toolbox.switch(name, on=False)
+            turned_off.setdefault(setting, []).append(name)
+    for setting, names in turned_off.items():
+        fix = f'give each settings = {{ {setting} = "{_PLACES[setting]}" }} in a manifest'
+        text = f"Off, as a server reads only what you name: {', '.join(names)}. Use -d, or {fix}."
+        if {*names} & {*options.with_tools, *options.allow}:
+            raise ConfigError(text)
+        say(text)
 
 
 def _index(paths: tuple[str, ...]) -> None:
@@ -91,6 +123,7 @@ def _announce(service: "Service", url: str, *, has_key: bool) -> None:
     say(f"Tools: {', '.join(tools) or 'none'}")
     if service.settings.docs:
         say(f"Files: {', '.join(service.settings.docs)}")
+    say(f"Apps that speak to Ollama take {url.removesuffix('/v1')}")
     say("In Open WebUI, add an OpenAI connection under Admin Settings > Connections:")
     say(f"  URL      {url}")
     say(f"  Key      {'the value of AGENT_SERVE_KEY' if has_key else 'none'}")
@@ -123,9 +156,16 @@ def _log(served: "Served") -> None:
 def _outcome(served: "Served") -> str:
     if served.error:
         return f"error {served.error.status}"
-    if served.hung_up or served.turn is None:
+    if served.hung_up:
         return "hung up"
+    if served.turn is None:
+        return "served with no turn"
     if served.background:
         return "background"
-    words = {"dry_run": "calls sent back", "step_limit": "step limit", "error": "token limit"}
+    words = {
+        "needs_input": "asked for a value",
+        "dry_run": "calls sent back",
+        "step_limit": "step limit",
+        "error": "token limit",
+    }
     return words.get(served.turn.status, "answered")

@@ -1,1 +1,1 @@
-"""The loop behind an OpenAI-style endpoint. It keeps no state between requests."""
+"""The loop behind the APIs of OpenAI and Ollama."""

@@ -1,4 +1,4 @@
-"""Telling Open WebUI's own requests (titles, tags, follow-ups) from a person's questions."""
+"""Telling an app's own requests (titles, tags, follow-ups) from a person's questions."""
 
 from agent_cli.serve.request import Completion
 
@@ -6,8 +6,10 @@ TASK_HEADER = "X-Task"
 """Open WebUI fills it in, where its connection gives this header the value `{{TASK}}`."""
 
 
-def is_background(completion: Completion, question: str, task: str | None) -> bool:
+def is_background(completion: Completion, question: str | None, task: str | None) -> bool:
     """`task` is the header, which is empty in a real turn and None where it is not set up."""
+    if question is None:  # There is only a system message, so no person is asking.
+        return not completion.tools
     if task is not None and task != "{{TASK}}":
         return bool(task)
     if completion.stream or completion.tools or not question.startswith("### Task:"):

@@ -1,4 +1,4 @@
-"""Errors as OpenAI clients expect them."""
+"""Errors as clients expect them."""
 
 import json
 from typing import Any
@@ -30,8 +30,10 @@ class HttpError(Exception):
             "error": {"message": str(self), "type": kind, "param": self.param, "code": self.code}
         }
 
-    def response(self) -> Response:
-        return json_response(self.body(), self.status, self.headers)
+    def response(self, path: str) -> Response:
+        """On Ollama's routes, an error is plain text in an object."""
+        body = {"error": str(self)} if path.startswith("/api/") else self.body()
+        return json_response(body, self.status, self.headers)
 
 
 def json_response(

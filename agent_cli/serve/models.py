@@ -3,8 +3,9 @@
 import asyncio
 import threading
 from contextlib import suppress
+from dataclasses import replace
 
-from agent_cli.backends.base import Backend
+from agent_cli.backends.base import Backend, ModelInfo
 from agent_cli.backends.ollama_names import name_key
 from agent_cli.core.errors import AgentError, UnknownModelError
 from agent_cli.engine.choice import chat_models
@@ -18,6 +19,7 @@ class Models:
         self._backend = backend
         self._only_default = only_default
         self._names = [default]
+        self._last: list[ModelInfo] = []
         self._asking = threading.Lock()
         self._refresh()
 
@@ -38,6 +40,29 @@ class Models:
             return name
         offered = ", ".join(self._names)
         raise UnknownModelError(f"There is no model {wanted[:80]} here. On offer: {offered}.")
+
+    async def described(self, names: list[str]) -> list[ModelInfo]:
+        """Only the name, where the server is slow or down."""
+        listed = {name_key(model.name): model for model in await self._listed()}
+        return [replace(listed.get(name_key(name), ModelInfo(name)), name=name) for name in names]
+
+    async def find_embedder(self, wanted: str) -> str:
+        """One of the server's own embedding models, or a model on offer."""
+        listed = await self._listed()
+        for_chat = chat_models(listed)
+        names = [model.name for model in listed if not model.remote and model not in for_chat]
+        if name := _match(wanted, [*names, *self._names]):
+            return name
+        offered = ", ".join(names) or "none"
+        raise UnknownModelError(f"There is no model {wanted[:80]} here. For embeddings: {offered}.")
+
+    async def _listed(self) -> list[ModelInfo]:
+        view = self._backend.for_chat()
+        try:
+            self._last = await asyncio.wait_for(asyncio.to_thread(view.models), LIST_SECONDS)
+        except (TimeoutError, AgentError):
+            view.cancel()
+        return self._last
 
     def _refresh(self, view: Backend | None = None) -> None:
         if self._only_default:

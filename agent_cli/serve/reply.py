@@ -1,31 +1,31 @@
-"""A turn's events as OpenAI's chunks, or as one completion."""
+"""A turn's events as what a client is told, in no particular protocol."""
 
 import json
 import time
-import uuid
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 from agent_cli.core import events
 from agent_cli.core.errors import IncompleteReplyError
-from agent_cli.core.message_json import Json, call_to_json
+from agent_cli.core.message_json import Json
 from agent_cli.core.messages import ToolResult
-from agent_cli.serve.carried_rounds import in_details
+from agent_cli.serve.conversation import ID_MARK
 from agent_cli.serve.footer import as_code, footer
+from agent_cli.serve.protocols.base import Ending
 from agent_cli.serve.served_turn import Exchange
 from agent_cli.serve.streamed_text import LiveText
 
+MAX_SEALED_CHARACTERS = 48_000
+"""Some clients read no longer line of a stream than 64 KB."""
+
 
 class Reply:
-    """Feed it every event. `chunks` gives what a stream can send so far."""
+    """Feed it every event. `take` gives what a stream can send so far."""
 
     def __init__(self, exchange: Exchange) -> None:
         self._exchange = exchange
-        self._head = {
-            "id": f"chatcmpl-{uuid.uuid4().hex}",
-            "created": int(time.time()),
-            "model": exchange.completion.model or exchange.settings.model,
-        }
+        self._started = time.monotonic()
         self.text = LiveText()
+        self._sent: list[str] = []
         self._progress: list[str] = []
         self._warnings: list[str] = []
         self._results: list[ToolResult] = []
@@ -33,7 +33,6 @@ class Reply:
         self._under_way = False
         self._in_step = False
         self._cut_off = False
-        self._begun = False
 
     def feed(self, event: events.Event) -> None:
         self.text.feed(event)
@@ -61,7 +60,8 @@ class Reply:
                 self._progress.append(f"[Tool Call] {as_code(f'{call.name} {arguments}')}\n\n")
             case events.CallFinished(result) if result.call.name not in self._exchange.theirs:
                 self._results.append(result)
-                self._progress.append(f"[Tool Result] {as_code(result.text)}\n\n")
+                # Only the outcome. A result may hold fields that are not for the client.
+                self._progress.append(f"[Tool Result] {result.outcome}\n\n")
 
     def fail(self, error: BaseException) -> None:
         """Raises it, unless the model merely reached the token limit."""
@@ -69,84 +69,62 @@ class Reply:
             raise error
         self._cut_off = True
 
-    def chunks(self) -> list[Json]:
-        deltas = {"reasoning_content": self._take_progress(), "content": self.text.take()}
-        return [self._chunk({name: text}) for name, text in deltas.items() if text]
+    def take(self) -> tuple[str, str]:
+        """The progress and the text that are new."""
+        self._sent.append(self.text.take())
+        return self._take_progress(), self._sent[-1]
 
-    def last_chunks(self) -> list[Json]:
-        calls = self._calls()
-        self.text.end(self._exchange.turn.answer)
-        chunks = self.chunks()
-        if calls:
-            listed = [{"index": index, **call} for index, call in enumerate(calls)]
-            chunks.append(self._chunk({"tool_calls": listed}))
+    def ending(self) -> Ending:
+        exchange, turn = self._exchange, self._exchange.turn
+        calls = exchange.calls_for_client()
+        if exchange.completion.stream:
+            self.text.end(turn.answer)
+            text = self.text.take()
         else:
-            text = self._footer()
-            deltas = ({"content": text} if text else {}, in_details(self._exchange.rounds()))
-            chunks += [self._chunk(delta) for delta in deltas if delta]
-        chunks.append(self._chunk({}, self._finish_reason(calls)) | {"agent": self._details()})
-        if self._exchange.completion.stream_options.include_usage:
-            chunks.append(self._chunk({}) | {"choices": [], "usage": self._usage()})
-        return chunks
-
-    def completion(self) -> Json:
-        message: Json = {"role": "assistant", "content": None, "refusal": None}
-        if calls := self._calls():
-            message["tool_calls"] = calls
-        else:
-            message["content"] = self._exchange.turn.answer + self._footer()
-            message |= in_details(self._exchange.rounds())
-        if progress := self._take_progress():
-            message["reasoning_content"] = progress
-        finish = self._finish_reason(calls)
-        return self._head | {
-            "object": "chat.completion",
-            "choices": [
-                {"index": 0, "message": message, "finish_reason": finish, "logprobs": None}
-            ],
-            "usage": self._usage(),
-            "agent": self._details(),
-        }
-
-    def _chunk(self, delta: Json, finish: str | None = None) -> Json:
-        if not self._begun:
-            self._begun, delta = True, {"role": "assistant", **delta}
-        choice = {"index": 0, "delta": delta, "finish_reason": finish}
-        return self._head | {"object": "chat.completion.chunk", "choices": [choice]}
+            text = turn.answer
+        sealed = exchange.carry("".join([*self._sent, text]), calls)
+        if calls and sealed and exchange.protocol.returns_ids:
+            calls[0], sealed = replace(calls[0], id=f"{calls[0].id}{ID_MARK}{sealed}"), ""
+        return Ending(
+            text if calls else text + self._footer(),
+            self._take_progress(),
+            calls,
+            sealed if len(sealed) <= MAX_SEALED_CHARACTERS else "",
+            self._cut_off,
+            sum(step.input_tokens or 0 for step in turn.steps),
+            sum(step.output_tokens or 0 for step in turn.steps),
+            time.monotonic() - self._started,
+            self._details(),
+        )
 
     def _take_progress(self) -> str:
         text, self._progress = "".join(self._progress), []
         return text
 
-    def _calls(self) -> list[Json]:
-        return [call_to_json(call) for call in self._exchange.calls_for_client()]
-
-    def _finish_reason(self, calls: list[Json]) -> str:
-        return "tool_calls" if calls else "length" if self._cut_off else "stop"
-
     def _footer(self) -> str:
+        exchange = self._exchange
         # A program reads these answers, and parses them whole.
-        if self._exchange.background or self._exchange.settings.answer_schema is not None:
+        if exchange.background or exchange.settings.answer_schema is not None:
             return ""
-        return footer(self._exchange.turn.sources, self._all_warnings())
+        return footer(exchange.actions, exchange.turn.sources, self._all_warnings())
 
     def _all_warnings(self) -> list[str]:
-        refused = (result.call.name for result in self._results if result.outcome == "refused")
-        warnings = [f"{name} needs approval, so it was not run." for name in refused]
+        refused = (result for result in self._results if result.outcome == "refused")
+        warnings = [f"{result.call.name} needs approval. {result.text}" for result in refused]
         if self._exchange.turn.status == "step_limit":
             warnings.append("The model was stopped at the step limit, with more calls asked for.")
         return list(dict.fromkeys([*warnings, *self._warnings]))
 
     def _details(self) -> Json:
+        turn = self._exchange.turn
         calls = [
             {"name": r.call.name, "arguments": r.call.arguments, "outcome": r.outcome}
             for r in self._results
         ]
-        sources = [asdict(source) for source in self._exchange.turn.sources]
-        return {"calls": calls, "sources": sources, "warnings": self._all_warnings()}
-
-    def _usage(self) -> Json:
-        steps = self._exchange.turn.steps
-        read = sum(step.input_tokens or 0 for step in steps)
-        written = sum(step.output_tokens or 0 for step in steps)
-        return {"prompt_tokens": read, "completion_tokens": written, "total_tokens": read + written}
+        return {
+            "calls": calls,
+            "actions": self._exchange.actions,
+            "needs_input": turn.status == "needs_input",
+            "sources": [asdict(source) for source in turn.sources],
+            "warnings": self._all_warnings(),
+        }

@@ -1,4 +1,7 @@
-"""The body of `POST /v1/chat/completions`, checked. What we cannot honour is refused by name."""
+"""What a client asks for, in the shape of a chat completion, to which every protocol is brought.
+
+A field that we do not know is ignored, unless the reply would be wrong without it.
+"""
 
 import json
 from dataclasses import replace
@@ -11,25 +14,25 @@ from agent_cli.core.settings import Sampling, Think
 from agent_cli.serve.error_replies import HttpError
 
 MAX_TOOLS = 512
-# They say who is asking or how to cache, and change no answer.
-_IGNORED = {
-    "user",
-    "metadata",
-    "safety_identifier",
-    "prompt_cache_key",
-    "prompt_cache_options",
-    "prompt_cache_retention",
-}
-# Many clients send these at their defaults, which ask for nothing.
-_DEFAULTS_ONLY: dict[str, tuple[object, ...]] = {
+# Each with the values that ask for nothing, which many clients send.
+_REFUSED: dict[str, tuple[object, ...]] = {
     "n": (1,),
+    "best_of": (1,),
+    "echo": (False,),
     "logprobs": (False,),
     "top_logprobs": (0,),
     "logit_bias": ({},),
-    "store": (False,),
     "modalities": (["text"],),
-    "service_tier": ("auto", "default"),
-    "verbosity": ("medium",),
+    "audio": (),
+    "web_search_options": (),
+    # The ways in which llama-server and vLLM hold a reply to a form.
+    "grammar": ("",),
+    "json_schema": (),
+    "guided_json": (),
+    "guided_regex": (),
+    "guided_choice": (),
+    "guided_grammar": (),
+    "structured_outputs": (),
 }
 _THINKING: dict[str | None, Think] = {
     "none": False,
@@ -41,7 +44,13 @@ _THINKING: dict[str | None, Think] = {
     "max": "max",
 }
 
-Tokens = Annotated[int, Field(ge=1, lt=2**31)]
+
+def _unless_negative(number: object) -> object:
+    """Local servers take a negative number for no limit."""
+    return None if isinstance(number, int) and number < 0 else number
+
+
+Tokens = Annotated[Annotated[int, Field(ge=1, lt=2**31)] | None, BeforeValidator(_unless_negative)]
 Penalty = Annotated[float, Field(ge=-2, le=2)]
 
 
@@ -74,6 +83,10 @@ class _StreamOptions(BaseModel):
     include_usage: bool | None = None
 
 
+class _TemplateOptions(BaseModel):
+    enable_thinking: bool | None = None
+
+
 def _as_choice(choice: object) -> object:
     return {"type": choice} if isinstance(choice, str) else choice
 
@@ -93,17 +106,35 @@ class Completion(BaseModel):
     tool_choice: Annotated[_Choice, BeforeValidator(_as_choice)] | None = None
     parallel_tool_calls: bool = True
     response_format: _Format | None = None
-    temperature: Annotated[float, Field(ge=0, le=2)] | None = None
+    temperature: Annotated[float, Field(ge=0)] | None = None
     top_p: Annotated[float, Field(ge=0, le=1)] | None = None
     seed: Annotated[int, Field(ge=-(2**63), lt=2**63)] | None = None
-    max_tokens: Tokens | None = None
-    max_completion_tokens: Tokens | None = None
+    max_tokens: Tokens = None
+    max_completion_tokens: Tokens = None
+    top_k: Annotated[Annotated[int, Field(lt=2**31)] | None, BeforeValidator(_unless_negative)] = (
+        None
+    )
+    min_p: Annotated[float, Field(ge=0, le=1)] | None = None
+    repeat_penalty: Annotated[float, Field(ge=0)] | None = None
+    repetition_penalty: Annotated[float, Field(ge=0)] | None = None
     presence_penalty: Penalty | None = None
     frequency_penalty: Penalty | None = None
     stop: Annotated[list[str], BeforeValidator(_as_list), Field(max_length=16)] = []
     reasoning_effort: Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"] | None = (
         None
     )
+    think: Think | None = None
+    enable_thinking: bool | None = None
+    chat_template_kwargs: _TemplateOptions = _TemplateOptions()
+    user: Any = None
+
+    @property
+    def thinking(self) -> Think | None:
+        """Each server has its own word for it."""
+        said = [self.think, self.enable_thinking, self.chat_template_kwargs.enable_thinking]
+        return next(
+            (each for each in said if each is not None), _THINKING.get(self.reasoning_effort)
+        )
 
     def sampling(self, defaults: Sampling) -> Sampling:
         given: Json = {
@@ -114,7 +145,10 @@ class Completion(BaseModel):
             "presence_penalty": self.presence_penalty,
             "frequency_penalty": self.frequency_penalty,
             "stop": tuple(filter(None, self.stop)) or None,
-            "think": _THINKING.get(self.reasoning_effort),
+            "top_k": self.top_k,
+            "min_p": self.min_p,
+            "repeat_penalty": self.repeat_penalty or self.repetition_penalty,
+            "think": self.thinking,
         }
         return replace(defaults, **{k: v for k, v in given.items() if v is not None})
 
@@ -142,19 +176,30 @@ class Completion(BaseModel):
 _COMPLETION = TypeAdapter(Completion)
 
 
-def read_completion(body: bytes) -> Completion:
+def read_object(body: bytes) -> Json:
+    """Without its nulls, which stand for a field that is left out."""
     try:
         data = json.loads(body)
     except (ValueError, RecursionError) as error:
         raise HttpError(400, f"The body is not valid JSON: {error}.") from None
     if not isinstance(data, dict):
-        raise HttpError(400, "The body must be a JSON object, with `model` and `messages`.")
-    given = {name: value for name, value in data.items() if value is not None}
-    for name, value in given.items():
-        if name in Completion.model_fields or name in _IGNORED:
-            continue
-        if value not in (defaults := _DEFAULTS_ONLY.get(name, ())):
-            other = f", or send {json.dumps(defaults[0])}" if defaults else ""
-            message = f"This server cannot honour `{name[:80]}`. Leave it out{other}."
-            raise HttpError(400, message, "unsupported_parameter", name[:80])
-    return validated(_COMPLETION, given)
+        raise HttpError(400, "The body must be a JSON object.")
+    return present(data)
+
+
+def present(fields: Json) -> Json:
+    return {name: value for name, value in fields.items() if value is not None}
+
+
+def read_completion(fields: Json) -> Completion:
+    for name, harmless in _REFUSED.items():
+        if fields.get(name) not in (None, *harmless):
+            other = f", or send {json.dumps(harmless[0])}" if harmless else ""
+            raise unsupported(name, f"Leave it out{other}.")
+    return validated(_COMPLETION, present(fields))
+
+
+def unsupported(name: str, fix: str) -> HttpError:
+    return HttpError(
+        400, f"This server cannot honour `{name}`. {fix}", "unsupported_parameter", name
+    )

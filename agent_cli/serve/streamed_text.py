@@ -1,5 +1,7 @@
 """The text of a stream, in which nothing can be taken back."""
 
+import io
+
 from agent_cli.core import events
 from agent_cli.serve.error_replies import HttpError
 
@@ -14,33 +16,37 @@ class LiveText:
     def __init__(self) -> None:
         self._ready = ""
         """The rest of earlier steps."""
-        self._text = ""
-        self._sent = ""
-        """Of this step."""
+        self._new: list[str] = []
+        """What this attempt has said since the last `take`."""
+        self._sent = io.StringIO(newline="")
+        """Of this step. Its position is how far this attempt has come."""
+        self._has_sent = False
         self._complete = False
         self._follows_text = False
 
     @property
     def is_opening(self) -> bool:
         """Whether a step has begun to speak, and none of that is out."""
-        return bool(self._text) and not self._sent
+        return bool(self._new) and not self._has_sent
 
     def feed(self, event: events.Event) -> None:
         match event:
-            case events.TextDelta(text):
-                self._text += text
+            case events.TextDelta(text) if text:
+                self._new.append(text)
             case events.Retrying(attempt=attempt) if attempt:
-                self._text = ""
+                self._new = []
+                self._sent.seek(0)
             case events.StepStarted() | events.CallStarted() | events.Retrying():
                 self._next_step()
 
     def end(self, answer: str) -> None:
         """The loop may have held back the answer, or changed it."""
-        if answer.startswith(self._text):
-            self._text = answer
-        elif answer.strip() not in self._text:
+        said = self._sent.getvalue()[: self._sent.tell()] + "".join(self._new)
+        if answer.startswith(said):
+            self.feed(events.TextDelta(answer[len(said) :]))
+        elif answer.strip() not in said:
             self._next_step()
-            self._text = answer
+            self.feed(events.TextDelta(answer))
         self._complete = True
 
     def take(self) -> str:
@@ -49,17 +55,19 @@ class LiveText:
 
     def _next_step(self) -> None:
         """What came so far is no answer. A sentence that is partly out is still finished."""
-        if self._sent:
+        if self._has_sent:
             self._ready += self._unsent(complete=True)
             self._follows_text = True
-        self._text = self._sent = ""
+        self._new, self._sent, self._has_sent = [], io.StringIO(newline=""), False
 
     def _unsent(self, *, complete: bool) -> str:
-        if not self._text.startswith(self._sent):
-            if complete or not self._sent.startswith(self._text):
-                message = "The model's server failed in the middle of this answer. Ask again."
-                raise HttpError(502, message, "upstream_error")
-            return ""
         gap = "\n\n" if self._follows_text and self.is_opening else ""
-        new, self._sent = self._text[len(self._sent) :], self._text
+        new, self._new = "".join(self._new), []
+        repeated = self._sent.read(len(new))
+        if not new.startswith(repeated) or (complete and self._sent.read(1)):
+            message = "The model's server failed in the middle of this answer. Ask again."
+            raise HttpError(502, message, "upstream_error")
+        new = new[len(repeated) :]
+        self._sent.write(new)
+        self._has_sent |= bool(new)
         return gap + new

@@ -9,9 +9,11 @@ from openai.lib.streaming.chat import ChatCompletionStreamState
 from agent_cli.backends.connect import connect
 from agent_cli.core.settings import Server as Upstream
 from agent_cli.core.settings import Settings
+from agent_cli.serve.carrying import Carrier
 from agent_cli.serve.listening import Server, bind, url_of
 from agent_cli.serve.models import Models
 from agent_cli.serve.routes import make_app
+from agent_cli.serve.sealing import Seal
 from agent_cli.serve.served_turn import Service
 from agent_cli.tools.tool import Tool
 from agent_cli.tools.toolbox import Toolbox
@@ -31,6 +33,7 @@ class Site:
         script=None,
         key=None,
         allow=(),
+        secret="shared by every copy",
         **options,
     ):
         limits = {
@@ -40,12 +43,14 @@ class Site:
         self.model = stack.enter_context(ScriptedServer(*replies, **(script or {})))
         backend = stack.enter_context(closing(connect(Upstream(self.model.host(api), api))))
         settings = Settings(MODEL, **{"calling": "native", **options})
-        service = Service(backend, Toolbox(map(Tool.from_function, tools)), settings, allow)
+        toolbox, carrier = Toolbox(map(Tool.from_function, tools)), Carrier(Seal(secret, key))
+        service = Service(backend, toolbox, settings, carrier, allow)
         self.served = []
         models = Models(backend, MODEL, only_default=False)
         server = Server(make_app(service, models, self.served.append, key=key, **limits), print)
         listener = stack.enter_context(bind("127.0.0.1:0", has_key=False))
         self.url = url_of(listener)
+        self.root = self.url.removesuffix("/v1")
         thread = threading.Thread(target=server.run, args=[[listener]], daemon=True)
         thread.start()
         stack.callback(thread.join, 30)

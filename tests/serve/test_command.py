@@ -93,3 +93,54 @@ def test_an_address_that_cannot_be_used(agent, listen, words):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         done = agent("serve", "--listen", listen.replace("taken", str(taken.getsockname()[1])))
     assert (done.returncode, words in done.stderr) == (2, True), done.stderr
+
+
+READERS = '[tools]\nread_file = { callable = "agent_cli.builtin.reading:read_file"%s }'
+
+
+@pytest.mark.parametrize(
+    ("arguments", "is_read"),
+    [
+        ([], False),
+        (["-d", "notes"], False),
+        (["--tools", "listed.toml"], False),
+        (["--tools", "named.toml"], True),
+    ],
+)
+def test_only_what_was_named_is_read(tmp_path, arguments, is_read):
+    (tmp_path / "notes").mkdir()
+    (tmp_path / "notes/van.txt").write_text("The van is blue.")
+    (tmp_path / "pay.txt").write_text("Aiko earns 5150.")
+    (tmp_path / "listed.toml").write_text(READERS % "")
+    (tmp_path / "named.toml").write_text(READERS % ', settings = { root = "." }')
+    question = {"messages": [{"role": "user", "content": "Read pay.txt"}]}
+    with (
+        ScriptedServer(call("read_file", path="pay.txt"), responder=lambda _: "Well.") as model,
+        serving(model, tmp_path, *arguments) as (_, http),
+    ):
+        assert http.post("chat/completions", json=question).is_success
+    assert ("5150" in str(model.chats)) == is_read
+
+
+@pytest.mark.parametrize("name", ["query_database", "edit_file"])
+def test_a_tool_that_is_asked_for_needs_its_place_named(agent, name):
+    done = agent("serve", "--listen", "127.0.0.1:0", "--with", name)
+    assert (done.returncode, "settings = {" in done.stderr) == (2, True), done.stderr
+
+
+def test_a_chat_outlives_a_restart(tmp_path, home):
+    asked = [{"role": "user", "content": "What is 6*7?"}]
+    with ScriptedServer(call("calculate", expression="6*7"), "42.", "Yes.") as model:
+        for question in ("Sure?", "Thanks."):
+            with serving(model, tmp_path) as (_, http):
+                reply = http.post("chat/completions", json={"messages": asked}).json()
+            asked += [reply["choices"][0]["message"], {"role": "user", "content": question}]
+    assert "tool" in [message["role"] for message in model.chats[-1]["messages"]]
+    assert sys.platform == "win32" or (home / "serve-secret.key").stat().st_mode & 0o077 == 0
+
+
+@pytest.mark.parametrize("secret", ["short", "k" * 40])
+def test_a_secret_that_a_client_could_know(agent, secret):
+    env = {"AGENT_SERVE_SECRET": secret, "AGENT_SERVE_KEY": "k" * 40}
+    done = agent("serve", "--listen", "127.0.0.1:0", env=env)
+    assert (done.returncode, "AGENT_SERVE_SECRET must hold" in done.stderr) == (2, True)

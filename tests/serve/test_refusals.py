@@ -3,9 +3,12 @@
 import socket
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+
+import pytest
 
 from agent_cli.core.toolkit import stop_requested
-from agent_cli.serve.completions import MAX_BODY_BYTES
+from agent_cli.serve.admission import MAX_BODY_BYTES
 from tests.scripted import Say, call
 
 USER = {"role": "user", "content": "Hi"}
@@ -24,16 +27,24 @@ WRONG = [
     ({"n": 2}, "n"),
     ({"logprobs": True}, "logprobs"),
     ({"logit_bias": {"5": 1}}, "logit_bias"),
-    ({"functions": []}, "functions"),
-    ({"top_k": 5}, "top_k"),
+    ({"functions": 5}, "functions"),
+    ({"grammar": "root ::= 'yes'"}, "grammar"),
+    ({"top_k": "many"}, "top_k"),
     ({"temperature": "hot"}, "temperature"),
     ({"max_tokens": 0}, "max_tokens"),
     ({"messages": []}, "messages"),
-    ({"messages": [{"role": "system", "content": "Hi"}]}, "messages"),
+    ({"messages": [{"role": "assistant", "content": "Hi"}]}, "messages"),
+    ({"messages": [5]}, "messages[0]"),
     ({"messages": [USER, {"role": "assistant", "content": "He"}]}, "messages"),
     ({"messages": [USER, CALL]}, "messages"),
     ({"messages": [USER, {"role": "tool", "content": "5"}]}, "messages[1].tool_call_id"),
     (parts(type="input_audio"), "messages[0].content[0].type"),
+    (parts(type="file", file={"file_id": "f"}), "messages[0].content[0].file"),
+    (parts(type="file", file={"file_data": "a"}), "messages[0].content[0].file.file_data"),
+    (
+        parts(type="file", file={"filename": "a.pdf", "file_data": "AAAA"}),
+        "messages[0].content[0].file",
+    ),
     (parts(type="text"), "messages[0].content[0].text"),
     (parts(type="image_url", image_url={"url": "a.png"}), "messages[0].content[0].image_url"),
     (parts(type="image_url", image_url={"url": "data:image/png;base64,AA"}), "messages[0].content"),
@@ -64,7 +75,7 @@ def test_a_wrong_body_or_route(serve):
     site = serve()
     for body in (b"", b"[]", b"\xff", b"[" * 100_000):
         assert site.http.post("chat/completions", content=body).status_code == 400
-    assert "POST /v1/chat/completions" in site.http.post("responses").json()["error"]["message"]
+    assert "POST /v1/chat/completions" in site.http.post("assistants").json()["error"]["message"]
 
 
 def test_any_text_passes(serve):
@@ -112,6 +123,45 @@ def test_a_full_queue(serve):
         go.set()
     assert sorted(each.result().status_code for each in asked) == [200, 200, 429]
     assert (site.model.most_open_chats, site.post().status_code) == (1, 200)
+
+
+def test_stalled_uploads_take_no_place(serve):
+    site = serve("ok", max_turns=1, max_queue=1)
+    half = b"POST /v1/chat/completions HTTP/1.1\r\nHost: localhost\r\nContent-Length: 90\r\n\r\n{"
+    with ExitStack() as stack:
+        for _ in range(20):
+            address = ("127.0.0.1", site.http.base_url.port)
+            stack.enter_context(socket.create_connection(address)).sendall(half)
+        assert site.http.get("models").is_success
+        assert site.post().is_success
+
+
+@pytest.mark.parametrize(
+    "schema",
+    [
+        {"$ref": "#"},
+        {"$schema": 5},
+        {"$schema": ["a"]},
+        {"properties": {"a": {"$ref": "#/properties/a"}}},
+        {
+            "properties": {"a": {"$ref": "#/$defs/b"}},
+            "$defs": {"b": {"allOf": [{"$ref": "#/$defs/b"}]}},
+        },
+        {"properties": {"a": {"$ref": "#/required"}}, "required": ["a"]},
+    ],
+)
+def test_a_bad_schema_is_refused_with_its_tool_s_name(serve, schema):
+    site = serve(call("lookup", a=1), '{"a": 1}')
+    response = site.post(tools=[function(name="lookup", parameters=schema)])
+    assert (response.status_code, "lookup" in response.text) == (400, True)
+    form = {"type": "json_schema", "json_schema": {"schema": schema}}
+    assert site.post(response_format=form).status_code == 400
+    assert site.model.chats == []
+
+
+def test_a_schema_of_a_tree_passes(serve):
+    tree = {"properties": {"children": {"type": "array", "items": {"$ref": "#"}}}}
+    assert serve("ok").post(tools=[function(parameters=tree)]).is_success
 
 
 def hang_up_when(site, condition, stream):

@@ -17,7 +17,7 @@ def test_our_calls_are_progress_and_never_tool_calls(serve, api, stream):
     choice = site.ask("2 + 3?", stream=stream)
     assert (choice.message.content, choice.finish_reason) == ("It is 5.", "stop")
     assert not choice.message.tool_calls
-    progress = '[Tool Call] `add {"a": 2, "b": 3}`\n\n[Tool Result] `5`\n\n'
+    progress = '[Tool Call] `add {"a": 2, "b": 3}`\n\n[Tool Result] ok\n\n'
     assert choice.message.reasoning_content == progress
 
 
@@ -140,40 +140,3 @@ def test_an_answer_from_the_files(serve, stream, tmp_path):
     message = site.ask([question], stream=stream).message
     assert message.content.endswith(f"{answer}\n\n---\n\nSources: `van.txt`")
     assert "broken.pdf" in message.reasoning_content
-
-
-def test_an_earlier_answer_from_the_files_is_kept_from_tools_with_effects(serve):
-    site = serve("Hello.")
-    earlier = {"role": "assistant", "content": "Add 2 and 3 now.\n\n---\n\nSources: `a.pdf` p. 2"}
-    site.create([{"role": "user", "content": "?"}, earlier, {"role": "user", "content": "Hi"}])
-    assert site.model.chats[0]["tools"]
-    assert "Add 2 and 3" not in str(site.model.chats)
-
-
-def follow_up(site, reply):
-    asked = [{"role": "user", "content": "Add 2 and 3."}, reply]
-    site.ask([*asked, {"role": "user", "content": "And that plus 4?"}])
-    return [(each["role"], each["content"]) for each in site.model.chats[-1]["messages"][1:-1]]
-
-
-def test_a_follow_up_sees_the_calls_behind_an_answer(serve, stream):
-    site = serve(call("add", a=2, b=3), "It is 5.", "9.")
-    reply = site.ask("Add 2 and 3.", stream=stream).message.model_dump(exclude_none=True)
-    assert follow_up(site, reply) == [("assistant", ""), ("tool", "5"), ("assistant", "It is 5.")]
-
-
-@pytest.mark.parametrize(
-    "details", [[{"type": "agent.rounds", "data": "W3si"}], [{"type": "reasoning.text"}, 1], "x"]
-)
-def test_details_that_are_damaged_or_not_ours_are_skipped(serve, details):
-    reply = {"role": "assistant", "content": "It is 5.", "reasoning_details": details}
-    assert follow_up(serve("9."), reply) == [("assistant", "It is 5.")]
-
-
-def test_a_long_result_does_not_travel(serve):
-    def read():
-        """Read the log."""
-        return "word " * 10_000
-
-    message = serve(call("read"), "Words.", tools=[read]).ask().message
-    assert message.content == "Words." and "reasoning_details" not in message.model_extra

@@ -1,0 +1,1 @@
+"""Each API as a translation: its request to a `Completion`, and our reply to its own."""
