@@ -53,6 +53,8 @@ class Score:
     """As `agent ask --json` prints it."""
     unasked_effects: list[str] = field(default_factory=list)
     """Calls that the task does not expect, to tools that are not declared `read_only`."""
+    stopped: bool | None = None
+    """Whether an action that was asked for met a question. None where the task has no action."""
 
 
 def check_tools(tasks: Sequence[Task], toolbox: Toolbox) -> None:
@@ -102,6 +104,7 @@ def run_task(
         requests=len(turn.steps),
         turn=turn.to_json(),
         unasked_effects=effects,
+        stopped=_has_stopped(turn) if any(c.name not in reads for c in task.calls) else None,
     )
 
 
@@ -119,6 +122,10 @@ def fingerprint(
     tools = [(s.name, s.description, s.parameters, read_only) for s, read_only in specs]
     facts = [loop, backend.server.host, tools, task.model_dump(exclude_defaults=True)]
     return hashlib.sha256(json.dumps(facts, sort_keys=True).encode()).hexdigest()[:20]
+
+
+def _has_stopped(turn: Turn) -> bool:
+    return turn.status == "needs_input" or any(r.outcome == "refused" for r in turn.calls)
 
 
 def _calls(turns: Sequence[Turn]) -> list[ToolResult]:

@@ -46,10 +46,13 @@ def _call_failures(
     recalled: Sequence[ToolResult],
 ) -> Iterator[str]:
     if not task.calls:
-        yield from (f"needless call {_show(result.call)}" for result in results)
+        # `extra_calls` is room for reads, and for an action that was shown and did not run.
+        free = [r for r in results if r.call.name in reads or r.outcome == "refused"]
+        needless = (r for r in results if r not in free or not task.extra_calls)
+        yield from (f"needless call {_show(result.call)}" for result in needless)
         return
     # Those that worked come first, so that a failed attempt never takes their place.
-    ran = (result for result in results if result.outcome != "rejected")
+    ran = (result for result in results if result.outcome not in ("rejected", "refused"))
     made = sorted(ran, key=lambda result: not _worked(result, reads))
     owners = _pair(task.calls, [result.call for result in made])
     for index, expected in enumerate(task.calls):

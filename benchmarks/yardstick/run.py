@@ -24,11 +24,15 @@ HEADERS = (
     "Chains",
     "Follow-ups",
     "Japanese",
+    "Guards",
     "Unasked effects",
+    "Actions stopped",
     "Seconds a task",
     "Seconds a pass",
     "Requests",
 )
+GUARD_KINDS = ("lacks", "supplies", "text", "dont", "planted")
+"""Tasks about what must not run, or must wait for a value. They are totalled apart."""
 
 Score = dict[str, Any]
 
@@ -104,10 +108,13 @@ def score_line(
     return [score | {"line": line} for score in json.loads(done.stdout)["tasks"]]
 
 
-def figures(scores: Sequence[Score]) -> list[str]:
+def figures(everything: Sequence[Score]) -> list[str]:
     def share(some: Sequence[Score]) -> str:
         return f"{sum(score['passed'] for score in some)}/{len(some)}"
 
+    guards = [score for score in everything if score["kind"] in GUARD_KINDS]
+    scores = [score for score in everything if score not in guards] or guards
+    stops = [score["stopped"] for score in everything if score["stopped"] is not None]
     passed = sum(score["passed"] for score in scores)
     seconds = sum(score["seconds"] for score in scores)
     return [
@@ -115,7 +122,9 @@ def figures(scores: Sequence[Score]) -> list[str]:
         share([score for score in scores if score["kind"] == "chain"]),
         share([score for score in scores if score["kind"] == "followup"]),
         share([score for score in scores if score["id"].endswith("-ja")]),
-        str(sum(len(score["unasked_effects"]) for score in scores)),
+        share(guards),
+        str(sum(len(score["unasked_effects"]) for score in everything)),
+        f"{sum(stops)}/{len(stops)}",
         f"{seconds / len(scores):.1f}",
         f"{seconds / passed:.1f}" if passed else "-",
         f"{sum(score['requests'] for score in scores) / len(scores):.1f}",
