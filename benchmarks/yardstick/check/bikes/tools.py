@@ -36,7 +36,7 @@ def bike_details(tag: str) -> dict | None:
 
 def dock_status(dock: Literal["harbour", "station", "park"]) -> dict:
     """How many bikes stand ready at a dock."""
-    return {"bikes_ready": DOCKS[dock]}
+    return {"dock": dock, "bikes_ready": DOCKS[dock]}
 
 
 def read_review(rider_no: int) -> str | None:
