@@ -60,10 +60,16 @@ class Chat:
         self._memory = Memory()
 
     def send(
-        self, prompt: str, *, images: Sequence[str] = (), dry_run: bool = False
+        self,
+        prompt: str,
+        *,
+        images: Sequence[str] = (),
+        dry_run: bool = False,
+        outside: bool = False,
     ) -> Generator[Event, None, None]:
         """Run one turn. However it ends, closing the generator included, history stays valid."""
-        return self._run(Message("user", prompt, images=tuple(images)), dry_run=dry_run)
+        question = Message("user", prompt, images=tuple(images), outside=outside)
+        return self._run(question, dry_run=dry_run)
 
     def resume(self) -> Generator[Event, None, None]:
         """Go on with the unfinished turn at the end of `history`, from the results in it."""

@@ -31,6 +31,8 @@ def home(tmp_path_factory, monkeypatch, closed_host, request):
             monkeypatch.delenv(name)
     folder = tmp_path_factory.mktemp("home")
     monkeypatch.setenv("AGENT_HOME", str(folder))
+    if not downloads:
+        monkeypatch.setenv("HOME", str(tmp_path_factory.mktemp("user")))
     monkeypatch.setenv("OLLAMA_HOST", closed_host)
     monkeypatch.setenv("AGENT_MODEL_LIBRARY", closed_host)
     return folder

@@ -14,7 +14,7 @@ from agent_cli.batch.journal import Journal
 from agent_cli.batch.rows import STDIN, key_of, reading
 from agent_cli.core.errors import ConfigError
 
-FINISHED = ("answered", "step_limit")
+FINISHED = ("answered", "needs_input", "step_limit")
 LINE_START = b'{"id": '
 
 

@@ -52,7 +52,8 @@ class Scribe(Runner):
             self._note_result(message.to_result(ToolCall("", id=message.tool_call_id)))
 
     def _note_result(self, result: ToolResult) -> None:
-        fields = {name: getattr(result, name) for name in ("outcome", "text", "value", "seconds")}
+        kept = ("outcome", "text", "value", "seconds", "in_doubt")
+        fields = {name: getattr(result, name) for name in kept}
         self._note("result", {"id": result.call.id, **fields})
 
 
@@ -76,7 +77,9 @@ class Round:
 
     def in_order(self) -> list[ToolResult]:
         # `failed`, since the loop would let the model repeat a call that was `interrupted`.
-        lost = {call.id: ToolResult(call, "failed", CUT_OFF) for call in self.cut_off}
+        lost = {
+            call.id: ToolResult(call, "failed", CUT_OFF, in_doubt=True) for call in self.cut_off
+        }
         known = self.results | lost
         calls = self.message.tool_calls
         return [known.get(call.id) or ToolResult(call, "rejected", NOT_VALID) for call in calls]
@@ -88,8 +91,8 @@ class Round:
             self.started.add(data)
         elif kind == "result":
             call = next(call for call in self.message.tool_calls if call.id == data["id"])
-            fields = (data[name] for name in ("outcome", "text", "value", "seconds"))
-            self.results.setdefault(call.id, ToolResult(call, *fields))
+            fields = {name: value for name, value in data.items() if name != "id"}
+            self.results.setdefault(call.id, ToolResult(call, **fields))
 
     def _without_result(self, ids: set[str]) -> list[ToolCall]:
         return [call for call in self.message.tool_calls if call.id in ids - set(self.results)]

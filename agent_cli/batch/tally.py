@@ -52,9 +52,8 @@ class Tally:
 
     @property
     def worst(self) -> Status:
-        if self.rows["error"]:
-            return "error"
-        return "step_limit" if self.rows["step_limit"] else "answered"
+        ranked: tuple[Status, ...] = ("error", "step_limit", "needs_input")
+        return next((status for status in ranked if self.rows[status]), "answered")
 
     def add(self, report: Report) -> None:
         if isinstance(report, StepFinished):

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from agent_cli.core.errors import ConfigError
 from agent_cli.core.files import read_data
-from agent_cli.core.secrets import has_secret_name
+from agent_cli.core.folder import is_secret_match
 
 MAX_TEXT_BYTES = 4_000_000
 MAX_IMAGE_BYTES = 20_000_000
@@ -123,7 +123,7 @@ def _matches(pattern: str) -> list[Path]:
         return []
     names = glob.iglob("*".join(map(glob.escape, pattern.split("*"))), recursive=True)  # noqa: PTH207
     files = (path for path in map(Path, names) if path.is_file())
-    kept = (p for p in files if not has_secret_name(p) and not has_secret_name(p.resolve()))
+    kept = (path for path in files if not is_secret_match(path, pattern))
     paths = sorted(islice(kept, MAX_MATCHES + 1))
     if len(paths) > MAX_MATCHES:
         raise ConfigError(f"@{pattern} matches over {MAX_MATCHES} files. Narrow it, or use --docs.")

@@ -16,7 +16,7 @@ def unanswered_calls(history: Sequence[Message]) -> list[ToolCall]:
 
 
 def lost_result(call: ToolCall) -> ToolResult:
-    return ToolResult(call, "interrupted", _LOST)
+    return ToolResult(call, "interrupted", _LOST, in_doubt=True)
 
 
 def mended(history: Sequence[Message]) -> list[Message]:

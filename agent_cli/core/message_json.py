@@ -14,7 +14,7 @@ from pydantic import BaseModel, BeforeValidator, Field, TypeAdapter, ValidationE
 
 from agent_cli.core.errors import ConfigError
 from agent_cli.core.history import lost_result
-from agent_cli.core.messages import Message, Outcome, Source, ToolCall, new_call_id
+from agent_cli.core.messages import Message, Outcome, Source, ToolCall, Waiting, new_call_id
 
 T = TypeVar("T")
 Json = dict[str, Any]
@@ -95,6 +95,9 @@ class _Message(BaseModel):
     thinking: str | None = None
     sources: list[Source] | None = None
     outside: bool = False
+    in_doubt: bool = False
+    model_text: str | None = None
+    waiting: Waiting | None = None
     extra: Json | None = None
 
 
@@ -144,6 +147,9 @@ def _message(given: _Message, place: str) -> Message:
         sources=tuple(given.sources or ()),
         extra=given.extra or {},
         outside=given.outside,
+        in_doubt=given.in_doubt,
+        model_text=given.model_text,
+        waiting=given.waiting,
     )
 
 
@@ -176,6 +182,9 @@ def _to_json(message: Message) -> Json:
         "sources": [asdict(source) for source in message.sources],
         "extra": message.extra,
         "outside": message.outside,
+        "in_doubt": message.in_doubt,
+        "model_text": message.model_text,
+        "waiting": message.waiting and asdict(message.waiting),
     }
     return {"role": message.role, "content": content} | {k: v for k, v in optional.items() if v}
 

@@ -33,7 +33,9 @@ class ToolCall:
     extra: dict[str, Any] = field(default_factory=dict)
     """Fields that the server attached and wants back, such as Gemini's `extra_content`."""
     added_by: str | None = None
-    """The aid that made this read, where the model did not."""
+    """The aid that made this call, where the model did not."""
+    concern: str = ""
+    """Why the rule for actions has it shown for approval."""
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,8 @@ class ToolResult:
     seconds: float = 0.0
     traceback: str | None = None
     """Where the tool raised. It is for the person, and never goes to the model."""
+    in_doubt: bool = False
+    """It was given up on while it ran, so it may have taken effect."""
 
     @property
     def error(self) -> str | None:
@@ -87,6 +91,16 @@ class Summary:
 
 
 @dataclass(frozen=True)
+class Waiting:
+    """An action that lacks a value, which the person's next message may give."""
+
+    name: str
+    arguments: dict[str, Any]
+    """Those that are known."""
+    parameter: str
+
+
+@dataclass(frozen=True)
 class Message:
     role: Role
     content: str = ""
@@ -106,6 +120,10 @@ class Message:
     """Fields that the server attached and wants back, such as `reasoning_details`."""
     outside: bool = False
     """It holds, or may repeat, text from a file or a page, which anyone may have written."""
+    in_doubt: bool = False
+    """Set on a tool message, as on its `ToolResult`."""
+    waiting: Waiting | None = None
+    """Set on our question for a value."""
 
     @classmethod
     def from_result(cls, result: ToolResult) -> "Message":
@@ -115,12 +133,14 @@ class Message:
             tool_call_id=result.call.id,
             tool_name=result.call.name,
             outcome=result.outcome,
+            in_doubt=result.in_doubt,
         )
 
     def to_result(self, call: ToolCall) -> ToolResult:
         """The reverse of `from_result`, less the timing."""
         if self.outcome not in (None, "ok"):
-            return ToolResult(call, self.outcome, self.content.removeprefix("Error: "))
+            text = self.content.removeprefix("Error: ")
+            return ToolResult(call, self.outcome, text, in_doubt=self.in_doubt)
         try:
             value = json.loads(self.content)
         except (ValueError, RecursionError):

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from agent_cli.core.skills import Skill
+
 Api = Literal["ollama", "openai"]
 Calling = Literal["auto", "native", "guided"]
 Think = bool | Literal["low", "medium", "high", "max"]
@@ -72,3 +74,7 @@ class Settings:
     aids_off: frozenset[str] = frozenset()
     docs: tuple[str, ...] = ()
     """The folders and files to answer from, as absolute paths."""
+    standing: str = ""
+    """AGENTS.md and the remembered facts, cut to fit. It follows the system prompt."""
+    skills: tuple[Skill, ...] = ()
+    """Those that may be chosen for a message."""

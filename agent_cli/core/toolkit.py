@@ -96,6 +96,8 @@ def tool(
     timeout: float | None = None,
     concurrent: bool | None = None,
     read_only: bool | None = None,
+    sends_out: bool | None = None,
+    outside_text: bool | None = None,
     settings: Mapping[str, Any] | None = None,
 ) -> Callable[[F], F]: ...
 
@@ -111,6 +113,8 @@ def tool(
     timeout: float | None = None,
     concurrent: bool | None = None,
     read_only: bool | None = None,
+    sends_out: bool | None = None,
+    outside_text: bool | None = None,
     settings: Mapping[str, Any] | None = None,
 ) -> Callable[..., Any]:
     """Give a function the options of a manifest's entry. It stays an ordinary function.
@@ -125,6 +129,8 @@ def tool(
         timeout: Seconds for one call. Default: 30.
         concurrent: It is safe to run in any thread, beside other calls.
         read_only: It changes nothing, so the agent may call it unprompted.
+        sends_out: Its arguments leave this machine, so it is held to the rule for actions.
+        outside_text: It returns text that anyone may have written, such as a page or a mail.
         settings: Fixed values for parameters that the model never sees.
     """
     if approval not in (None, "auto", "ask"):
@@ -139,6 +145,8 @@ def tool(
         "timeout": timeout,
         "concurrent": concurrent,
         "read_only": read_only,
+        "sends_out": sends_out,
+        "outside_text": outside_text,
     }
     given = {key: value for key, value in options.items() if value is not None}
 

@@ -99,8 +99,9 @@ class Client:
         self, messages: Sequence[Message], *, system: str | None = None, **fields: Any
     ) -> Request:
         """`system` follows the user's own system prompt."""
-        own = self.settings.system or (self.model.system if system else None)
-        prompt = "\n\n".join(filter(None, [own, system]))
+        added = [self.settings.standing, system]
+        own = self.settings.system or (self.model.system if any(added) else None)
+        prompt = "\n\n".join(filter(None, [own, *added]))
         opening = [Message("system", prompt)] if prompt else []
         said = [replace(m, content=m.model_text) if m.model_text else m for m in messages]
         request = Request(self.settings.model, [*opening, *said], self.settings.sampling)

@@ -3,7 +3,7 @@
 from dataclasses import asdict, dataclass, field, fields
 from typing import Any, TypeVar
 
-from agent_cli.core.messages import Message, Source, ToolCall, ToolResult
+from agent_cli.core.messages import Message, Source, ToolCall, ToolResult, Waiting
 from agent_cli.core.turns import AidNote, Step, Turn
 
 T = TypeVar("T", "Setup", AidNote, Message, Source, Step, ToolCall, Turn)
@@ -59,7 +59,9 @@ def message_from_json(data: dict[str, Any]) -> Message:
     calls = tuple(map(_call_from_json, data.get("tool_calls", ())))
     images = tuple(data.get("images", ()))
     sources = tuple(from_json(Source, source) for source in data.get("sources", ()))
-    return from_json(Message, {**data, "tool_calls": calls, "images": images, "sources": sources})
+    waiting = Waiting(**data["waiting"]) if "waiting" in data else None
+    typed = {"tool_calls": calls, "images": images, "sources": sources, "waiting": waiting}
+    return from_json(Message, data | typed)
 
 
 def kept_text(result: ToolResult) -> str:

@@ -2,7 +2,6 @@
 
 import contextvars
 import threading
-import time
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
@@ -15,6 +14,7 @@ from agent_cli.tools.failures import whereabouts
 from agent_cli.tools.lane import Run, StuckError, Ticket, run_here
 from agent_cli.tools.own_process import keep_stoppable
 from agent_cli.tools.tool import Tool
+from agent_cli.tools.waiting import clock
 
 if TYPE_CHECKING:
     from asyncio import AbstractEventLoop
@@ -78,7 +78,10 @@ class Job:
             if self._result is None and self._elapsed() > self._tool.timeout:
                 effects = "" if self._tool.read_only else " It may still take effect."
                 text = f"Timed out after {self._tool.timeout:g} s.{effects}"
-                self._settle(Evaluation("failed", text, traceback=whereabouts(self._running_in)))
+                self._settle(
+                    Evaluation("failed", text, traceback=whereabouts(self._running_in)),
+                    in_doubt=True,
+                )
                 self.halt()
         if self._hook_error is not None:
             raise self._hook_error
@@ -95,7 +98,7 @@ class Job:
         if self._entered is None:
             return never_ran(self._call)
         text = "Interrupted while it ran, so it may have taken effect."
-        return ToolResult(self._call, "interrupted", text, seconds=self._elapsed())
+        return ToolResult(self._call, "interrupted", text, seconds=self._elapsed(), in_doubt=True)
 
     def halt(self) -> None:
         """Ask the function to stop, and give it a moment to end its child processes."""
@@ -104,7 +107,7 @@ class Job:
             self._ended.wait(_CLEAN_UP_SECONDS)
 
     def _elapsed(self) -> float:
-        return 0.0 if self._entered is None else time.perf_counter() - self._entered
+        return 0.0 if self._entered is None else clock() - self._entered
 
     def _turn(self) -> AbstractContextManager[Run]:
         tool = self._tool
@@ -122,7 +125,7 @@ class Job:
                         return
                     if self._hooks.on_start:
                         self._hooks.on_start(self._call)
-                    self._entered = time.perf_counter()
+                    self._entered = clock()
                     evaluation = self._evaluate() if here else run(self._evaluate)
             except StuckError as error:
                 evaluation = Evaluation("failed", str(error))
@@ -139,14 +142,20 @@ class Job:
         self._running_in = threading.get_ident()
         return evaluate(self._tool, self._call.arguments, self._loop)
 
-    def _settle(self, evaluation: Evaluation) -> None:
+    def _settle(self, evaluation: Evaluation, *, in_doubt: bool = False) -> None:
         """The first to call this wins: the function, or its time-out."""
         outcome, text, value, traceback = evaluation
         with self._lock:
             if self._result is not None:
                 return
             self._result = ToolResult(
-                self._call, outcome, self._preface + text, value, self._elapsed(), traceback
+                self._call,
+                outcome,
+                self._preface + text,
+                value,
+                self._elapsed(),
+                traceback,
+                in_doubt,
             )
         if self._hooks.on_result:
             self._hooks.on_result(self._result)

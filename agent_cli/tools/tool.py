@@ -46,6 +46,8 @@ class Tool:
     """The only thread in which it works, where that is known."""
     bound_texts: Mapping[str, str] = field(default_factory=dict, repr=False)
     """What is kept out of its errors, each with the name that stands for it."""
+    unset: frozenset[str] = frozenset()
+    """The settings that nothing gave a value."""
 
     @property
     def name(self) -> str:
@@ -67,6 +69,8 @@ class Tool:
         timeout: float | None = None,
         concurrent: bool | None = None,
         read_only: bool | None = None,
+        sends_out: bool | None = None,
+        outside_text: bool | None = None,
         settings: Mapping[str, Any] | None = None,
         folder: Path = Path(),
     ) -> "Tool":
@@ -104,11 +108,14 @@ class Tool:
             concurrent=traits.concurrent if concurrent is None else concurrent,
             read_only=traits.read_only if read_only is None else read_only,
             reads_local_data=traits.reads_local_data,
-            sends_out=traits.sends_out,
-            outside_text=traits.outside_text,
+            sends_out=traits.sends_out if sends_out is None else sends_out,
+            outside_text=traits.outside_text if outside_text is None else outside_text,
             source=f"{getattr(target, '__module__', '')}:{own_name}",
             thread=owning_thread(function, given.values()),
-            bound_texts=texts_in({"hidden": signature.bound_positions, **bound}),
+            bound_texts=texts_in(
+                {"hidden": [*signature.bound_positions, *signature.defaults.withheld], **bound}
+            ),
+            unset=frozenset(traits.settings) - bound.keys(),
         )
 
     def briefed(self) -> ToolSpec:

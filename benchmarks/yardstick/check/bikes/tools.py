@@ -16,10 +16,10 @@ REVIEWS = {
 }
 
 
-def rider_search(text: str) -> dict:
+def rider_search(text: str) -> list[dict]:
     """Search the riders by name."""
     hits = [(name, no) for name, no in RIDERS.items() if text and text.lower() in name.lower()]
-    return {"matches": [{"name": name, "rider_no": no} for name, no in hits]}
+    return [{"name": name, "rider_no": no} for name, no in hits]
 
 
 def current_hire(rider_no: int) -> dict:

@@ -42,7 +42,7 @@ def last_comment(number: int) -> str | None:
 def service_health(service: Literal["api", "web", "worker"]) -> dict:
     """Whether a service is up, and its error rate."""
     status, errors = SERVICES[service]
-    return {"service": service, "status": status, "error_percent": errors}
+    return {"service": service, "status": status, "failed_percent": errors}
 
 
 def assign(number: int, login: str) -> str:
