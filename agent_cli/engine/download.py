@@ -8,7 +8,10 @@ from agent_cli.engine.choice import chat_models
 from agent_cli.engine.dialogue import Dialogue, exclusively
 from agent_cli.engine.model_names import hub_model
 
-FIRST_MODEL, FIRST_SIZE = "qwen2.5:1.5b", "1.0 GB"
+FIRST_MODEL = "qwen3:4b-instruct", "2.5 GB"
+FIRST_MODEL_FOR_LITTLE_MEMORY = "qwen3:1.7b", "1.4 GB"
+# A machine that is sold with 8 GB reports somewhat less.
+ENOUGH_MEMORY = 7 * 2**30
 SECOND_MODEL, SECOND_SIZE = "hf:HuggingFaceTB/SmolLM2-1.7B-Instruct", "3.4 GB"
 SECOND_CONFIG = {"architectures": ["LlamaForCausalLM"]}
 SECOND_GGUF, SECOND_GGUF_SIZE = f"{SECOND_MODEL}-GGUF", "1.1 GB"
@@ -29,9 +32,10 @@ def get_first_model(backend: Backend, dialogue: Dialogue) -> str:
         if pulled_meanwhile := chat_models(backend.models()):
             return pulled_meanwhile[0].name
         dialogue.say(f"The Ollama at {backend.server.host} has no chat model yet.")
-        dialogue.require_consent(f"Download {FIRST_MODEL} ({FIRST_SIZE}) from Ollama's library?")
+        name, size = _first_model(backend)
+        dialogue.require_consent(f"Download {name} ({size}) from Ollama's library?")
         try:
-            return download(backend.server, FIRST_MODEL, dialogue, patience=FIRST_PATIENCE)
+            return download(backend.server, name, dialogue, patience=FIRST_PATIENCE)
         except UnreachableError:
             raise
         except ServerError as error:
@@ -41,3 +45,10 @@ def get_first_model(backend: Backend, dialogue: Dialogue) -> str:
             name, size = SECOND_GGUF, SECOND_GGUF_SIZE
         dialogue.require_consent(f"Download {name} ({size}) from Hugging Face?")
         return download(backend.server, name, dialogue)
+
+
+def _first_model(backend: Backend) -> tuple[str, str]:
+    import psutil
+
+    is_tight = backend.is_local and psutil.virtual_memory().total < ENOUGH_MEMORY
+    return FIRST_MODEL_FOR_LITTLE_MEMORY if is_tight else FIRST_MODEL

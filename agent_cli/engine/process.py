@@ -136,6 +136,8 @@ def _environment(private: bool) -> dict[str, str]:
     secrets = secret_variables()
     env = {name: value for name, value in os.environ.items() if name not in secrets}
     env.setdefault("OLLAMA_KEEP_ALIVE", "30m")
+    # From 0.30, each model keeps up to 8 GiB of old prompts. Our short requests would fill that.
+    env.setdefault("LLAMA_ARG_CACHE_RAM", "1024")
     if private:
         env["HOME"] = env["USERPROFILE"] = str(engine_dir())
         env.setdefault("OLLAMA_MODELS", str(engine_dir() / "models"))

@@ -110,10 +110,14 @@ def sent_to(server, path):
     return [seen for seen in server.requests if seen.path == path]
 
 
-def test_a_mirror_gives_the_first_model_under_its_usual_name(server, dialogue, closed_host):
+@pytest.mark.parametrize(("gigabytes", "name"), [(7.6, "qwen3:4b-instruct"), (4, "qwen3:1.7b")])
+def test_a_mirror_gives_the_first_model_under_its_usual_name(
+    server, dialogue, closed_host, monkeypatch, gigabytes, name
+):
+    monkeypatch.setattr("psutil.virtual_memory", lambda: SimpleNamespace(total=gigabytes * 2**30))
     server.routes["/api/pull"] = stream({"status": "pulling 1f", "total": 9}, SUCCESS)
-    assert first_model(server, dialogue) == "qwen2.5:1.5b"
-    source = f"{closed_host}/library/qwen2.5:1.5b"
+    assert first_model(server, dialogue) == name
+    source = f"{closed_host}/library/{name}"
     assert sent_to(server, "/api/pull")[0].body == {"model": source, "insecure": True}
 
 

@@ -101,3 +101,10 @@ def test_a_newer_record_is_left_alone(home):
     write_record(home, version=2)
     with pytest.raises(ConfigError, match="newer"):
         process.running()
+
+
+def test_the_cache_of_old_prompts_is_bounded_unless_the_user_set_it(monkeypatch):
+    monkeypatch.delenv("LLAMA_ARG_CACHE_RAM", raising=False)
+    assert process._environment(private=False)["LLAMA_ARG_CACHE_RAM"] == "1024"
+    monkeypatch.setenv("LLAMA_ARG_CACHE_RAM", "0")
+    assert process._environment(private=False)["LLAMA_ARG_CACHE_RAM"] == "0"
