@@ -31,7 +31,7 @@ class Request:
     """Constrain the reply. Never set together with `tools`."""
     stop: Sequence[str] = ()
     copies: bool = False
-    """The reply has to copy from the prompt, so Ollama's penalty on repeats is lifted."""
+    """The reply has to copy from the prompt, so a model's own penalties on repeats are lifted."""
     rates_choices: bool = False
     """Ask for the log-probabilities of the likeliest tokens. A server may ignore it."""
     load: Load | None = None
@@ -98,6 +98,8 @@ class Backend(Protocol):
     server: Server
     last_request: dict[str, Any] | None
     """The last chat body, as sent."""
+    stopped_step: Step | None
+    """What can be told of the last reply, if its generator was closed before the end."""
 
     @property
     def is_local(self) -> bool:

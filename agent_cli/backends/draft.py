@@ -31,6 +31,8 @@ class Draft:
     odds: list[dict[str, float]] = field(default_factory=list)
     size: int = 0
     """Grows with every real piece of the reply, and not with keep-alives."""
+    pieces: int = 0
+    """How many chunks held text. A local server sends one for each token."""
     finish: str | None = None
     """Why the model stopped. Once this is set, the reply is whole."""
     closed: bool = False
@@ -53,6 +55,7 @@ class Draft:
 
     def add_text(self, thinking: str, content: str) -> Iterator[Delta]:
         self.grow(len(thinking) + len(content))
+        self.pieces += bool(thinking or content)
         if thinking:
             self.thinking.append(thinking)
             yield ThinkingDelta(well_formed(thinking))

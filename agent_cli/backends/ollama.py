@@ -23,12 +23,12 @@ from agent_cli.backends.link import Json, Link
 from agent_cli.backends.ollama_catalog import OllamaCatalog
 from agent_cli.backends.remedies import Remedy, leave_out
 from agent_cli.backends.schemas import for_grammar, tool_entry
+from agent_cli.backends.shaping import for_copying
 from agent_cli.backends.streaming import StreamingBackend, without_none
 from agent_cli.core.errors import ContextOverflowError, ServerError
 from agent_cli.core.messages import Message, ToolCall
 
 NANOSECONDS = 1e9
-NO_PENALTIES: Json = {"repeat_penalty": 1}
 
 
 @dataclass
@@ -74,7 +74,7 @@ class OllamaBackend(StreamingBackend):
         super().__init__(link, self._ollama)
 
     def _body(self, request: Request) -> Json:
-        sampling, limit = request.sampling, request.sampling.max_tokens
+        sampling, limit = for_copying(request), request.sampling.max_tokens
         if always_shifts := self._ollama.reloads_for_shift:
             limit = limit or self._ollama.window(request.model, sampling)
         options = {
@@ -90,8 +90,6 @@ class OllamaBackend(StreamingBackend):
             "repeat_penalty": sampling.repeat_penalty,
             "stop": list(request.stop) or None,
         }
-        if request.copies:
-            options = NO_PENALTIES | without_none(options)
         body = {
             "model": request.model,
             "messages": [_encode(message) for message in request.messages],
@@ -106,6 +104,9 @@ class OllamaBackend(StreamingBackend):
             "shift": None if always_shifts else False,
         }
         return without_none(body) | (ASK_FOR_ODDS if request.rates_choices else {})
+
+    def _streams_single_tokens(self) -> bool:
+        return True
 
     def _remedies_for(self, fault: Fault) -> Iterable[Remedy]:
         return [leave_out("think")] if "not support thinking" in fault.body else []

@@ -13,7 +13,7 @@ from agent_cli.backends.cancellation import holding
 from agent_cli.backends.draft import as_count, as_object, as_objects, as_text
 from agent_cli.backends.faults import Fault
 from agent_cli.backends.link import Json, Link, good_until
-from agent_cli.backends.ollama_names import model_hint, name_key, release_of
+from agent_cli.backends.ollama_names import model_hint, name_key, parameters_in, release_of
 from agent_cli.config import is_loopback
 from agent_cli.core.errors import UnknownModelError
 from agent_cli.core.settings import Sampling
@@ -223,14 +223,8 @@ def _model_info(name: str, shown: Json) -> ModelInfo:
         lineage=" ".join(filter(None, lineage)),
         system=as_text(shown.get("system")) or None,
         template=as_text(shown.get("template")) or None,
-        parameter_count=as_count(facts.get("general.parameter_count")) or _count_of(parameters),
+        parameter_count=as_count(facts.get("general.parameter_count")) or parameters_in(parameters),
     )
-
-
-def _count_of(size: str) -> int | None:
-    """From Ollama's words, such as `1.7B`."""
-    match = re.fullmatch(r"([0-9]{1,6}(?:\.[0-9]+)?)([KMBT])", size)
-    return round(float(match[1]) * 1000 ** ("KMBT".index(match[2]) + 1)) if match else None
 
 
 def _name(entry: Json) -> str:

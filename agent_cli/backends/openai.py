@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable
+from dataclasses import replace
 
 from agent_cli.backends import faults, remedies
 from agent_cli.backends.base import Request
@@ -11,7 +12,7 @@ from agent_cli.backends.link import Json, Link
 from agent_cli.backends.openai_catalog import OpenAICatalog
 from agent_cli.backends.openai_draft import REASONING_DETAILS, REASONING_FIELD, OpenAIDraft
 from agent_cli.backends.schemas import for_grammar, tool_entry
-from agent_cli.backends.shaping import in_strict_order
+from agent_cli.backends.shaping import for_copying, in_strict_order
 from agent_cli.backends.streaming import StreamingBackend, without_none
 from agent_cli.core.messages import Message, ToolCall
 
@@ -34,6 +35,8 @@ class OpenAIBackend(StreamingBackend):
         super().__init__(link, self._openai)
 
     def _body(self, request: Request) -> Json:
+        if self._openai.software:
+            request = replace(request, sampling=for_copying(request))
         sampling = request.sampling
         body: Json = {
             "model": request.model,
@@ -84,6 +87,9 @@ class OpenAIBackend(StreamingBackend):
             fields |= ASK_FOR_ODDS
         return fields
 
+    def _streams_single_tokens(self) -> bool:
+        return self._openai.software is not None
+
     def _remedies_for(self, fault: Fault) -> Iterable[remedies.Remedy]:
         return remedies.for_openai(fault.body, fault.status) if fault.kind is faults.REFUSED else ()
 
@@ -106,10 +112,9 @@ def _encode(message: Message) -> Json:
 
 
 def _reasoning(message: Message) -> Json:
-    """As the server gave it. Older saved chats have the field's name on their calls."""
-    extra = (message.tool_calls[0].extra if message.tool_calls else {}) | message.extra
-    fields = {REASONING_DETAILS: extra.get(REASONING_DETAILS)}
-    name = extra.get(REASONING_FIELD)
+    """As the server gave it."""
+    fields = {REASONING_DETAILS: message.extra.get(REASONING_DETAILS)}
+    name = message.extra.get(REASONING_FIELD)
     # Only a server that says `reasoning_content` needs it on a plain answer.
     if name == "reasoning_content" or (name and message.tool_calls):
         fields[name] = message.thinking
@@ -118,5 +123,4 @@ def _reasoning(message: Message) -> Json:
 
 def _encode_call(call: ToolCall) -> Json:
     function = {"name": call.name, "arguments": json.dumps(call.arguments, ensure_ascii=False)}
-    extra = {name: value for name, value in call.extra.items() if name != REASONING_FIELD}
-    return {"id": call.id, "type": "function", "function": function, **extra}
+    return {"id": call.id, "type": "function", "function": function, **call.extra}

@@ -3,6 +3,7 @@
 These only loosen a schema. Arguments and answers are validated against the original.
 """
 
+import json
 import re
 from collections.abc import Callable
 from typing import Any
@@ -104,3 +105,19 @@ def _resolves(root: Schema, reference: Any) -> bool:
     for step in reference.split("/")[1:]:
         node = node.get(step) if isinstance(node, dict) else None
     return node is not None
+
+
+def fits(text: str, schema: dict[str, Any]) -> bool:
+    """Whether the text is JSON of that schema."""
+    try:
+        value = json.loads(text)
+    except (ValueError, RecursionError):
+        return False
+    from jsonschema import Draft202012Validator
+    from referencing import Registry
+
+    try:
+        # An empty registry keeps a `$ref` from fetching a URL.
+        return Draft202012Validator(schema, registry=Registry()).is_valid(value)
+    except Exception:  # A client's schema may be wrong in any way.
+        return False

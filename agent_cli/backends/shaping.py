@@ -4,11 +4,25 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
+from agent_cli.backends.base import Request
 from agent_cli.core.messages import Message
+from agent_cli.core.settings import Sampling
 
 CONTENT_OR_ELSE_CALLS = re.compile(r"\.Content\s*-?\}\}[^{]*\{\{-?\s*else\s+if\s+\$?\w*\.ToolCalls")
 AFTER_RESULTS = "I have the results."
 NO_REPLY = "(No reply.)"
+
+
+def for_copying(request: Request) -> Sampling:
+    """A model's own penalties on repeats are lifted while it has to copy. The user's stay."""
+    sampling = request.sampling
+    if not request.copies:
+        return sampling
+    return replace(
+        sampling,
+        repeat_penalty=sampling.repeat_penalty or 1,
+        presence_penalty=sampling.presence_penalty or 0,
+    )
 
 
 def for_template(messages: Sequence[Message], template: str | None) -> Sequence[Message]:

@@ -21,10 +21,12 @@ from agent_cli.backends.ledger import Budget
 from agent_cli.backends.link import CLOSING_TIMEOUT, Exchange, Json, Link
 from agent_cli.backends.ollama_names import model_hint
 from agent_cli.backends.remedies import NO_ODDS, Remedy
+from agent_cli.backends.schemas import fits
 from agent_cli.backends.shaping import for_template
 from agent_cli.config import is_loopback
 from agent_cli.core.errors import ServerError
 from agent_cli.core.events import Notice, Retrying
+from agent_cli.core.messages import Message
 from agent_cli.core.settings import Sampling
 from agent_cli.core.turns import Load, Step
 
@@ -61,6 +63,7 @@ class StreamingBackend(ABC):
     def __init__(self, link: Link, catalog: Catalog) -> None:
         self.server = link.server
         self.last_request: Json | None = None
+        self.stopped_step: Step | None = None
         self._link = link
         self._catalog = catalog
         self._budget = Budget(link.server)
@@ -74,6 +77,9 @@ class StreamingBackend(ABC):
 
     @abstractmethod
     def _remedies_for(self, fault: Fault) -> Iterable[Remedy]: ...
+
+    @abstractmethod
+    def _streams_single_tokens(self) -> bool: ...
 
     @property
     def is_local(self) -> bool:
@@ -138,7 +144,7 @@ class StreamingBackend(ABC):
             raise fault.as_error(self.server.host) from None
 
     def chat(self, request: Request) -> Generator[StreamEvent, None, Reply]:
-        wanted = self._wanted_body(request)
+        wanted, self.stopped_step = self._wanted_body(request), None
         refused: list[Json] = []
         failed_ids: list[str] = []
         retry = 0
@@ -200,14 +206,24 @@ class StreamingBackend(ABC):
     def _attempt(self, request: Request, body: Json) -> Generator[Delta, None, Reply]:
         draft = self.draft_type()
         with self._open(self.chat_path, body) as exchange:
-            yield from self._read(exchange, draft)
+            try:
+                yield from self._read(exchange, draft)
+            except GeneratorExit:
+                # The server never gets to report its counts, but it may well bill them.
+                step = self._step(exchange, draft, body)
+                counted = draft.pieces if self._streams_single_tokens() else None
+                self.stopped_step = replace(step, output_tokens=counted, load=request.load)
+                raise
             # Charged before the slot is given up, so that the next request sees the new total.
             step = self._step(exchange, draft, body)
             if draft.finish == "content_filter":
                 raise Fault(faults.FILTERED)
         message = draft.message()
-        # Some releases of llama-server give the opening back.
-        content = self._link.secrets.hide_in_reply(message.content.removeprefix(request.opening))
+        is_empty = not (message.content.strip() or message.tool_calls)
+        if is_empty and request.schema is not None and fits(message.thinking, request.schema):
+            # LM Studio takes all that a thinking model writes for reasoning, even under a schema.
+            message = Message("assistant", message.thinking.strip())
+        content = self._link.secrets.hide_in_reply(message.content)
         return Reply(replace(message, content=content), step, draft.finish == "length", draft.odds)
 
     def _read(self, exchange: Exchange, draft: Draft) -> Generator[Delta, None, None]:

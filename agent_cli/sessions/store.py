@@ -35,6 +35,7 @@ _SCHEMA = (
 )
 _SELECT = """SELECT name, title, created, updated, setup,
     (SELECT count(DISTINCT turn) FROM messages WHERE session = name) FROM sessions"""
+_REASONING_FIELD = "reasoning_field"
 _PASSING_FAULTS = ("FULL", "IOERR", "BUSY", "LOCKED", "READONLY", "CANTOPEN", "PERM")
 
 
@@ -205,6 +206,10 @@ def _columns(entry: Entry) -> tuple[int, int, str, str]:
 
 def _entry(turn: int, position: int, content: str, details: str) -> Entry:
     data = {**json.loads(details), "content": content}
+    # Older chats have the name of the reasoning field on their calls.
+    for call in data.get("tool_calls", ()):
+        if name := call.get("extra", {}).pop(_REASONING_FIELD, None):
+            data["extra"] = {_REASONING_FIELD: name} | data.get("extra", {})
     return Entry(turn, position, message_from_json(data), data.get("record"), data.get("summary"))
 
 

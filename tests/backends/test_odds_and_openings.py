@@ -64,9 +64,9 @@ def test_extra_sampling_goes_only_where_it_is_taken(dial, owner, sent):
     assert {name: body[name] for name in body if name.endswith(("_k", "_penalty"))} == sent
 
 
-@pytest.mark.parametrize(("owner", "reply"), [("vllm", " 4"), ("llamacpp", "It is 4")])
-def test_a_reply_goes_on_from_its_opening(dial, owner, reply):
-    line = on(dial, owner, reply)
+@pytest.mark.parametrize("owner", ["vllm", "llamacpp"])
+def test_a_reply_goes_on_from_its_opening(dial, owner):
+    line = on(dial, owner, " 4")
     assert line.backend.describe(MODEL).continues
     assert line.ask(Message("user", "2+2?"), Message("assistant", "It is")).message.content == " 4"
     body = line.server.chats[0]

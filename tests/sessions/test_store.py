@@ -147,3 +147,11 @@ def test_what_a_full_disk_refused_is_saved_once_there_is_room(opened, warnings):
     limit("PRAGMA max_page_count = 10000")
     recorder.add(late[1])
     assert opened("a").history == TURN + late
+
+
+def test_the_old_place_of_the_reasoning_field_is_moved_on_loading(opened):
+    call = ToolCall("add", {}, extra={"reasoning_field": "reasoning_content", "k": 1})
+    opened("old", messages=[TURN[0], Message("assistant", thinking="Hm.", tool_calls=(call,))])
+    reply = opened("old").history[1]
+    assert reply.extra == {"reasoning_field": "reasoning_content"}
+    assert reply.tool_calls[0].extra == {"k": 1}
