@@ -1,6 +1,6 @@
 """Two copies behind the manual's nginx, in front of two model servers, while one copy is killed.
 
-    python benchmarks/serve/balancer.py --nginx PATH [--chats 500] [--clients 8]
+    python benchmarks/serve/balancer.py --nginx PATH [--chats 510] [--clients 8]
 
 Each chat is two turns: an action, and a follow-up that only the action's result can answer. The
 model servers are scripted. A copy gets SIGKILL a third of the way in, and is started again.
@@ -9,6 +9,7 @@ Exits 1 if a check fails.
 
 import argparse
 import json
+import os
 import re
 import secrets
 import sys
@@ -77,7 +78,8 @@ def nginx_settings(folder: Path, port: int, copies: list[int]) -> Path:
     settings = (
         f"daemon off; pid {folder}/pid; events {{}} http {{ access_log off; {places} {recipe} }}"
     )
-    (folder / "nginx.conf").write_text(settings)
+    user = "user root; " if os.getuid() == 0 else ""
+    (folder / "nginx.conf").write_text(f"{user}{settings}")
     return folder / "nginx.conf"
 
 
@@ -115,7 +117,7 @@ def run(args, folder: Path, stack: ExitStack) -> list:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("--nginx", default="nginx", metavar="PATH")
-    parser.add_argument("--chats", type=int, default=500)
+    parser.add_argument("--chats", type=int, default=510)
     parser.add_argument("--clients", type=int, default=8)
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as place, ExitStack() as stack:
