@@ -1,16 +1,27 @@
 """Reading the files that users write, with errors that name the file and the fix."""
 
-import math
+import codecs
 import re
 import tomllib
 import unicodedata
+from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from agent_cli.core.errors import ConfigError
 
-# `utf_16` needs a byte order mark. Without one, nearly any short text would pass for UTF-16.
-_ENCODINGS = ["utf_8", "utf_16", "cp932", "euc_jp", "cp1252"]
+_ENCODINGS = (
+    *("utf-16", "cp932", "euc-jp", "iso-2022-jp", "cp1252", "gb18030", "big5", "cp949"),
+    *("cp1250", "cp1251", "koi8-r", "cp1253", "cp1254", "cp1255", "cp1256", "cp874"),
+)
+_SURE = 0.04
+_FOREIGN_WORD = re.compile(rb"(?<![A-Za-z])[A-Za-z]{0,30}[\x80-\xff][\x40-\xff]*")
+# A sign such as ‰ or ƒ, or three in a row beyond ASCII that are not all punctuation.
+_NOT_WESTERN = re.compile(
+    rb"[\x81-\x83\x88\x89\x8d\x8f\x90\x98\x9d]|(?![\x85\x91-\x97]{3})[\x80-\x9f\xa1-\xff]{3}"
+)
+_EVERYDAY_SHIFT_JIS = re.compile(rb"(?:[\x00-\x7f\xa6-\xdf]|[\x81-\x9f][\x40-\xfc])+")
 
 
 class NotTextError(ConfigError):
@@ -26,27 +37,43 @@ class Decoded(NamedTuple):
 
 def decode(data: bytes, name: str = "The input") -> Decoded:
     """The one way from a user's bytes to text. `name` is for the `NotTextError`."""
-    from charset_normalizer import from_bytes
-
-    matches = from_bytes(
-        data,
-        cp_isolation=_ENCODINGS,
-        # The defaults misjudge, or refuse, text that has few letters beyond ASCII.
-        steps=20,
-        threshold=math.inf,
-        # No guess at the language, by which English with some Japanese would be Windows-1252.
-        language_threshold=2.0,
-        # A `charset=` in the text outlives the saving of a file in another encoding.
-        preemptive_behaviour=False,
+    # Valid UTF-8 is hardly ever an accident, but ISO-2022-JP is all ASCII.
+    for guess in (False, True) if b"\x1b$B" not in data else (True, False):
+        encoding = _detected(data) if guess else "utf_8"
+        with suppress(UnicodeError):
+            if encoding and "\0" not in (text := data.decode(encoding)):
+                return Decoded(text.removeprefix("\ufeff"), encoding)
+    raise NotTextError(
+        f"{name} is binary, or text whose encoding is uncertain. If it is text, save it as UTF-8."
     )
-    # Valid UTF-8 is hardly ever an accident, but the library ranks "€5" higher as Shift_JIS.
-    match = min(matches, key=lambda match: match.encoding != "utf_8", default=None)
-    if match is None or "\0" in str(match):
-        raise NotTextError(
-            f"{name} is binary, or text in none of UTF-8, UTF-16 with a byte order mark, "
-            "Shift_JIS, EUC-JP and Windows-1252. If it is text, save it as UTF-8."
-        )
-    return Decoded(str(match).removeprefix("\ufeff"), match.encoding)
+
+
+def _detected(data: bytes) -> str | None:
+    import chardet
+
+    # Figures and commas would drown the few words that show the encoding.
+    words = b" ".join(dict.fromkeys(w[0] for w in islice(_FOREIGN_WORD.finditer(data), 20_000)))
+    is_marked = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or data.isascii()
+    ranked = chardet.detect_all(
+        data if is_marked else words,
+        ignore_threshold=True,
+        include_encodings=_ENCODINGS,
+        compat_names=False,
+    )
+    scores = {codecs.lookup(r["encoding"]).name: r["confidence"] for r in ranked if r["encoding"]}
+    western = scores.pop("cp1252", 0)
+    if not is_marked and not _NOT_WESTERN.search(words):
+        # A pound sign or an accent is too little to go by, so a rival must be well ahead.
+        rivals = (e for e in scores if e in ("cp932", "cp1250", "cp1254"))
+        return next((e for e in rivals if scores[e] > max(0.005, 1.5 * western)), "cp1252")
+    best = next(iter(scores), "")
+    score, next_best = [*sorted([*scores.values(), western], reverse=True), 0][:2]
+    if best == "cp932" or (score < 4 * _SURE and _EVERYDAY_SHIFT_JIS.fullmatch(words)):
+        return "cp932"
+    if score == western:
+        return "cp1252" if score > _SURE / 2 else None
+    is_sure = score > 1.5 * next_best and (score > _SURE or best in ("cp1250", "cp1254"))
+    return best.replace("-", "_") if is_sure else None
 
 
 def read_data(path: Path) -> str:

@@ -6,7 +6,17 @@ from dataclasses import dataclass, field
 
 from agent_cli.core.errors import ConfigError
 
-Cell = str | int | float | bool | datetime.date | datetime.time | datetime.timedelta
+
+@dataclass(frozen=True, slots=True)
+class Formatted:
+    """A number with what its cell's format shows around it, such as a currency."""
+
+    value: float
+    before: str
+    after: str
+
+
+Cell = str | int | float | bool | datetime.date | datetime.time | datetime.timedelta | Formatted
 
 
 class UnreadableError(ConfigError):
@@ -27,11 +37,13 @@ class Block:
 class Sheet:
     name: str
     """Empty for a CSV file."""
-    rows: list[list[Cell]]
+    rows: Sequence[Sequence[Cell]]
     merged: Sequence[tuple[tuple[int, int], tuple[int, int]]] = ()
     """The first and last cell of each merged range, as (row, column)."""
     delimiter: str = ""
     """Of a CSV file."""
+    notes: Sequence[str] = ()
+    """What may make a figure from it wrong, such as a hidden row."""
 
 
 @dataclass(frozen=True)
@@ -48,29 +60,20 @@ def cell_text(cell: Cell) -> str:
         return cell.strip().replace("\xa0", " ")
     if isinstance(cell, float):
         # Spreadsheets show 15 digits, which hides the noise of binary fractions.
-        return f"{cell:.15g}"
+        return f"{cell:.15g}" if abs(cell) < 1e13 else repr(cell).removesuffix(".0")
+    if isinstance(cell, Formatted):
+        return f"{'-' * (cell.value < 0)}{cell.before}{cell_text(abs(cell.value))}{cell.after}"
+    if isinstance(cell, datetime.timedelta):
+        minutes, seconds = divmod(round(abs(cell.total_seconds())), 60)
+        text = f"{'-' * (cell.days < 0)}{minutes // 60}:{minutes % 60:02}"
+        return f"{text}:{seconds:02}" if seconds else text
+    if isinstance(cell, datetime.time):
+        return cell.isoformat("seconds" if cell.second else "minutes").removeprefix("0")
     if isinstance(cell, datetime.datetime) and cell.time() == datetime.time():
         return cell.date().isoformat()
     return str(cell)
 
 
-def row_blocks(rows: Sequence[Sequence[str]]) -> list[Block]:
-    """The rows of a table in running text, each with its headings so that it can stand alone."""
-    rows = [row for row in rows if any(row)]
-    header = rows[0] if rows else ()
-    # Two columns are as often labels and values, with no header.
-    if len(rows) < 2 or len(header) < 3 or not all(_is_label(cell) for cell in header):
-        return [Block(" | ".join(filter(None, row))) for row in rows]
-    return [
-        Block(labelled(header, row) if len(row) == len(header) else " | ".join(filter(None, row)))
-        for row in rows[1:]
-    ]
-
-
 def labelled(names: Sequence[str], cells: Sequence[str]) -> str:
     pairs = zip(names, cells, strict=True)
     return "; ".join(f"{name}: {cell}" if name else cell for name, cell in pairs if cell)
-
-
-def _is_label(cell: str) -> bool:
-    return len(cell) <= 40 and not cell[:1].isdigit()

@@ -4,7 +4,9 @@ import json
 import os
 import re
 import sqlite3
+from collections.abc import Iterator
 from dataclasses import asdict
+from itertools import chain
 from pathlib import PurePath
 
 from agent_cli.core.folder import Folder, PathError
@@ -18,7 +20,6 @@ from agent_cli.documents.walk import leads_out_of_sight
 
 _SECRET = "it may hold secrets."
 _SQLITE = b"SQLite format 3\0"
-_CHUNK_ROWS = 2000
 _ROWS_CHARACTERS = 500
 _OUTLINE_CHARACTERS = 200_000
 _Entry = tuple[str, int | None, Passage]
@@ -41,13 +42,12 @@ def add_file(db: sqlite3.Connection, folder: Folder, name: str, stamp: str) -> N
             os.fsencode(name),
             stamp,
             skipped,
-            json.dumps(notes) if notes else None,
+            json.dumps([*dict.fromkeys(notes)]) if notes else None,
             document.is_database,
         ),
     ).lastrowid
-    entries: list[_Entry] = [("prose", None, each) for each in passages_of(document.blocks)]
-    for each in found:
-        entries += _add_table(db, file, each)
+    prose: Iterator[_Entry] = (("prose", None, each) for each in passages_of(document.blocks))
+    entries = chain(prose, *(_add_table(db, file, each) for each in found))
     label = _label(name)
     for kind, sheet_id, passage in entries:
         row = db.execute(
@@ -108,22 +108,23 @@ def _cause(folder: Folder, name: str, error: PathError) -> str:
     return "it is not a regular file."
 
 
-def _add_table(db: sqlite3.Connection, file: int | None, found: Found) -> list[_Entry]:
+def _add_table(db: sqlite3.Connection, file: int | None, found: Found) -> Iterator[_Entry]:
     table = found.table
     heading = " > ".join(filter(None, [table.sheet, table.title]))
     sheet = None
     if table.columns:
         values = (file, json.dumps(asdict(table)))
         sheet = db.execute("INSERT INTO sheets VALUES (NULL, ?, ?)", values).lastrowid
-        for start in range(0, len(found.rows), _CHUNK_ROWS):
-            chunk = json.dumps(found.rows[start : start + _CHUNK_ROWS], ensure_ascii=False)
-            db.execute("INSERT INTO chunks VALUES (NULL, ?, ?)", (sheet, chunk))
     texts = [at for at, column in enumerate(table.columns) if column.kind == "text"]
-    cells = dict.fromkeys(str(row[at]) for row in found.rows for at in texts if row[at])
-    names = " ".join(column.name for column in table.columns)
-    outline = "\n".join([names, *cells])[:_OUTLINE_CHARACTERS]
-    lines = gathered([*found.lines, *found.asides], _ROWS_CHARACTERS)
-    return [
-        *([("outline", sheet, Passage(outline, heading))] if found.rows else []),
-        *(("cells", sheet, Passage(text, heading)) for text in lines),
-    ]
+    outline = {" ".join(column.name for column in table.columns): None}
+    for rows, lines in found.batches():
+        chunk = json.dumps(rows, ensure_ascii=False)
+        db.execute("INSERT INTO chunks VALUES (NULL, ?, ?)", (sheet, chunk))
+        if len(outline) < _OUTLINE_CHARACTERS / 4:
+            outline |= dict.fromkeys(str(row[at]) for row in rows for at in texts if row[at])
+        for text in gathered(lines, _ROWS_CHARACTERS):
+            yield "cells", sheet, Passage(text, heading)
+    for text in gathered(found.asides, _ROWS_CHARACTERS):
+        yield "cells", sheet, Passage(text, heading)
+    if table.size:
+        yield "outline", sheet, Passage("\n".join(outline)[:_OUTLINE_CHARACTERS], heading)

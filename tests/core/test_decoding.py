@@ -7,7 +7,7 @@ from agent_cli.core.files import decode, read_data
 
 SAMPLES = {
     "cp932": ["東京", "品名,数量\r\nりんご,3\r\n", "①髙橋㈱,100", "ｱｲｳ,1\n"],
-    "euc_jp": ["東京", "品名,数量\nりんご,3\n"],
+    "euc_jis_2004": ["品名,数量\nりんご,3\n"],
     "cp1252": ["café", "Müller;Straße\n", "name;prix\nCrème brûlée;4,50 €\n"],
     "utf_16": ["a", "品名\t数量\r\n"],
     "utf_8": [
@@ -49,9 +49,30 @@ def test_japanese_mixed_with_latin_letters(encoding, text):
     assert decode(text.encode(encoding)).text == text
 
 
-@pytest.mark.xfail(strict=True, reason="The bytes are valid Shift_JIS too, and too few to tell.")
-def test_a_short_text_that_two_encodings_fit():
-    assert decode("Tea costs £5".encode("cp1252")).text == "Tea costs £5"
+@pytest.mark.parametrize(
+    ("encoding", "text"),
+    [
+        ("cp1252", "Tea costs £5"),
+        ("cp1252", "item,price\n" + "mug,£4.50\n" * 500),
+        ("cp1252", "½ pint,5 °C,5 m²,£5–£7,¥500"),
+        ("cp1252", "It’s “fine…” – O’Brien"),
+        ("cp932", "item,price\n" + "mug,450円\n" * 500),
+        ("cp932", "name,sum\nﾔﾏﾀﾞ ﾀﾛｳ,100\n"),
+        ("cp1251", "товар,цена\nчай,5\n"),
+        ("cp1250", "Zażółć gęślą jaźń"),
+        ("gbk", "名称,数量\n苹果,3\n"),
+        ("euc_kr", "이름,수량\n사과,3\n"),
+        ("iso2022_jp", "棚卸は三月です。"),
+    ],
+    ids=lambda value: value[:12],
+)
+def test_older_encodings(encoding, text):
+    assert decode(text.encode(encoding)).text == text
+
+
+def test_too_little_to_tell_is_refused():
+    with pytest.raises(ConfigError, match="save it as UTF-8"):
+        decode("東京".encode("euc_jp"))
 
 
 @given(st.text(st.characters(codec="utf-8", exclude_characters="\0\ufeff")))

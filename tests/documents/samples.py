@@ -8,6 +8,22 @@ import openpyxl
 
 def pdf(*pages):
     """Each page is a list of lines. A page with none holds a drawing, as a scan would."""
+    contents = []
+    for lines in pages:
+        shown = b"".join(b"<%s> Tj T* " % line.encode("cp1252").hex().encode() for line in lines)
+        contents.append(
+            b"BT /F 10 Tf 14 TL 50 780 Td %s ET" % shown if lines else b"9 9 99 99 re f"
+        )
+    return _pdf(contents)
+
+
+def drawn_pdf(pieces, drawing=b""):
+    """One page, on which each (x, y, text) is drawn in turn."""
+    shown = (f"BT /F 10 Tf {x} {y} Td ({text}) Tj ET ".encode() for x, y, text in pieces)
+    return _pdf([b"".join(shown) + drawing])
+
+
+def _pdf(pages):
     font = (
         b"<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica/Encoding/WinAnsiEncoding>>>>>>"
     )
@@ -16,9 +32,7 @@ def pdf(*pages):
         b"<</Type/Catalog/Pages 2 0 R>>",
         b"<</Type/Pages/Kids[%s]/Count %d>>" % (kids, len(pages)),
     ]
-    for lines in pages:
-        shown = b"".join(b"<%s> Tj T* " % line.encode("cp1252").hex().encode() for line in lines)
-        content = b"BT /F 10 Tf 14 TL 50 780 Td %s ET" % shown if lines else b"9 9 99 99 re f"
+    for content in pages:
         page = b"<</Type/Page/Parent 2 0 R/MediaBox[0 0 595 842]/Resources%s/Contents %d 0 R>>"
         objects.append(page % (font, len(objects) + 2))
         objects.append(b"<</Length %d>>stream\n%s\nendstream" % (len(content), content))

@@ -24,7 +24,7 @@ def texts(name, data):
 
 def test_a_pdf_keeps_pages_and_loses_its_running_head():
     document = read("a.PDF", pdf(["Deed 1/3", "One."], ["Deed 2/3", "Two."], []))
-    assert document.blocks == [Block("Deed 1/3", 1), Block("One.", 1), Block("Two.", 2)]
+    assert document.blocks == [Block("Deed", 1), Block("One.", 1), Block("Two.", 2)]
     assert "page 3: a picture" in document.gaps[0]
 
 
@@ -118,7 +118,7 @@ def test_a_workbook_as_text_says_what_is_missing():
     data = workbook(Costs=[["item", "cost"], [], ["tea", 0.1 + 0.2], ["all", "=SUM(B3)"]])
     lines = packed_text("a.xlsx", io.BytesIO(data)).splitlines()
     assert lines[:4] == ["[Sheet Costs]", "item,cost", "tea,0.3", "all,"]
-    assert lines[4].startswith("[Not read: formulas")
+    assert lines[4].startswith("[Warning: formula B4 is empty")
 
 
 def stray_cell(book):

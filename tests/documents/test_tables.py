@@ -18,7 +18,15 @@ def tables(data, name="a.csv"):
 
 def only(data, name="a.csv"):
     (found,) = tables(data, name)
-    return [column.name for column in found.table.columns], found.rows, " ".join(found.table.notes)
+    return (
+        [column.name for column in found.table.columns],
+        rows_of(found),
+        " ".join(found.table.notes),
+    )
+
+
+def rows_of(found):
+    return [row for rows, _ in found.batches() for row in rows]
 
 
 @pytest.mark.parametrize(
@@ -48,7 +56,7 @@ def test_every_spelling_gives_the_clean_table(text):
         ("a;b\nx;1.234\ny;20", [1234, 20], "1.234, which is ambiguous and was read as 1234"),
         ("\ufeffa,b\nx,$5\ny,€6", ["$5", "€6"], "mixes $ and €"),
         ("a,b\nw,1\nx,TBC\ny,3\nz,9", [1, None, 3, 9], '"TBC", which is not a number'),
-        ("a,b\nv,1\nw,5\nx,3\ny,2\nAll,11", [1, 5, 3, 2], "row 6 equals the sum"),
+        ("a,b\nv,1\nw,5\nx,3\ny,2\nz,11", [1, 5, 3, 2, 11], "equals the sum"),
     ],
 )
 def test_a_doubt_is_named(text, values, note):
@@ -89,7 +97,7 @@ def test_headers_of_years_of_two_lines_and_with_repeats():
 
 def test_a_second_table_below_is_its_own():
     first, second = tables("item,cost\ntea,1\njam,2\n\nStaff\nname,hours\nJo,30\n")
-    assert (first.rows, second.rows) == ([("tea", 1), ("jam", 2)], [("Jo", 30)])
+    assert (rows_of(first), rows_of(second)) == ([("tea", 1), ("jam", 2)], [("Jo", 30)])
     assert second.table.title == "Staff"
 
 

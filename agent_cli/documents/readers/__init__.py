@@ -9,23 +9,27 @@ from agent_cli.core.files import NotTextError, decode
 from agent_cli.documents.content import Document, UnreadableError, cell_text
 from agent_cli.documents.readers.limits import MAX_FILE_BYTES, MAX_TEXT_BYTES, check_size
 
-NOT_A_DOCUMENT = "it is not text, a PDF, a Word file or a workbook."
+NOT_A_DOCUMENT = "it is not text, a PDF, an Office file or an e-mail."
 _WORD = {".docx", ".docm", ".dotx"}
 _WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
-_PACKED = {".pdf", *_WORD, *_WORKBOOKS}
+_SLIDES = {".pptx", ".pptm", ".ppsx"}
+_MAIL = {".eml", ".mht", ".mhtml"}
+_PACKED = {".pdf", *_WORD, *_WORKBOOKS, *_SLIDES, *_MAIL}
 _PAGES = {".html", ".htm", ".xhtml"}
 _DELIMITED = {".csv", ".tsv"}
 _PLAIN = {".txt", ".md", ".markdown", *_PAGES, *_DELIMITED}
 _SAVE_AS = {
     **dict.fromkeys((".doc", ".odt", ".rtf", ".pages"), ".docx"),
-    **dict.fromkeys((".ppt", ".pptx", ".odp"), "PDF"),
+    **dict.fromkeys((".ppt", ".odp"), ".pptx"),
+    ".msg": ".eml",
     ".numbers": ".xlsx",
 }
 _HEAD_BYTES = 4096
+_WORKBOOK_HEADS = (b"PK\3\4", b"\xd0\xcf\x11\xe0", b"\x09\0", b"\x09\2", b"\x09\4", b"\x09\x08")
 
 
 def is_packed(name: str | PurePath) -> bool:
-    """Whether the file's text is had only through a reader: PDF, Word or a workbook."""
+    """Whether the file's text is had only through a reader: PDF, Office or e-mail."""
     return PurePath(name).suffix.lower() in _PACKED
 
 
@@ -38,7 +42,11 @@ def read_document(name: str | PurePath, stream: BinaryIO) -> Document:
     try:
         if suffix in _PACKED:
             return _unpack(data, suffix)
-        return _parse(_decode(data, suffix), suffix)
+        if suffix in _DELIMITED and data.startswith(_WORKBOOK_HEADS[:2]):
+            return _unpack(data, ".xlsx")
+        text = _decode(data, suffix)
+        del data
+        return _parse(text, suffix)
     except (UnreadableError, KeyboardInterrupt, SystemExit):
         raise
     except BaseException as error:  # Each library has its own, and a Rust panic is no Exception.
@@ -60,6 +68,7 @@ def packed_text(name: str | PurePath, stream: BinaryIO) -> str:
         text.write(f"[Sheet {sheet.name}]\n")
         rows = ([cell_text(cell) for cell in row] for row in sheet.rows)
         csv.writer(text, lineterminator="\n").writerows(filter(any, rows))
+        text.writelines(f"[Warning: {note}.]\n" for note in sheet.notes)
     text.writelines(f"[Not read: {gap}]\n" for gap in document.gaps)
     return text.getvalue()
 
@@ -92,9 +101,32 @@ def _unpack(data: bytes, suffix: str) -> Document:
         from agent_cli.documents.readers.word import read_word
 
         return read_word(data)
+    if suffix in _SLIDES:
+        from agent_cli.documents.readers.slides import read_slides
+
+        return read_slides(data)
+    if suffix in _MAIL:
+        from agent_cli.documents.readers.mail import read_mail
+
+        return read_mail(data, read_document)
+    if not data.startswith(_WORKBOOK_HEADS):
+        return _exported(decode(data).text)
     from agent_cli.documents.readers.workbook import read_workbook
 
     return read_workbook(data)
+
+
+def _exported(text: str) -> Document:
+    """A web page or delimited text under a workbook's name, which Excel opens all the same."""
+    from agent_cli.documents.readers.html import read_html_sheets
+
+    if text.lstrip().startswith("<"):
+        found = read_html_sheets(text)
+    else:
+        found = _parse(text, ".csv") if "\t" in text or "," in text else Document()
+    if not any(sheet.rows for sheet in found.sheets):
+        raise UnreadableError("it is damaged, or is not a workbook. Open it and save it as .xlsx.")
+    return found
 
 
 def _parse(text: str, suffix: str) -> Document:

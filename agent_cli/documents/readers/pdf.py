@@ -2,6 +2,7 @@
 
 import re
 import threading
+import unicodedata
 from collections import Counter
 from contextlib import closing
 
@@ -9,67 +10,96 @@ import pypdfium2  # type: ignore[import-untyped]
 
 from agent_cli.documents.content import Block, Document, UnreadableError
 from agent_cli.documents.readers.limits import LOCKED, MAX_PAGES, MAX_TEXT_BYTES, check_size
-from agent_cli.documents.readers.wrapping import SOFT_HYPHEN, unwrapped
+from agent_cli.documents.readers.pdf_page import page_lines
+from agent_cli.documents.readers.wrapping import unwrapped
 
 # PDFium crashes if two threads are in it, even with different files.
 _PDFIUM = threading.Lock()
-# Its marks for a hyphen that only broke a word at the end of a line.
-_BROKEN_WORD = re.compile("[\x02\ufffe](?:\r\n)?")
 _OCR = "Run it through OCR first."
+# A font draws a kanji and its radical alike, so a PDF may name the radical. These are Unicode's
+# equivalents for those that NFKC leaves, and the Japanese forms of three that it does not.
+_RADICALS = str.maketrans(
+    "⺁⺂⺃⺄⺅⺆⺈⺉⺊⺌⺍⺎⺏⺐⺒⺓⺔⺖⺗⺘⺙⺛⺜⺝⺞⺟⺠⺡⺢⺣⺤⺥⺦⺧⺨⺩⺫⺬⺭⺯"
+    "⺰⺱⺲⺴⺶⺹⺺⺻⺼⺾⺿⻀⻁⻂⻃⻄⻅⻆⻈⻉⻋⻌⻍⻎⻏⻐⻑⻒⻓⻔⻖⻗⻘⻙⻚⻛⻜⻝⻟⻠"
+    "⻢⻣⻤⻥⻦⻧⻨⻩⻪⻫⻬⻭⻮⻯⻰⻱⻲⻳⼾⾭⿊",
+    "厂乛乚乙亻冂刀刂卜小小兀尣尢巳幺彑忄心扌攵旡日月歺母民氵氺灬爫爫丬牛犭王目示礻糹"
+    "纟罓罒冗羊耂肀聿肉艹艹艹虎衤覀西见角讠贝车辶辶辶邑钅長镸长门阝雨青韦页风飞食飠饣"
+    "马骨鬼鱼鸟卤麦黄黾斉齐歯齿竜龙龜亀龟戸青黒",
+)
+_RADICAL = re.compile("[\u2e80-\u2fdf]")
+_PAGE_LABEL = re.compile(
+    r"^[-–—(\[ ]*(\d{1,4})[-–—)\] ]*$"
+    r"|(?:\b(?:page|seite|p\.) ?)?(?<![\d/.,])(\d{1,4}) ?(?:[/／]| of | von ) ?\d{1,4}(?![\d/])"
+    r"(?: ?ページ)?"
+    r"|\b(?:page|seite|p\.) ?(\d{1,4})\b|(?<!\d)(\d{1,4}) ?(?:ページ|頁)",
+    re.IGNORECASE,
+)
 
 
 def read_pdf(data: bytes) -> Document:
     with _PDFIUM:
-        texts, scanned = _page_texts(data)
-    pages = [[*filter(None, map(str.strip, text.splitlines()))] for text in texts]
+        pages, scanned = _pages(data)
     if not any(pages):
         raise UnreadableError(f"it has no text, so it is probably a scan. {_OCR}")
     blocks = [
-        Block(paragraph, number)
-        for number, lines in enumerate(_without_running_heads(pages), 1)
+        Block(_RADICAL.sub(_kanji, paragraph), number)
+        for number, lines in enumerate(_without_page_labels(pages), 1)
         for paragraph in unwrapped(lines)
     ]
     listed = ", ".join(map(str, scanned[:10])) + " and more" * (len(scanned) > 10)
     return Document(blocks, gaps=[f"page {listed}: a picture with no text. {_OCR}"] * bool(scanned))
 
 
-def _page_texts(data: bytes) -> tuple[list[str], list[int]]:
-    """With the numbers of the pages that show something and hold no text."""
+def _pages(data: bytes) -> tuple[list[list[str]], list[int]]:
+    """The lines of each, and the numbers of those that show something and hold no text."""
     try:
         pdf = pypdfium2.PdfDocument(data)
     except pypdfium2.PdfiumError as error:
         if "password" in str(error).lower():
             raise UnreadableError(LOCKED) from error
         raise
-    texts, scanned, size = [], [], 0
+    pages, scanned, size = [], [], 0
     with closing(pdf):
+        if pdf.get_formtype() == pypdfium2.raw.FORMTYPE_ACRO_FORM:
+            pdf.init_forms()
         if len(pdf) > MAX_PAGES:
             raise UnreadableError(
                 f"it has {len(pdf):,} pages, and the limit is {MAX_PAGES:,}. Split it."
             )
         for number, page in enumerate(pdf, 1):
-            with closing(page), closing(page.get_textpage()) as layer:
-                texts.append(_BROKEN_WORD.sub(f"{SOFT_HYPHEN}\n", layer.get_text_range()))
-                if not texts[-1].strip() and pypdfium2.raw.FPDFPage_CountObjects(page):
+            with closing(page):
+                pages.append(page_lines(page, pdf.formenv))
+                if not pages[-1] and pypdfium2.raw.FPDFPage_CountObjects(page):
                     scanned.append(number)
-            size += len(texts[-1])
+            size += sum(map(len, pages[-1]))
             check_size(size, MAX_TEXT_BYTES, "holds text of over")
-    return texts, scanned
+    return pages, scanned
 
 
-def _without_running_heads(pages: list[list[str]]) -> list[list[str]]:
-    """A first or last line that most pages share, but for the page's number, is kept only once."""
-    edges = [
-        {at: line.replace(str(number), "#", 1) for at, line in _edges(lines)}
-        for number, lines in enumerate(pages, 1)
+def _kanji(radical: re.Match[str]) -> str:
+    return unicodedata.normalize("NFKC", radical[0].translate(_RADICALS))
+
+
+def _without_page_labels(pages: list[list[str]]) -> list[list[str]]:
+    """A label such as `1/4` goes, and the running head around it is kept once.
+
+    It must count up with the pages. Any other line stays, however many pages share it.
+    """
+    labels = [
+        (page, at, found, page + 1 - int(found[found.lastindex or 0]))
+        for page, lines in enumerate(pages)
+        for at in sorted({*range(len(lines))[:2], *range(len(lines))[-2:]})
+        for found in _PAGE_LABEL.finditer(lines[at])
     ]
-    counts = Counter(line for page in edges for line in set(page.values()))
-    running = {line for line, count in counts.items() if count > max(1, len(pages) / 2)}
-    return pages[:1] + [
-        [line for at, line in enumerate(lines) if edge.get(at) not in running]
-        for lines, edge in zip(pages[1:], edges[1:], strict=True)
-    ]
-
-
-def _edges(lines: list[str]) -> list[tuple[int, str]]:
-    return [(0, lines[0]), (len(lines) - 1, lines[-1])] if len(lines) > 1 else []
+    counts = Counter(offset for _, offset in {(page, offset) for page, _, _, offset in labels})
+    heads: set[str] = set()
+    done: set[int] = set()
+    # Where a page has two that fit, the fuller one is its label.
+    for page, at, found, offset in sorted(labels, key=lambda each: (each[0], -len(each[2][0]))):
+        is_only = len(pages) == 1 and not offset and re.fullmatch(r"\D*1\D+1\D*|\D{2,}1", found[0])
+        if page not in done and (counts[offset] >= max(2, len(pages) / 2) or is_only):
+            head = f"{found.string[: found.start()]}{found.string[found.end() :]}".strip(" |-–—·()")
+            pages[page][at] = "" if head in heads else head
+            heads.add(head)
+            done.add(page)
+    return [[*filter(None, lines)] for lines in pages]

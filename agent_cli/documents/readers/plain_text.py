@@ -2,10 +2,12 @@
 
 import re
 
-from agent_cli.documents.content import Block, Document, row_blocks
+from agent_cli.documents.content import Block, Document
+from agent_cli.documents.readers.running_text import Spanning, table_blocks
 from agent_cli.documents.readers.wrapping import unwrapped
 
 _HEADING = re.compile(r"(#{1,6})[ \u3000]+(\S.*)")
+_BAR = re.compile(r"(?<!\\)\|")
 _UNDERLINE = re.compile(r"={3,}|-{3,}")
 
 
@@ -15,9 +17,10 @@ def read_plain(text: str, *, markdown: bool) -> Document:
     fenced = False
 
     def end_paragraph() -> None:
-        if markdown and len(lines) > 2 and "|" in lines[1] and _is_rule(lines[1]):
-            rows = (line.strip().strip("|").split("|") for line in [lines[0], *lines[2:]])
-            blocks.extend(row_blocks([[cell.strip() for cell in row] for row in rows]))
+        rules = (at for at, line in enumerate(lines[1:-1], 1) if "|" in line and _is_rule(line))
+        if markdown and (rule := next(rules, 0)):
+            blocks.extend([Block("\n".join(unwrapped(lines[: rule - 1])))] * (rule > 1))
+            blocks.extend(table_blocks([*map(_cells, [lines[rule - 1], *lines[rule + 1 :]])]))
         elif len(lines) == 2 and _UNDERLINE.fullmatch(lines[1]):
             blocks.append(Block(lines[0], level=1 if lines[1][0] == "=" else 2))
         elif lines:
@@ -35,6 +38,11 @@ def read_plain(text: str, *, markdown: bool) -> Document:
             end_paragraph()
     end_paragraph()
     return Document(blocks)
+
+
+def _cells(line: str) -> list[Spanning]:
+    cells = _BAR.split(re.sub(r"^\||(?<!\\)\|$", "", line.strip()))
+    return [Spanning(cell.strip().replace("\\|", "|")) for cell in cells]
 
 
 def _is_rule(line: str) -> bool:

@@ -2,63 +2,77 @@
 
 import io
 import re
-import zipfile
 
 from python_calamine import CalamineWorkbook, PasswordError, SheetTypeEnum, SheetVisibleEnum
 
 from agent_cli.documents.content import Document, Sheet, UnreadableError
-from agent_cli.documents.readers.limits import LOCKED, MAX_CELLS, open_package
+from agent_cli.documents.readers.limits import LOCKED, MAX_CELLS
+from agent_cli.documents.readers.office import Package, refuse_if_locked
+from agent_cli.documents.readers.other_details import OdsDetails, XlsDetails
+from agent_cli.documents.readers.sheet_details import Details
+from agent_cli.documents.readers.xlsx_details import XlsxDetails
 
 _STATED_CORNER = re.compile(rb'dimension ref="[A-Z]+\d+:([A-Z]{1,3})(\d+)"')
 _FILLED_CELL = re.compile(rb'[<:]c r="([A-Z]{1,3})(\d+)"[^<>/]*>')
-_UNCOMPUTED = re.compile(rb"</f>(?:<v ?/>|<v></v>)?</c>")
+_VALUES_ONLY = "currencies, per cent signs, hidden rows and errors are not read; save it as .xlsx"
 
 
 def read_workbook(data: bytes) -> Document:
-    gaps = []
-    if data.startswith(b"PK"):
-        with open_package(data) as package:
-            gaps = _inspect(package)
-    sheets = []
     try:
-        with CalamineWorkbook.from_filelike(io.BytesIO(data)) as workbook:
-            for about in workbook.sheets_metadata:
-                if about.typ != SheetTypeEnum.WorkSheet:
-                    continue
-                if about.visible != SheetVisibleEnum.Visible:
-                    gaps.append(f'the sheet "{about.name}" is hidden, so it was skipped.')
-                else:
-                    sheet = workbook.get_sheet_by_name(about.name)
-                    _check_cells(sheet.total_height * sheet.total_width)
-                    rows = sheet.to_python(skip_empty_area=False)
-                    sheets.append(Sheet(about.name, rows, sheet.merged_cell_ranges or ()))
+        if not data.startswith(b"PK"):
+            refuse_if_locked(data)
+            return _read(data, None)
+        with Package(data) as package:
+            _check_areas(package)
+            return _read(data, package)
     except PasswordError as error:
         raise UnreadableError(LOCKED) from error
-    except Exception:
-        if not data.startswith(b"PK"):
-            open_package(data)  # It knows a locked .xlsx.
-        raise
-    return Document(sheets=sheets, gaps=gaps)
 
 
-def _inspect(package: zipfile.ZipFile) -> list[str]:
+def _read(data: bytes, package: Package | None) -> Document:
+    found = Document()
+    with CalamineWorkbook.from_filelike(io.BytesIO(data)) as workbook:
+        source = _source_of_details(data, package)
+        for about in workbook.sheets_metadata:
+            if about.typ != SheetTypeEnum.WorkSheet:
+                continue
+            if about.visible != SheetVisibleEnum.Visible:
+                found.gaps.append(f'the sheet "{about.name}" is hidden, so it was skipped.')
+                continue
+            sheet = workbook.get_sheet_by_name(about.name)
+            _check_cells(sheet.total_height * sheet.total_width)
+            details = Details(sheet.to_python(skip_empty_area=False))  # type: ignore[arg-type]
+            if source:
+                source.fill(about.name, details)
+            merged = sheet.merged_cell_ranges or details.merged
+            notes = details.notes() if source else [_VALUES_ONLY]
+            found.sheets.append(Sheet(about.name, details.rows, merged, notes=notes))
+            found.blocks.extend(details.comment_blocks(about.name))
+    return found
+
+
+def _source_of_details(
+    data: bytes, package: Package | None
+) -> XlsxDetails | OdsDetails | XlsDetails | None:
+    if package is None:
+        try:
+            return XlsDetails(data)
+        except Exception:  # xlrd is stricter than calamine, which has the values.
+            return None
+    names = package.namelist()
+    if "content.xml" in names:
+        return OdsDetails(package)
+    return XlsxDetails(package) if "xl/workbook.xml" in names else None
+
+
+def _check_areas(package: Package) -> None:
     """Calamine allocates the rectangle around all cells, and aborts the process if it cannot."""
-    uncomputed = False
     for name in package.namelist():
         if name.startswith("xl/worksheets/") and name.endswith(".xml"):
-            xml = package.read(name)
-            if not 0 < _area(_STATED_CORNER.findall(xml, 0, 2000)) <= MAX_CELLS:
-                _check_cells(_area(_FILLED_CELL.findall(xml)))
-            uncomputed = uncomputed or _has_uncomputed_formula(xml)
-    return ["formulas that were saved with no result. Open the file and save it."] * uncomputed
-
-
-def _has_uncomputed_formula(xml: bytes) -> bool:
-    # A formula whose result is empty text has the type `str`.
-    openings = (
-        xml[xml.rfind(b"<c ", 0, at.start()) : at.start()] for at in _UNCOMPUTED.finditer(xml)
-    )
-    return any(b't="str"' not in opening for opening in openings)
+            with package.open(name) as part:
+                stated = _area(_STATED_CORNER.findall(part.read(2000)))
+            if not 0 < stated <= MAX_CELLS:
+                _check_cells(_area(_FILLED_CELL.findall(package.read(name))))
 
 
 def _area(corners: list[tuple[bytes, bytes]]) -> int:

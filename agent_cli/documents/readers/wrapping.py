@@ -31,7 +31,7 @@ def unwrapped(lines: Sequence[str]) -> list[str]:
 def _joint(before: str, line: str) -> str | None:
     """What stands between a full line and the next, or None where a sentence or a row ended."""
     last = before[-1]
-    if last in ".!?:。！？":
+    if last in ".!?:。！？" or " | " in before or " | " in line:
         return None
     if _UNSPACED.match(last) or _UNSPACED.match(line):
         return None if line[0] in "-*•・●■※" else ""

@@ -1,178 +1,125 @@
-"""Finding the tables in a sheet: under which header, and without which titles and totals."""
+"""Finding the tables in a sheet, one below another or side by side."""
 
-import re
-import unicodedata
-from collections.abc import Iterator
+from array import array
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import groupby
 
-from agent_cli.documents.content import Cell, Sheet, cell_text
-from agent_cli.documents.tables.columns import Parsed, parse_cell
-from agent_cli.documents.tables.date_cells import Date
+from agent_cli.documents.content import Sheet, cell_text
+from agent_cli.documents.tables.grid import SAMPLE_ROWS, Grid, Row, filled_in
+from agent_cli.documents.tables.headers import are_labels, find_header, names_of, whole_header
 from agent_cli.documents.tables.number_cells import Number
 
-_ROWS_BEFORE_HEADER = 30
-_LONGEST_LABEL = 30
-
-
-@dataclass(slots=True)
-class Row:
-    number: int
-    cells: list[Cell]
-    parsed: list[Parsed]
-    filled: list[int]
-    """The columns that hold something."""
-    after_gap: bool
-
-    @property
-    def text(self) -> str:
-        return " ".join(cell_text(self.cells[at]) for at in self.filled)
+_MOST_BESIDE = 20
 
 
 @dataclass
 class Region:
     """The part of a sheet that is one table."""
 
+    grid: Grid
     titles: list[Row]
     names: list[str]
     """Empty where the header has no cell."""
-    rows: list[Row] = field(default_factory=list)
+    numbers: "array[int]" = field(default_factory=lambda: array("I"))
+    """Of the rows under the header."""
 
 
-def regions(sheet: Sheet) -> list[Region]:
-    rows = list(_rows(sheet))
-    if not rows:
+def regions(sheet: Sheet) -> Iterator[Region]:
+    whole = Grid(sheet)
+    starts = _starts_beside(whole)
+    if not starts:
+        yield from _stacked(whole)
+        return
+    for start, end in zip([0, *starts], [*starts, None], strict=True):
+        yield from _stacked(Grid(sheet, slice(start, end)))
+
+
+def _starts_beside(grid: Grid) -> list[int]:
+    """The first column of each table that stands to the right of another, past an empty one."""
+    sample = list(grid.rows(grid.numbers[:SAMPLE_ROWS]))
+    used = {at for row in sample for at in row.filled}
+    columns = range(max(used, default=0) + 1)
+    blocks = [list(run) for is_used, run in groupby(columns, used.__contains__) if is_used]
+    if not 1 < len(blocks) <= _MOST_BESIDE:
         return []
-    at = _header_at(rows)
-    if at is None:
-        start = next(at for at, row in enumerate(rows) if _is_wide(row, rows[at:]))
-        found, rest = [Region(rows[:start], [""] * len(rows[0].cells))], rows[start:]
-    else:
-        found, rest = [_headed(rows[:at], rows[at])], rows[at + 1 :]
-    for row, following in pairwise([*rest, None]):
-        assert row
-        region = found[-1]
-        if row.cells[row.filled[0]] == region.names[row.filled[0]] and _names(row) == region.names:
-            continue
-        if following and _opens_table(row, following, region):
-            titles = [region.rows.pop()] if len(region.rows[-1].filled) == 1 else []
-            found.append(_headed(titles, row))
+    starts, left = [], blocks[0]
+    for right in blocks[1:]:
+        if _are_apart(sample, left, right):
+            starts.append(right[0])
+            left = right
         else:
-            region.rows.append(row)
+            left = left + right
+    gaps = {start - 1 for start in starts}
+    later = (filled_in(grid.cells(number)) for number in grid.numbers[SAMPLE_ROWS:])
+    return starts if gaps and all(map(gaps.isdisjoint, later)) else []
+
+
+def _are_apart(rows: list[Row], left: list[int], right: list[int]) -> bool:
+    """An empty column may be only for looks. A table of its own has its own labels and figures."""
+
+    def has_figures(at: int) -> bool:
+        cells = [row.parsed[at] for row in rows if at in row.parsed]
+        return sum(isinstance(cell, Number) for cell in cells) >= max(1, len(cells) / 3)
+
+    def wide_rows(block: list[int]) -> list[Row]:
+        return [row for row in rows if len(row.parsed.keys() & block) > 1]
+
+    ours, theirs = wide_rows(left), wide_rows(right)
+    if len(ours) < 2 or len(theirs) < 2:
+        return False
+    if ours[0].parsed.get(left[0], 0) == theirs[0].parsed.get(right[0]):
+        return True
+    if ours[0] is not theirs[0] and not has_figures(right[0]):
+        return True
+    if has_figures(right[0]):
+        return theirs[-1].number > ours[-1].number
+    has_own_figures = any(map(has_figures, left[1:])) and any(map(has_figures, right))
+    return has_own_figures or theirs[-1].number > ours[-1].number
+
+
+def _stacked(grid: Grid) -> list[Region]:
+    numbers = grid.numbers
+    if not numbers:
+        return []
+    top = list(grid.rows(numbers[:SAMPLE_ROWS]))
+    header = find_header(grid, top)
+    lines = top[header.start : header.stop]
+    found = [Region(grid, top[: header.start], names_of(grid, lines) if lines else [])]
+    at = header.stop
+    while at < len(numbers):
+        row, region = grid.row(numbers[at]), found[-1]
+        at += 1
+        if any(_repeats(row, line) for line in lines):
+            continue
+        if _may_open_table(row, region) and _heads(row, list(grid.rows(numbers[at : at + 9]))):
+            is_titled = len(grid.row(region.numbers[-1]).filled) == 1
+            titles = [grid.row(region.numbers.pop())] if is_titled else []
+            near = list(grid.rows(numbers[at - 1 : at + 15]))
+            lines = near[: whole_header(grid, near, 0).stop]
+            found.append(Region(grid, titles, names_of(grid, lines)))
+            at += len(lines) - 1
+        else:
+            region.numbers.append(row.number)
     return found
 
 
-def is_remark(row: Row, width: int, *, at_end: bool) -> bool:
-    """A lone cell of text that is a footnote, a rule or a section's title, not a record."""
-    if width < 2 or len(row.filled) > 1 or not isinstance(row.parsed[row.filled[0]], str):
-        return False
-    text = row.text
-    is_rule = not any(map(str.isalnum, text))
-    return (
-        row.after_gap
-        or is_rule
-        or (at_end and bool(len(text) > _LONGEST_LABEL or re.search("[:：※*]", text)))
+def _repeats(row: Row, line: Row) -> bool:
+    return row.filled == line.filled and all(
+        cell_text(row.cells[at]) == cell_text(line.cells[at]) for at in row.filled
     )
 
 
-def _rows(sheet: Sheet) -> Iterator[Row]:
-    width = max(map(len, sheet.rows), default=0)
-    grid = [
-        [*cells, *[""] * (width - len(cells))] if any(c != "" for c in cells) else []
-        for cells in sheet.rows
-    ]
-    # A label merged down several rows belongs to each. A number would be counted twice.
-    for (top, column), (bottom, _) in sheet.merged:
-        if top < len(grid) and column < len(grid[top]):
-            label = grid[top][column]
-            for cells in filter(None, grid[top + 1 : bottom + 1]):
-                cells[column] = "" if isinstance(parse_cell(label), Number) else label
-    after_gap = False
-    for number, cells in enumerate(grid, 1):
-        parsed = list(map(parse_cell, cells))
-        if filled := [at for at, cell in enumerate(parsed) if cell is not None]:
-            yield Row(number, cells, parsed, filled, after_gap)
-        after_gap = not filled
-
-
-def _header_at(rows: list[Row]) -> int | None:
-    """The first wide row of labels. Wide rows above it, such as `Date: | 3 May`, end at a gap."""
-    wide_above = 0
-    for at, row in enumerate(rows[:_ROWS_BEFORE_HEADER]):
-        if not _is_wide(row, rows[at : at + _ROWS_BEFORE_HEADER]):
-            continue
-        following = rows[at + 1] if at + 1 < len(rows) else None
-        superseded = following and following.after_gap and _are_labels(following)
-        if _are_labels(row) and (row.after_gap or not wide_above):
-            if superseded and any(not _are_labels(later) for later in rows[at + 2 : at + 3]):
-                continue
-            return at + 1 if following and _continues_header(row, following) else at
-        if (wide_above := wide_above + 1) > 4:
-            break
-    return None
-
-
-def _is_wide(row: Row, below: list[Row]) -> bool:
-    widths = sorted(len(each.filled) for each in below[:_ROWS_BEFORE_HEADER])
-    usual = widths[len(widths) * 2 // 3]
-    return len(row.filled) >= max(min(usual, 2), 0.6 * usual)
-
-
-def _are_labels(row: Row) -> bool:
-    """Text, or a run of years or dates such as a cross-tabulation has."""
-    others = [row.parsed[at] for at in row.filled if not isinstance(row.parsed[at], str)]
-    if not others:
-        return True
-    if len(others) > 2 and all(isinstance(cell, Date) for cell in others):
-        return True
-    years = [c.with_point for c in others if isinstance(c, Number) and c.unit in ("", "年", "月")]
-    steps = {b - a for a, b in pairwise(years) if a is not None and b is not None}
-    named = all(
-        isinstance(c, Number) and (c.unit or 1900 < (c.with_point or 0) < 2100) for c in others
-    )
-    return len(years) == len(others) and named and bool(steps) and steps <= {1, -1, -11}
-
-
-def _continues_header(upper: Row, lower: Row) -> bool:
-    """The second line of a header, under cells that span several columns."""
-    spanned = set(lower.filled) - set(upper.filled)
-    return (
-        any(at > upper.filled[0] for at in spanned) and _are_labels(lower) and not lower.after_gap
-    )
-
-
-def _headed(above: list[Row], header: Row) -> Region:
-    names = _names(header)
-    given = [name for name in names if name]
-    upper = above[-1] if above and not header.after_gap else None
-    spans = upper and len(upper.filled) > 1 and _continues_header(upper, header)
-    if (
-        upper
-        and spans
-        and (
-            len(set(given)) < len(given)
-            or set(upper.filled) - set(header.filled)
-            or _names(upper)[header.filled[0]] == given[0]
-        )
-    ):
-        group = ""
-        for at, name in enumerate(_names(upper)):
-            group = name or (group if names[at] else "")
-            names[at] = " ".join(dict.fromkeys(filter(None, [group, names[at]])))
-        above = above[:-1]
-    return Region(above, names)
-
-
-def _names(row: Row) -> list[str]:
-    return [" ".join(unicodedata.normalize("NFC", cell_text(cell)).split()) for cell in row.cells]
-
-
-def _opens_table(row: Row, following: Row, region: Region) -> bool:
-    """Labels after a gap, over numbers, and none of them where the table above has a number."""
-    if not region.rows or len(row.filled) < 2:
+def _may_open_table(row: Row, region: Region) -> bool:
+    """It comes after a gap, or after a title that does."""
+    if not region.numbers or len(row.filled) < 2:
         return False
-    last = region.rows[-1]
-    if not (row.after_gap or (last.after_gap and len(last.filled) == 1)):
-        return False
-    over_numbers = any(isinstance(following.parsed[at], Number) for at in row.filled)
-    return over_numbers and all(isinstance(row.parsed[at], str) for at in row.filled)
+    last = region.grid.row(region.numbers[-1])
+    return row.after_gap or (last.after_gap and len(last.filled) == 1)
+
+
+def _heads(row: Row, below: Sequence[Row]) -> bool:
+    over_numbers = any(
+        isinstance(each.parsed.get(at), Number) for each in below[:1] for at in row.filled
+    )
+    return over_numbers and are_labels(row, below)

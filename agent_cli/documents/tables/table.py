@@ -2,16 +2,21 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
+from bisect import bisect
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from agent_cli.documents.content import Sheet, cell_text, labelled
-from agent_cli.documents.tables.columns import Column, Value, decimal_mark, typed_column
+from agent_cli.documents.content import Cell, Sheet, cell_text, labelled
+from agent_cli.documents.tables.columns import Column, Habits, Value, typed_column
+from agent_cli.documents.tables.grid import SAMPLE_ROWS
 from agent_cli.documents.tables.layout import Region, regions
-from agent_cli.documents.tables.number_cells import Mark
-from agent_cli.documents.tables.totals import sort_rows
+from agent_cli.documents.tables.number_cells import Mark, Number
+from agent_cli.documents.tables.records import sort_rows
+from agent_cli.documents.tables.survey import Survey
 
 MAX_COLUMNS = 1000
+_CELLS_AT_A_TIME = 20_000
+_YEAR_FIRST_SCRIPTS = re.compile("[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7a3]")
 
 
 @dataclass(frozen=True)
@@ -36,19 +41,68 @@ class Table:
         return [*(f"column {c.name} {c.note}" for c in self.columns if c.note), *self.remarks]
 
 
-@dataclass(frozen=True)
 class Found:
-    table: Table
-    rows: list[tuple[Value, ...]]
-    lines: list[str]
-    """Each row as it was typed, to search."""
-    asides: list[str]
-    """Titles, totals and footnotes."""
+    """A table with its rows, which are typed a batch at a time as they are asked for."""
+
+    def __init__(self, region: Region) -> None:
+        self._grid, sheet = region.grid, region.grid.sheet
+        likely: Mark = "," if sheet.delimiter == ";" else "."
+        self._sorted = rows = sort_rows(region, _mark_in_sample(region) or likely)
+        notes = [*sheet.notes, *rows.notes, *_spill(region, rows.records, rows.used)]
+        self._kept = sorted(rows.used.union(at for at, name in enumerate(region.names) if name))
+        if len(self._kept) > MAX_COLUMNS:
+            notes.append(f"only the first {MAX_COLUMNS:,} columns are read")
+            del self._kept[MAX_COLUMNS:]
+        self._labels = [region.names[at] if at < len(region.names) else "" for at in self._kept]
+        self._labels += ["Section"] * bool(rows.sections)
+        surveys = [Survey() for _ in self._labels]
+        for columns in self._cells():
+            for survey, cells in zip(surveys, columns, strict=True):
+                survey.add(cells)
+        # In a file with commas between its fields, a point is the decimal mark.
+        mark = _only({mark for survey in surveys for mark in survey.marks})
+        mark = mark or ("." if sheet.delimiter == "," else None)
+        habits = Habits(mark, likely, bool(_YEAR_FIRST_SCRIPTS.search("".join(self._labels))))
+        names = distinct(label or f"column_{n}" for n, label in enumerate(self._labels, 1))
+        self._typed = [typed_column(*each, habits) for each in zip(names, surveys, strict=True)]
+        titles = [row.text for row in region.titles]
+        self.table = Table(
+            sheet.name,
+            " ".join(titles)[:300],
+            [column for column, _ in self._typed],
+            len(rows.records),
+            notes,
+            left_out=len(rows.others),
+        )
+        self.asides = [*titles, *(row.text for row in self._grid.rows(rows.others))]
+        """Titles, totals and footnotes."""
+        self.asides += [] if rows.records else [" ".join(self._labels)]
+
+    def batches(self) -> Iterator[tuple[list[tuple[Value, ...]], list[str]]]:
+        """Some rows, and each of them as it was typed, to search."""
+        for columns in self._cells():
+            values = (
+                map(read, cells) for (_, read), cells in zip(self._typed, columns, strict=True)
+            )
+            texts = zip(*(map(cell_text, cells) for cells in columns), strict=True)
+            yield list(zip(*values, strict=True)), [labelled(self._labels, row) for row in texts]
+
+    def _cells(self) -> Iterator[list[list[Cell]]]:
+        """Those of each column, for a batch of the records."""
+        records, sections = self._sorted.records, self._sorted.sections
+        starts, titles = list(sections), ["", *sections.values()]
+        step = _CELLS_AT_A_TIME // len(self._kept or [0])
+        for start in range(0, len(records), step):
+            numbers = records[start : start + step]
+            rows = list(map(self._grid.cells, numbers))
+            columns = [[row[at] if at < len(row) else "" for row in rows] for at in self._kept]
+            if sections:
+                columns.append([titles[bisect(starts, number)] for number in numbers])
+            yield columns
 
 
 def find_tables(sheet: Sheet) -> Iterator[Found]:
-    for region in regions(sheet):
-        yield _typed(sheet, region)
+    return map(Found, regions(sheet))
 
 
 def sql_name(text: str) -> str:
@@ -70,54 +124,23 @@ def distinct(names: Iterable[str]) -> list[str]:
     return list(taken.values())
 
 
-def _typed(sheet: Sheet, region: Region) -> Found:
-    # In a file with commas between its fields, a point is the decimal mark.
-    mark = decimal_mark([cell for row in region.rows for cell in row.parsed])
-    mark = mark or ("." if sheet.delimiter == "," else None)
-    likely: Mark = "," if sheet.delimiter == ";" else "."
-    sorted_rows = sort_rows(region.rows, mark or likely)
-    records, notes = sorted_rows.records, sorted_rows.notes
-    used = {at for row in records for at in row.filled}
-    kept = [at for at, name in enumerate(region.names) if name or at in used]
-    if len(kept) > MAX_COLUMNS:
-        notes.append(f"only the first {MAX_COLUMNS:,} columns are read")
-        del kept[MAX_COLUMNS:]
-    notes += _spill(sheet, region, used)
-    names = distinct(region.names[at] or f"column_{n}" for n, at in enumerate(kept, 1))
-    typed = [
-        typed_column(
-            name, [r.cells[at] for r in records], [r.parsed[at] for r in records], mark, likely
-        )
-        for name, at in zip(names, kept, strict=True)
-    ]
-    labels = [region.names[at] for at in kept]
-    titles = [row.text for row in region.titles]
-    return Found(
-        Table(
-            sheet.name,
-            " ".join(titles)[:300],
-            [c for c, _ in typed],
-            len(records),
-            notes,
-            left_out=len(sorted_rows.others),
-        ),
-        list(zip(*(values for _, values in typed), strict=True)),
-        [labelled(labels, [cell_text(row.cells[at]) for at in kept]) for row in records],
-        [
-            *titles,
-            *(row.text for row in sorted_rows.others),
-            *([] if records else [" ".join(labels)]),
-        ],
-    )
+def _mark_in_sample(region: Region) -> Mark | None:
+    rows = region.grid.rows(region.numbers[:SAMPLE_ROWS])
+    numbers = (cell for row in rows for cell in row.parsed.values() if isinstance(cell, Number))
+    return _only({"," if n.with_point is None else "." for n in numbers if None in n[:2]})
 
 
-def _spill(sheet: Sheet, region: Region, used: set[int]) -> list[str]:
+def _only(marks: set[Mark]) -> Mark | None:
+    return marks.pop() if len(marks) == 1 else None
+
+
+def _spill(region: Region, records: Sequence[int], used: set[int]) -> list[str]:
     """A delimiter inside a value that has no quotation marks shifts the rest of its row."""
-    width = max((at + 1 for at, name in enumerate(region.names) if name), default=0)
-    if not sheet.delimiter or not width or max(used, default=0) < width:
+    width, delimiter = len(region.names), region.grid.sheet.delimiter
+    if not delimiter or not width or max(used, default=0) < width:
         return []
-    number = next(row.number for row in region.rows if row.filled[-1] >= width)
+    number = next(row.number for row in region.grid.rows(records) if row.filled[-1] >= width)
     return [
         f"row {number} has more cells than the header, so its values may be in the wrong columns; "
-        f'put quotation marks around any value that holds "{sheet.delimiter}"'
+        f'put quotation marks around any value that holds "{delimiter}"'
     ]

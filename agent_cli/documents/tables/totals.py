@@ -1,90 +1,203 @@
-"""Telling the rows that sum up others from the records, so that nothing is counted twice."""
+"""Telling the rows that sum up others from the records, so that nothing is counted twice.
+
+A label alone seldom settles it, as a supplier may be named Total. Nor does arithmetic alone, as
+an amount may happen to equal those above it.
+"""
 
 import re
 import unicodedata
+from array import array
 from collections import Counter, defaultdict
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
+from enum import IntEnum
+from functools import lru_cache
+from itertools import accumulate
 
-from agent_cli.documents.tables.layout import Row, is_remark
+from agent_cli.documents.tables.date_cells import Date
+from agent_cli.documents.tables.grid import Row
 from agent_cli.documents.tables.number_cells import Mark, Number
 
-_WORDS = r"(?:grand ?|sub[- ]?)?totals?|totale|totaal|sum|summe|gesamt\w*|summa|average|mean"
-_UNSPACED_WORDS = "総?合計|小計|総計|累計|平均|总计|합계"
-_IS_TOTAL = re.compile(rf"\W*(?:{_WORDS}|{_UNSPACED_WORDS}|計)\W*")
-_SAYS_TOTAL = re.compile(rf"\b(?:{_WORDS})\b|{_UNSPACED_WORDS}|計$")
-_ROUNDING = 0.011
+_ONLY_TOTALS = (
+    r"(?:grand|sub)[- ]?totals?|(?:zwischen|gesamt)summe|総?合計|[小中総累]?計|総[数額]|总计|합계"
+)
+_WORDS = r"totals?|totale|totaal|sum|summe|gesamt\w*|insgesamt|summa|итого|average|avg|mean|平均値?"
+_ALWAYS = re.compile(rf"\W*(?:{_ONLY_TOTALS})\W*(?:\(.*\))?")
+_EXACT = re.compile(rf"\W*(?:{_WORDS})\W*(?:\(.*\))?")
+# 腕時計 is a watch, and 体温計 a thermometer.
+_WITHIN = re.compile(
+    rf"\b(?:{_WORDS}|sub-?totals?|overall)\b|^all\b|[合小総累]計|平均|^全[体国店社]"
+    r"|(?<![時温度重圧量数設会統家])計$"
+)
+_AVERAGE = re.compile("average|avg|mean|平均")
+_LONGEST_LABEL = 60
+_LONGEST_GROUP = 300
+_MOST_DOUBTS = 100
 
 
-@dataclass
-class Sorted:
-    records: list[Row] = field(default_factory=list)
-    others: list[Row] = field(default_factory=list)
-    """Totals and remarks."""
-    notes: list[str] = field(default_factory=list)
+class _Label(IntEnum):
+    NONE = 0
+    WITHIN = 1
+    """`North total`, or `Total Fitness`."""
+    EXACT = 2
+    """`Total`, which is a name too."""
+    ALWAYS = 3
 
 
-def sort_rows(rows: list[Row], mark: Mark) -> Sorted:
-    """By three signs: a row's label, its arithmetic, and the cells that it leaves empty."""
-    usage = Counter(at for row in rows for at in row.filled)
-    usual = {at for at, count in usage.items() if count > len(rows) / 2}
-    last = max((row.number for row in rows if len(row.filled) > 1), default=0)
-    found, after_total = Sorted(), False
-    whole: dict[int, float] = defaultdict(float)
-    part: dict[int, float] = defaultdict(float)
-    count = 0
-    for row in rows:
-        if is_remark(row, len(usual), at_end=row.number > last):
-            found.others.append(row)
-            continue
-        numbers = _numbers(row, mark)
-        sparse = not usual.issubset(row.filled)
-        label = _label(row)
-        # An invoice's tax line stands between its subtotal and its total.
-        footer = after_total and sparse and row.number > last - 4 and len(row.filled) <= 2
-        sums = _sums(numbers, whole, len(found.records)), _sums(numbers, part, count)
-        if footer or (numbers and _is_total(row, label, max(sums), sparse, row.number == last)):
-            if not footer and not sparse and not _SAYS_TOTAL.search(label):
-                found.notes.append(
-                    f"row {row.number} equals the sum of those above, so it is left out as a total"
-                )
-            found.others.append(row)
-            part.clear()
-            count, after_total = 0, True
-            continue
-        found.records.append(row)
-        count, after_total = count + 1, False
+class Totals:
+    """Give `is_total` each row in order, and then call `on_top`."""
+
+    def __init__(self, sample: Sequence[Row], mark: Mark) -> None:
+        self.notes: list[str] = []
+        self._mark = mark
+        sample = [row for row in sample if _label_of(row) < _Label.EXACT] or sample
+        described = Counter(
+            at for row in sample for at, cell in row.parsed.items() if isinstance(cell, str | Date)
+        )
+        self._describing = {at for at, count in described.items() if count > len(sample) / 2}
+        self._values: dict[int, array[float]] = defaultdict(lambda: array("d"))
+        self._whole: dict[int, float] = defaultdict(float)
+        self._since_total: dict[int, list[float]] = {}
+        """By column, the sum and the count of the records since the last total."""
+        self._doubts: list[tuple[Row, _Label, dict[int, int]]] = []
+        """Records that may sum up those below, with where their numbers are in `_values`."""
+        self._totals = self._records = 0
+        self._after_total = False
+
+    def is_total(self, row: Row, rows_left: int) -> bool:
+        numbers = self._numbers(row)
+        label = _label_of(row)
+        is_bare = len(row.parsed) == len(numbers) and bool(self._describing)
+        may_be = label or is_bare or not rows_left or (self._after_total and rows_left < 4)
+        self._after_total = bool(may_be and self._sums_up(row, numbers, label, rows_left))
+        if self._after_total:
+            self._since_total.clear()
+            self._totals += 1
+            return True
+        if (label or not self._records) and numbers and len(self._doubts) < _MOST_DOUBTS:
+            self._doubts.append((row, label, {at: len(self._values[at]) for at in numbers}))
+        self._records += 1
         for at, value in numbers.items():
-            whole[at] += value
-            part[at] += value
-    return found
+            self._values[at].append(value)
+            self._whole[at] += value
+            part = self._since_total.setdefault(at, [0, 0])
+            part[0] += value
+            part[1] += 1
+        return False
 
+    def on_top(self) -> list[Row]:
+        """Those taken for records that turn out to sum up the rows below them."""
+        found = []
+        for row, label, places in reversed(self._doubts):
+            counts = []
+            for at, place in places.items():
+                value, below = self._values[at][place], self._values[at][place + 1 :]
+                is_all = _is_close(sum(below), value, len(below), exactly=not label)
+                in_group = label and not _has_date(row)
+                counts.append(len(below) if is_all else _run(below, value) if in_group else 0)
+            if self._is_proved(row, label, counts, "below"):
+                found.append(row)
+                for at, place in places.items():
+                    self._values[at][place] = 0
+            elif label == _Label.EXACT and self._is_at_an_end(places) and not _has_date(row):
+                self._note(row, "is not the sum of other rows, so it is counted as a record")
+        return found
 
-def _is_total(row: Row, label: str, summed: int, sparse: bool, is_last: bool) -> bool:
-    """`summed` is how many rows above add up to it."""
-    if _IS_TOTAL.fullmatch(label):
-        return bool(summed or sparse or is_last or row.after_gap)
-    if _SAYS_TOTAL.search(label):
-        return summed > 1 or (sparse and (is_last or bool(summed)))
-    return (sparse and summed > 1 and (is_last or not label)) or (is_last and summed > 3)
+    def _sums_up(self, row: Row, numbers: dict[int, float], label: _Label, rows_left: int) -> bool:
+        is_sparse = len(self._describing) > 1 and len(row.parsed) - len(numbers) <= 1
+        if label == _Label.ALWAYS:
+            return True
+        if label == _Label.EXACT and not _has_date(row):
+            stands_apart = row.after_gap or (is_sparse and (rows_left < 4 or self._totals))
+            if stands_apart or not numbers:
+                return True
+        if not numbers:
+            return False
+        # An invoice's tax line stands between its subtotal and its total.
+        if self._after_total and is_sparse and rows_left < 4 and len(numbers) == 1:
+            self._note(row, "stands among the totals, so it is left out")
+            return True
+        is_mean = bool(label and _AVERAGE.search(row.text.lower()))
+        counts = [self._summed(row, at, value, label, is_mean) for at, value in numbers.items()]
+        if len(row.parsed) == len(numbers) and self._describing:
+            return max(counts) > 1
+        if label and max(counts) == 1 and not _has_date(row):
+            return bool(self._totals) or is_sparse or (label == _Label.EXACT and not rows_left)
+        return self._is_proved(row, label, counts, "above")
 
+    def _is_proved(self, row: Row, label: _Label, counts: list[int], where: str) -> bool:
+        """`counts` has, for each of its numbers, how many rows add up to that."""
+        summed = [count for count in counts if count > 1]
+        if label and not self._is_described(row):
+            return bool(summed)
+        if len(summed) >= max(2, len(counts) / 2) and len(summed) + max(summed) > 4:
+            self._note(row, f"equals the sums of the rows {where}, so it is left out as a total")
+            return True
+        if summed and label and not _has_date(row):
+            self._note(row, f"equals the sum of the rows {where}, so it is left out as a total")
+            return True
+        if summed and (label or max(summed) > 2):
+            self._note(
+                row,
+                f"equals the sum of the rows {where}, and is counted; if it is a total, delete it",
+            )
+        return False
 
-def _sums(numbers: dict[int, float], running: dict[int, float], count: int) -> int:
-    """`count` if the row's largest number is the sum of its column so far, and else 0."""
-    if not numbers:
+    def _summed(self, row: Row, at: int, value: float, label: _Label, is_mean: bool) -> int:
+        """How many of the records above add up to the value, or 0."""
+        whole = self._whole[at], len(self._values[at])
+        for total, count in (whole, self._since_total.get(at, whole)):
+            if is_mean and count and abs(total / count - value) <= min(0.5, abs(value) / 20):
+                return int(count)
+            if _is_close(total, value, count, exactly=not label):
+                return int(count)
+        if label and not _has_date(row):
+            return _run(reversed(self._values[at][-_LONGEST_GROUP:]), value)
         return 0
-    at = max(numbers, key=lambda column: abs(numbers[column]))
-    return count if numbers[at] and abs(running[at] - numbers[at]) < _ROUNDING else 0
+
+    def _is_at_an_end(self, places: dict[int, int]) -> bool:
+        return all(place in (0, len(self._values[at]) - 1) for at, place in places.items())
+
+    def _is_described(self, row: Row) -> bool:
+        """As fully as a record is, where a record has more than a name."""
+        return len(self._describing) > 1 and self._describing <= row.parsed.keys()
+
+    def _numbers(self, row: Row) -> dict[int, float]:
+        cells = row.parsed.items()
+        return {at: cell.under(self._mark) for at, cell in cells if isinstance(cell, Number)}
+
+    def _note(self, row: Row, finding: str) -> None:
+        if len(self.notes) < 3:
+            self.notes.append(f'row {row.number} ("{row.text[:40]}") {finding}')
 
 
-def _numbers(row: Row, mark: Mark) -> dict[int, float]:
-    cells = ((at, cell) for at in row.filled if isinstance(cell := row.parsed[at], Number))
-    return {at: cell.under(mark) or cell.with_point or cell.with_comma or 0 for at, cell in cells}
+def _has_date(row: Row) -> bool:
+    return any(isinstance(cell, Date) for cell in row.parsed.values())
 
 
-def _label(row: Row) -> str:
-    text = " ".join(cell for cell in row.parsed if isinstance(cell, str)).lower()
-    return (
-        text
-        if text.isascii()
-        else re.sub(r"(?<=[合小総]) +", "", unicodedata.normalize("NFKC", text))
-    )
+def _is_close(total: float, value: float, count: float, *, exactly: bool) -> bool:
+    """A total may have been taken before its rows were rounded."""
+    slack = 0 if exactly else min(count / 2, abs(value) / 200)
+    return bool(value) and abs(total - value) < max(0.011, slack)
+
+
+def _run(values: Iterable[float], value: float) -> int:
+    """How many of the first values add up to it, or 0."""
+    sums = zip(range(1, _LONGEST_GROUP), accumulate(values), strict=False)
+    return next((count for count, total in sums if _is_close(total, value, 0, exactly=True)), 0)
+
+
+def _label_of(row: Row) -> _Label:
+    texts = (c for c in row.parsed.values() if isinstance(c, str) and len(c) <= _LONGEST_LABEL)
+    return max(map(_label, texts), default=_Label.NONE)
+
+
+@lru_cache(maxsize=4096)
+def _label(text: str) -> _Label:
+    if not text.isascii():
+        text = re.sub(r"(?<=[合小総平]) +", "", unicodedata.normalize("NFKC", text))
+    text = text.lower()
+    if _ALWAYS.fullmatch(text):
+        return _Label.ALWAYS
+    if _EXACT.fullmatch(text):
+        return _Label.EXACT
+    return _Label.WITHIN if _WITHIN.search(text) else _Label.NONE
