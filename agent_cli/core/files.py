@@ -44,7 +44,8 @@ def decode(data: bytes, name: str = "The input") -> Decoded:
             if encoding and "\0" not in (text := data.decode(encoding)):
                 return Decoded(text.removeprefix("\ufeff"), encoding)
     raise NotTextError(
-        f"{name} is binary, or text whose encoding is uncertain. If it is text, save it as UTF-8."
+        f"{name} is binary, or text whose encoding is uncertain, such as UTF-16 with no byte "
+        "order mark. If it is text, save it as UTF-8."
     )
 
 
@@ -72,7 +73,9 @@ def _detected(data: bytes) -> str | None:
         return "cp932"
     if score == western:
         return "cp1252" if score > _SURE / 2 else None
-    is_sure = score > 1.5 * next_best and (score > _SURE or best in ("cp1250", "cp1254"))
+    is_sure = score > 1.5 * next_best and (
+        score > (_SURE / 4 if best in ("cp1250", "cp1254") else _SURE)
+    )
     return best.replace("-", "_") if is_sure else None
 
 

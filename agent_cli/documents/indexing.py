@@ -85,7 +85,7 @@ def _read(folder: Folder, name: str) -> Document:
             raise UnreadableError(_SECRET)
         if leads_out_of_sight(folder.root, name):
             raise UnreadableError("it is a link to a hidden file.")
-        with folder.open(name) as stream:
+        with folder.open(name, secret=False) as stream:
             if stream.read(len(_SQLITE)) == _SQLITE:
                 return Document(is_database=True)
             stream.seek(0)

@@ -1,6 +1,6 @@
 """CPU time and memory of indexing and searching, as whole commands.
 
-python -m benchmarks.documents.speed [--large]
+python -m benchmarks.documents.speed [--rows] [--large]
 """
 
 import os
@@ -72,6 +72,18 @@ def fill(folder, count, samples):
     return folder
 
 
+def ledger(folder, count, chance, words):
+    folder.mkdir()
+    with (folder / "orders.csv").open("w") as file:
+        file.write("id,day,client,item,units,price,note\n")
+        for n in range(count):
+            client, item = chance.choice(words[:3000]), chance.choice(words[:200])
+            day, price = f"2025-{n % 12 + 1:02}-{n % 28 + 1:02}", chance.randrange(999_999) / 100
+            note = " ".join(chance.choices(words, k=3))
+            file.write(f"{n},{day},{client},{item},{n % 9 + 1},{price},{note}\n")
+    return folder
+
+
 def measure(*arguments):
     """CPU seconds and peak megabytes."""
     process = subprocess.Popen(
@@ -111,6 +123,9 @@ def main():
             f"search: {ours:.3f} s; agent sessions {sessions:.3f} s; {ours / sessions:.2f}x",
             flush=True,
         )
+        for count in (50_000, 500_000) if "--rows" in sys.argv else ():
+            took, peak = measure(*search, ledger(Path(scratch, str(count)), count, chance, words))
+            print(f"A CSV file of {count:,} rows: {took:.1f} s, {peak:.0f} MB", flush=True)
         if "--large" in sys.argv:
             large, peak = measure(*search, fill(Path(scratch, "large"), 20_000, samples))
             print(f"20,000 files: {large:.1f} s, {peak:.0f} MB; {large / first:.1f}x that of 2,000")

@@ -13,6 +13,7 @@ from enum import IntEnum
 from functools import lru_cache
 from itertools import accumulate
 
+from agent_cli.documents.tables.cells import Time
 from agent_cli.documents.tables.date_cells import Date
 from agent_cli.documents.tables.grid import Row
 from agent_cli.documents.tables.number_cells import Mark, Number
@@ -49,7 +50,10 @@ class Totals:
     def __init__(self, sample: Sequence[Row], mark: Mark) -> None:
         self.notes: list[str] = []
         self._mark = mark
-        sample = [row for row in sample if _label_of(row) < _Label.EXACT] or sample
+        labels = Counter(at for row in sample for at in _labels_in(row))
+        self._categories = {at for at, count in labels.items() if count > 0.6 * len(sample) > 1}
+        """The columns in which most rows say "total", as in an extract of statistics."""
+        sample = [row for row in sample if self._label_of(row) < _Label.EXACT] or sample
         described = Counter(
             at for row in sample for at, cell in row.parsed.items() if isinstance(cell, str | Date)
         )
@@ -65,7 +69,7 @@ class Totals:
 
     def is_total(self, row: Row, rows_left: int) -> bool:
         numbers = self._numbers(row)
-        label = _label_of(row)
+        label = self._label_of(row)
         is_bare = len(row.parsed) == len(numbers) and bool(self._describing)
         may_be = label or is_bare or not rows_left or (self._after_total and rows_left < 4)
         self._after_total = bool(may_be and self._sums_up(row, numbers, label, rows_left))
@@ -94,6 +98,7 @@ class Totals:
                 is_all = _is_close(sum(below), value, len(below), exactly=not label)
                 in_group = label and not _has_date(row)
                 counts.append(len(below) if is_all else _run(below, value) if in_group else 0)
+            counts = _unless_by_chance(counts, self._numbers(row).values())
             if self._is_proved(row, label, counts, "below"):
                 found.append(row)
                 for at, place in places.items():
@@ -118,6 +123,7 @@ class Totals:
             return True
         is_mean = bool(label and _AVERAGE.search(row.text.lower()))
         counts = [self._summed(row, at, value, label, is_mean) for at, value in numbers.items()]
+        counts = _unless_by_chance(counts, numbers.values())
         if len(row.parsed) == len(numbers) and self._describing:
             return max(counts) > 1
         if label and max(counts) == 1 and not _has_date(row):
@@ -132,8 +138,8 @@ class Totals:
         if len(summed) >= max(2, len(counts) / 2) and len(summed) + max(summed) > 4:
             self._note(row, f"equals the sums of the rows {where}, so it is left out as a total")
             return True
-        if summed and label and not _has_date(row):
-            self._note(row, f"equals the sum of the rows {where}, so it is left out as a total")
+        # A group's total keeps the group's name before it, and a supplier has details after it.
+        if summed and label and not _has_date(row) and max(_labels_in(row)) > min(self._describing):
             return True
         if summed and (label or max(summed) > 2):
             self._note(
@@ -154,6 +160,10 @@ class Totals:
             return _run(reversed(self._values[at][-_LONGEST_GROUP:]), value)
         return 0
 
+    def _label_of(self, row: Row) -> _Label:
+        labels = _labels_in(row)
+        return max((labels[at] for at in labels if at not in self._categories), default=_Label.NONE)
+
     def _is_at_an_end(self, places: dict[int, int]) -> bool:
         return all(place in (0, len(self._values[at]) - 1) for at, place in places.items())
 
@@ -162,8 +172,11 @@ class Totals:
         return len(self._describing) > 1 and self._describing <= row.parsed.keys()
 
     def _numbers(self, row: Row) -> dict[int, float]:
-        cells = row.parsed.items()
-        return {at: cell.under(self._mark) for at, cell in cells if isinstance(cell, Number)}
+        return {
+            at: cell.under(self._mark) if isinstance(cell, Number) else cell.hours
+            for at, cell in row.parsed.items()
+            if isinstance(cell, Number | Time)
+        }
 
     def _note(self, row: Row, finding: str) -> None:
         if len(self.notes) < 3:
@@ -186,9 +199,19 @@ def _run(values: Iterable[float], value: float) -> int:
     return next((count for count, total in sums if _is_close(total, value, 0, exactly=True)), 0)
 
 
-def _label_of(row: Row) -> _Label:
-    texts = (c for c in row.parsed.values() if isinstance(c, str) and len(c) <= _LONGEST_LABEL)
-    return max(map(_label, texts), default=_Label.NONE)
+def _labels_in(row: Row) -> dict[int, _Label]:
+    return {
+        at: label
+        for at, cell in row.parsed.items()
+        if isinstance(cell, str) and len(cell) <= _LONGEST_LABEL and (label := _label(cell))
+    }
+
+
+def _unless_by_chance(counts: list[int], values: Iterable[float]) -> list[int]:
+    """One small number among several, such as the id 3 after 1 and 2, proves nothing."""
+    _, of_largest = max(zip(map(abs, values), counts, strict=True))
+    is_most = 2 * sum(map(bool, counts)) > len(counts)
+    return counts if of_largest or is_most or sum(map(bool, counts)) > 1 else [0]
 
 
 @lru_cache(maxsize=4096)
