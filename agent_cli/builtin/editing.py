@@ -10,6 +10,7 @@ from agent_cli.builtin.workspace import Workspace
 from agent_cli.core.errors import ToolError
 from agent_cli.core.files import NotTextError, decode
 from agent_cli.core.toolkit import Review, Traits
+from agent_cli.personal import undo
 
 MAX_BYTES = 1_000_000
 _LINE_END = r"(?:\r\n|\r(?!\n)|\n)"
@@ -34,6 +35,7 @@ class _Target:
         self._file = workspace.existing(path) if must_exist else workspace.locate(path)
         self.name = workspace.name_of(self._file)
         self.concern = f"{path} may hold secrets." if workspace.holds_secrets(path) else ""
+        workspace.check_replaceable(self._file)
         self._data = self._read()
         try:
             self._text, encoding = decode(self._data, self.name)
@@ -73,6 +75,9 @@ class _Target:
         return Review(diff or "(no change to the text)", "diff", self.concern)
 
     def save(self, after: bytes) -> None:
+        if journal := undo.journal.get():
+            before = self._data if self._file.exists() else None
+            journal.note(self._workspace, self._file, before, after)
         self._workspace.write(self._file, after)
 
     def _read(self) -> bytes:

@@ -9,6 +9,7 @@ import typer
 
 from agent_cli.cli.options import Options
 from agent_cli.cli.output import EXIT_CODES, exit_code_of
+from agent_cli.cli.project import Project
 from agent_cli.cli.startup import configure, open_chat, open_toolbox
 from agent_cli.context.attachments import attach
 from agent_cli.sessions.records import Setup
@@ -23,9 +24,11 @@ def run(options: Options) -> None:
     gc.freeze()
     # A file that cannot be read is reported now, not after the user has written a message.
     attach("", options.files, vision=lambda: True)
-    with open_chat(options) as (chat, recorder):
+    project = Project(tools=not options.no_tools, personal=True)
+    with open_chat(options, project) as (chat, recorder):
         restore = partial(_restore, options)
         state = State(chat, recorder, restore, options.files, quiet=options.quiet)
+        state.own_setup, state.skill = project.own_setup, options.skill
         run_repl(state)
     if sys.stdin.isatty():
         return
@@ -41,7 +44,7 @@ def run(options: Options) -> None:
 def _restore(options: Options, saved: Setup) -> tuple[Setup, Toolbox]:
     """Flags beat a chat that `/resume` opens, as they beat one that `-c` opens."""
     docs = configure(options, Setup(docs=saved.docs)).settings.docs
-    toolbox = open_toolbox(options, saved)
+    toolbox = open_toolbox(options, saved, attended=True)
     setup = replace(
         saved,
         model=options.model or saved.model,

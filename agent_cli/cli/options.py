@@ -59,7 +59,7 @@ class Options:
     tools: Path | None = option(
         "tools",
         "--tools FILE",
-        "The manifest that lists your tools. Naming it trusts it.",
+        "Your tools: a manifest, a Python file or an MCP config. Naming it trusts it.",
         common=True,
     )
     docs: Sequence[str] = option(
@@ -67,6 +67,9 @@ class Options:
     )
     files: Sequence[Path] = option(
         "session", "-f --file FILE", "Attach a document or an image. Repeatable.", (), common=True
+    )
+    skill: str | None = option(
+        "session", "--skill NAME", "Use this skill; in a chat, for the first message.", common=True
     )
     resume: bool = option(
         "session", "-c --continue", "Go on with the last chat.", False, common=True

@@ -12,6 +12,7 @@ from agent_cli.backends.connect import connect
 from agent_cli.chat import Chat
 from agent_cli.cli.options import Options
 from agent_cli.cli.output import say
+from agent_cli.cli.project import Project
 from agent_cli.cli.setup_questions import make_dialogue
 from agent_cli.config import Config, Flags, resolve
 from agent_cli.core.errors import ConfigError
@@ -19,14 +20,16 @@ from agent_cli.core.files import read_text
 from agent_cli.core.settings import Server
 from agent_cli.engine.choice import can_call_tools, default_model, named_model
 from agent_cli.engine.locate import ensure_server
+from agent_cli.personal import undo
 from agent_cli.sessions.recorder import Recorder
 from agent_cli.sessions.records import Setup
 from agent_cli.tools.lookup import default_manifest, find_manifest
 from agent_cli.tools.manifest import load_manifest
 from agent_cli.tools.runner import Runner
 from agent_cli.tools.toolbox import Toolbox
-from agent_cli.tools.trust import Gate
-from agent_cli.ui.questions import approve, can_ask, confirm
+from agent_cli.ui.compose import named_skill
+from agent_cli.ui.forms import at_the_terminal
+from agent_cli.ui.questions import approve, can_ask
 
 
 def warn(text: str) -> None:
@@ -34,7 +37,7 @@ def warn(text: str) -> None:
 
 
 @contextmanager
-def open_chat(options: Options) -> Iterator[tuple[Chat, Recorder]]:
+def open_chat(options: Options, project: Project | None = None) -> Iterator[tuple[Chat, Recorder]]:
     """The user's own mistakes come to light first, before anything is downloaded."""
     recorder = Recorder.open(
         name=options.session, latest=options.resume, save=not options.no_save, warn=warn
@@ -43,12 +46,17 @@ def open_chat(options: Options) -> Iterator[tuple[Chat, Recorder]]:
         resources.callback(recorder.close)
         setup = recorder.setup if recorder.resumed else None
         config = configure(options, setup)
-        runner = make_runner(open_toolbox(options, setup), options)
+        project = project or Project(tools=not options.no_tools, personal=True)
+        toolbox = open_toolbox(options, setup, project, attended=True)
+        runner = make_runner(toolbox, options)
         # The chat may have another toolbox by the time that it ends.
         resources.callback(lambda: runner.toolbox.close())
+        skills = project.own_setup.skills
+        if options.skill:
+            named_skill(skills, options.skill)
         backend = resources.enter_context(closing(open_backend(options, config.server)))
         model = choose_model(backend, config.settings.model, options)
-        settings = replace(config.settings, model=model)
+        settings = project.personalise(replace(config.settings, model=model), backend)
         manifest = runner.toolbox.manifest
         was_named = setup and setup.manifest == str(manifest) and not setup.manifest_found
         recorder.update(
@@ -63,6 +71,9 @@ def open_chat(options: Options) -> Iterator[tuple[Chat, Recorder]]:
         )
         chat = Chat(backend, runner, settings, history=recorder.history, on_message=recorder.add)
         chat.summary = recorder.summary
+        journal = undo.Journal(lambda: (recorder.name, _last_turn(recorder)), save=recorder.saving)
+        resources.callback(undo.journal.set, undo.journal.get())
+        undo.journal.set(journal)
         yield chat, recorder
 
 
@@ -104,20 +115,40 @@ def choose_model(backend: Backend, wanted: str, options: Options) -> str:
     return name
 
 
-def open_toolbox(options: Options, setup: Setup | None = None) -> Toolbox:
-    toolbox = load_toolbox(options, setup)
+def open_toolbox(
+    options: Options,
+    setup: Setup | None = None,
+    project: Project | None = None,
+    *,
+    attended: bool = False,
+) -> Toolbox:
+    toolbox = load_toolbox(options, setup, project, attended=attended)
     for warning in toolbox.warnings:
         warn(warning)
     return toolbox
 
 
-def load_toolbox(options: Options, setup: Setup | None = None) -> Toolbox:
-    """`setup` is that of a resumed chat, and counts unless the options name a manifest."""
+def load_toolbox(
+    options: Options,
+    setup: Setup | None = None,
+    project: Project | None = None,
+    *,
+    attended: bool = False,
+) -> Toolbox:
+    """`setup` is that of a resumed chat, and counts unless the options name a manifest.
+
+    `attended`: whoever is at the terminal made the request, so an MCP server may ask them things.
+    """
     if options.tools and options.no_tools:
         raise ConfigError("--tools and --no-tools contradict each other. Give one of them.")
     if setup is None or options.tools or options.no_tools:
         setup = Setup(no_tools=options.no_tools)
-    toolbox = Toolbox() if setup.no_tools else load_manifest(_manifest(options, setup))
+    toolbox = Toolbox()
+    if not setup.no_tools:
+        project = project or Project()
+        manifest = _manifest(options, setup, project)
+        person = at_the_terminal() if attended and can_ask() else None
+        toolbox = load_manifest(manifest, project.mcp_config(manifest), person)
     with ExitStack() as on_failure:
         on_failure.callback(toolbox.close)
         for name, on in setup.switches.items():
@@ -137,12 +168,16 @@ def make_runner(toolbox: Toolbox, options: Options) -> Runner:
     return Runner(toolbox, approver=approver, allow=options.allow, allow_all=options.allow_all)
 
 
-def _manifest(options: Options, setup: Setup) -> Path:
+def _last_turn(recorder: Recorder) -> int:
+    return max((entry.turn for entry in recorder.entries[-1:]), default=0)
+
+
+def _manifest(options: Options, setup: Setup, project: Project) -> Path:
     return find_manifest(
         options.tools,
         resumed=Path(setup.manifest) if setup.manifest else None,
         resumed_was_found=setup.manifest_found,
-        gate=Gate(confirm if can_ask() else None),
+        gate=project.gate,
         warn=warn,
     )
 

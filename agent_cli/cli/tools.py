@@ -10,6 +10,7 @@ import typer
 
 from agent_cli.cli.options import Options, shared
 from agent_cli.cli.output import print_json, reserve_stdout, say
+from agent_cli.cli.project import Project
 from agent_cli.cli.startup import make_runner, open_toolbox, warn
 from agent_cli.cli.tool_arguments import parse_arguments
 from agent_cli.core.errors import ConfigError, ToolError
@@ -54,7 +55,7 @@ def list_tools(options: Options, as_json: AsJson = False) -> None:
 def show(options: Options, name: Name, as_json: AsJson = False) -> None:
     """Show a tool's options, and its schema as the model gets it."""
     stdout = reserve_stdout()
-    with closing(open_toolbox(options)) as toolbox:
+    with closing(open_toolbox(options, attended=True)) as toolbox:
         facts = _facts(toolbox.get(name), toolbox)
     if as_json:
         print_json(facts, stdout)
@@ -76,7 +77,7 @@ def run(
 ) -> None:
     """Run a tool, on or off, with the validation, approval and time-out of a chat."""
     stdout = reserve_stdout()
-    with closing(open_toolbox(options)) as toolbox:
+    with closing(open_toolbox(options, attended=True)) as toolbox:
         toolbox.switch(name, on=True)
         tool = toolbox.get(name)
         call = ToolCall(name, parse_arguments(arguments or [], tool.spec.parameters))
@@ -130,25 +131,42 @@ def trust(
     ] = False,
     revoke: Annotated[bool, typer.Option("--revoke", help="Withdraw the trust.")] = False,
 ) -> None:
-    """Trust ./tools.toml, or FILE, and the code that it brings in, until they change."""
+    """Trust all that this project brings, or only FILE and its code, until it changes."""
     if always and revoke:
         raise ConfigError("--always and --revoke contradict each other. Give one of them.")
-    found = [as_found((file or options.tools or Path(FILE_NAME)).absolute())]
+    named = file or options.tools
+    found = [as_found(named.absolute())] if named else Project(personal=True).found
+    if not named and (Path(FILE_NAME).is_file() or revoke):
+        found.insert(0, as_found(Path(FILE_NAME).absolute()))
     if revoke:
         records.revoke(found)
-        print(one_line(f"{found[0].path} is not trusted now."))
+        print(one_line(f"{named.absolute() if named else Path.cwd()} is not trusted now."))
         return
-    lines = [(each, list(each.lines())) for each in found]
+    if not (found or always):
+        raise ConfigError(
+            f"There is nothing to trust in {Path.cwd()}: no {FILE_NAME}, .mcp.json, skills or "
+            "AGENTS.md. Run this in the project's folder, or name a manifest."
+        )
+    lines, faults = [], []
+    for each in found:
+        try:
+            lines.append((each, list(each.lines())))
+        except ConfigError as error:
+            faults.append(error)
     if always:
-        records.record_always(each.folder for each in found)
+        records.record_always([*(each.folder for each in found), *([] if named else [Path()])])
     else:
-        records.record(found)
+        records.record(each for each, _ in lines)
     for each, details in lines:
         print(one_line(f"Trusted {each.path}, which {each.does}{':' if details else '.'}"))
         for line in details:
             print(f"  {one_line(line)}")
     if always:
         print("Later changes here are trusted too, until `agent tools trust --revoke`.")
+    if faults and not lines:
+        raise faults[0]
+    for fault in faults:
+        warn(str(fault))
 
 
 def _refuse(warning: str) -> None:
@@ -158,7 +176,7 @@ def _refuse(warning: str) -> None:
 
 def _print_list(options: Options, as_json: bool) -> None:
     stdout = reserve_stdout()
-    with closing(open_toolbox(options)) as toolbox:
+    with closing(open_toolbox(options, attended=True)) as toolbox:
         shown = len(toolbox.warnings)
         listed = [_facts(tool, toolbox) for tool in toolbox.all.values()]
     for warning in toolbox.warnings[shown:]:

@@ -6,17 +6,18 @@ import re
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from agent_cli.core.errors import ConfigError
 from agent_cli.core.files import read_toml
+from agent_cli.tools import mcp_config
 
 VERSION = 1
 FILE_NAME = "tools.toml"
 
-_VARIABLE = re.compile(r"\$\{(\w+)\}")
+_VARIABLE = re.compile(r"\$\{(\w+)(?::-([^}]*))?\}")
 _ORDINARY = re.compile(
     r"AGENT_PYTHON|HOME|PATH|PWD|USER|LOGNAME|SHELL|TERM|TZ|LANG|LC_\w+|XDG_\w+|TMPDIR|TEMP|TMP"
     r"|USERPROFILE|(LOCAL)?APPDATA|SYSTEMROOT|(HTTPS?|ALL|NO)_PROXY",
@@ -67,7 +68,9 @@ _SERVER_KEYS = _SHARED_KEYS | {
     "env": _TEXT_TABLE,
     "url": _TEXT,
     "headers": _TEXT_TABLE,
+    "env_file": _TEXT,
     "cwd": _TEXT,
+    "transport": (lambda value: value in ("http", "sse"), '"http" or "sse"'),
     "tools": _TEXTS,
     "read_only": (
         lambda value: _FLAG[0](value) or _TEXTS[0](value),
@@ -91,7 +94,7 @@ class Entry:
 
     @property
     def folder(self) -> Path:
-        return self.manifest.parent
+        return mcp_config.project_of(self.manifest)
 
     @property
     def working_folder(self) -> Path:
@@ -102,13 +105,15 @@ class Entry:
     def variables(self) -> set[str]:
         """The environment variables that it passes on, which may be secrets."""
         passed = [self.options.get(key) for key in ("settings", "env", "headers", "url", "args")]
-        return {name for name in _VARIABLE.findall(str(passed)) if not _ORDINARY.fullmatch(name)}
+        return {name for name, _ in _VARIABLE.findall(str(passed)) if not _ORDINARY.fullmatch(name)}
 
 
 @dataclass(frozen=True)
 class Manifest:
     tools: list[Entry]
     servers: list[Entry]
+    faults: list[str] = field(default_factory=list)
+    """Of entries that were left out of another program's file."""
 
     @property
     def variables(self) -> set[str]:
@@ -123,7 +128,12 @@ def default_manifest() -> Path:
 
 
 def read_manifest(path: Path) -> Manifest:
+    """A Python file and an MCP config in JSON are manifests too."""
     path = path.absolute()
+    if path.suffix.lower() == ".py":
+        return _public_functions(path)
+    if path.suffix.lower() in (".json", ".jsonc"):
+        return _mcp_config(path)
     document = read_toml(path)
     version = document.get("version", VERSION)
     if isinstance(version, int) and version > VERSION:
@@ -156,9 +166,53 @@ def expand_variables(value: Any) -> Any:
 
 def _variable(match: re.Match[str]) -> str:
     variables = {"AGENT_PYTHON": sys.executable, **os.environ}
+    if match[2] is not None:
+        return variables.get(match[1]) or match[2]
     if match[1] not in variables:
         raise ConfigError(f"the environment variable {match[1]} is not set. Set it.")
     return variables[match[1]]
+
+
+def _public_functions(path: Path) -> Manifest:
+    """Those that the file itself defines, or that its `__all__` lists."""
+    import ast
+
+    try:
+        statements = ast.parse(path.read_bytes(), str(path)).body
+    except OSError as error:
+        raise ConfigError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
+    except (SyntaxError, ValueError) as error:
+        raise ConfigError(f"{path} is not valid Python: {error}. Correct that line.") from error
+    defined = (
+        each.name for each in statements if isinstance(each, ast.FunctionDef | ast.AsyncFunctionDef)
+    )
+    # `main` is the file's own entry point as a script.
+    names = [name for name in defined if name[0] != "_" and name != "main"]
+    for statement in statements:
+        match statement:
+            case ast.Assign([ast.Name("__all__")], ast.List(listed) | ast.Tuple(listed)):
+                names = [str(each.value) for each in listed if isinstance(each, ast.Constant)]
+    if not names:
+        raise ConfigError(f"{path} has no public function. Define one whose name has no leading _.")
+    return Manifest(
+        [Entry(path, n, {"callable": f"{path.name}:{n}"}) for n in dict.fromkeys(names)], []
+    )
+
+
+def _mcp_config(path: Path) -> Manifest:
+    manifest = Manifest([], [])
+    for name, server in mcp_config.read_servers(path).items():
+        try:
+            with located(path, f"server `{name}`"):
+                table = mcp_config.as_table(server, mcp_config.project_of(path))
+            manifest.servers.append(_server(path, name, table))
+        except ConfigError as error:
+            manifest.faults.append(str(error))
+    return manifest
+
+
+def server_place(path: Path, name: str) -> str:
+    return f"server `{name}`" if ".json" in path.suffix else f"[mcp.{name}]"
 
 
 def _tool(path: Path, name: str, value: object) -> Entry:
@@ -173,14 +227,16 @@ def _tool(path: Path, name: str, value: object) -> Entry:
 
 
 def _server(path: Path, name: str, value: object) -> Entry:
-    with located(path, f"[mcp.{name}]"):
+    with located(path, server_place(path, name)):
         if not isinstance(value, dict):
             raise ConfigError("it is no table. Put `command` or `url` under [mcp.NAME].")
         options = _checked(value, _SERVER_KEYS)
         if ("command" in options) == ("url" in options):
             raise ConfigError("give either `command` or `url`.")
         kind, foreign = (
-            ("url", {"args", "env", "cwd"}) if "url" in options else ("command", {"headers"})
+            ("url", {"args", "env", "env_file", "cwd"})
+            if "url" in options
+            else ("command", {"headers", "transport"})
         )
         if unused := sorted(foreign & options.keys()):
             raise ConfigError(f"`{unused[0]}` does nothing beside `{kind}`. Remove it.")

@@ -16,6 +16,10 @@ from agent_cli.tools.own_code import OURS
 from agent_cli.tools.streams import diverted
 
 
+class FailedImportError(ConfigError):
+    """The module is missing, or raised."""
+
+
 def import_callable(reference: str, folder: Path) -> Callable[..., Any]:
     manifest_folder = folder.resolve()
     where, _, attribute = (part.strip() for part in reference.rpartition(":"))
@@ -53,12 +57,12 @@ def _import(name: str, folder: Path, manifest_folder: Path) -> ModuleType:
             fix = f"Put {name.replace('.', '/')}.py in {folder}, or correct the name."
         else:
             fix = f"Install it for {sys.executable}."
-        raise ConfigError(f"there is no module `{error.name}`. {fix}") from error
+        raise FailedImportError(f"there is no module `{error.name}`. {fix}") from error
     except (Exception, SystemExit) as error:
         frames = traceback.extract_tb(error.__traceback__)
         own = [frame for frame in frames if Path(frame.filename).parent.is_relative_to(folder)]
         own = [frame for frame in own if f"{OURS}/" not in Path(frame.filename).as_posix()]
         place = f" at {own[-1].filename}, line {own[-1].lineno}" if own else ""
-        raise ConfigError(
+        raise FailedImportError(
             f"importing {name} failed{place}: {describe_error(error)}. Correct that file."
         ) from error

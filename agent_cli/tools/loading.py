@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from agent_cli.core.errors import ConfigError
+from agent_cli.core.toolkit import traits_of
 from agent_cli.tools import neighbours
 from agent_cli.tools.affinity import owning_thread
 from agent_cli.tools.entries import Entry, expand_variables, located
@@ -72,7 +73,10 @@ def _tool(entry: Entry, function: Callable[..., Any]) -> Tool:
     with located(entry.manifest, f"tool `{entry.name}`"):
         return Tool.from_function(
             function,
-            name=entry.name,
+            # With no manifest, `@tool(name=...)` is the only way to rename one.
+            name=traits_of(function).name or entry.name
+            if entry.manifest.suffix == ".py"
+            else entry.name,
             settings=expand_variables(entry.options.get("settings", {})),
             folder=entry.folder,
             **{key: value for key, value in entry.options.items() if key not in _HANDLED_HERE},

@@ -6,7 +6,7 @@ from pathlib import Path
 from agent_cli.core.errors import ConfigError
 from agent_cli.core.files import read_text
 from agent_cli.core.paths import config_dir
-from agent_cli.tools import own_code, trust
+from agent_cli.tools import mcp_config, own_code, trust
 from agent_cli.tools.entries import FILE_NAME, read_manifest
 from agent_cli.tools.entries import default_manifest as default_manifest
 
@@ -70,7 +70,8 @@ def as_found(manifest: Path) -> trust.Found:
         return code_of(read_manifest(manifest))
 
     does = "runs this code with your rights"
-    return trust.Found(manifest, manifest.parent, does, lambda: _what_it_runs(manifest), code)
+    folder = mcp_config.project_of(manifest)
+    return trust.Found(manifest, folder, does, lambda: _what_it_runs(manifest), code)
 
 
 def _what_it_runs(manifest: Path) -> list[str]:

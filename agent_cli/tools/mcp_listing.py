@@ -4,12 +4,31 @@ from collections.abc import Awaitable, Callable
 from typing import Any
 
 from mcp import Client, types
+from mcp.shared.exceptions import MCPError
 from mcp.types.methods import validate_server_result
 from pydantic import ValidationError
 
 from agent_cli.core.errors import ConfigError
 
 _MAX_PAGES = 100
+
+
+async def pages(fetch: Callable[..., Awaitable[Any]], kind: str) -> list[Any]:
+    """An empty cursor is a valid one. A server that means it as the end gives it again, or balks."""
+    items: list[Any] = []
+    cursors: list[str | None] = [None]
+    while len(cursors) <= _MAX_PAGES:
+        try:
+            page = await fetch(cursor=cursors[-1])
+        except MCPError:
+            if cursors[-1] == "":
+                return items
+            raise
+        items += [item for item in getattr(page, kind) if cursors[-1] != "" or item not in items]
+        if page.next_cursor in cursors:
+            return items
+        cursors.append(page.next_cursor)
+    raise ConfigError(f"its list of {kind} did not end after {_MAX_PAGES} pages.")
 
 
 class Listing:
@@ -20,14 +39,12 @@ class Listing:
 
     async def fetch(self, client: Client) -> list[types.Tool]:
         self.is_stale, self.left_out = False, {}
-        tools: list[types.Tool] = []
-        cursor = None
-        for _ in range(_MAX_PAGES):
-            page = await client.list_tools(cursor=cursor)
-            tools += page.tools
-            if not (cursor := page.next_cursor):
-                return tools
-        raise ConfigError(f"its list of tools did not end after {_MAX_PAGES} pages.")
+        try:
+            return await pages(client.list_tools, "tools")
+        except MCPError as error:
+            if error.code == types.METHOD_NOT_FOUND and not client.server_capabilities.tools:
+                return []  # It has only prompts or resources.
+            raise
 
     def notice(self, notification: Any) -> Any:
         self.is_stale |= notification.method == "notifications/tools/list_changed"

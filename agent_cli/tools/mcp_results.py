@@ -13,7 +13,7 @@ _SAMPLED_VALUES = 100
 
 
 def value_of(result: types.CallToolResult) -> Any:
-    text = "\n".join(filter(str.strip, map(_block_text, result.content)))
+    text = "\n".join(filter(str.strip, map(block_text, result.content)))
     structured = result.structured_content
     # A server should repeat its structured result as text, and most do.
     sample = islice(_leaves(structured), _SAMPLED_VALUES)
@@ -25,7 +25,7 @@ def value_of(result: types.CallToolResult) -> Any:
     raise ToolError(reason or "The server reported a failure, with no reason.")
 
 
-def _block_text(block: types.ContentBlock) -> str:
+def block_text(block: types.ContentBlock) -> str:
     match block:
         case types.TextContent(text=text):
             return text

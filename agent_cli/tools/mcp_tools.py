@@ -10,8 +10,9 @@ from mcp import types
 from agent_cli.backends.base import ToolSpec
 from agent_cli.core.errors import ConfigError
 from agent_cli.tools import argument_faults
-from agent_cli.tools.entries import Entry
+from agent_cli.tools.entries import Entry, server_place
 from agent_cli.tools.mcp_connection import Connection
+from agent_cli.tools.mcp_offers import Offers
 from agent_cli.tools.mcp_results import value_of
 from agent_cli.tools.schema import Schema, flatten
 from agent_cli.tools.tool import DEFAULT_TIMEOUT, Tool
@@ -20,19 +21,20 @@ from agent_cli.tools.toolbox import Toolbox
 
 def add_servers(toolbox: Toolbox, entries: Sequence[Entry]) -> None:
     """A server that does not start costs only its own tools, and a warning."""
-    servers = [Connection(entry) for entry in entries]
+    servers = [Connection(entry, toolbox.person) for entry in entries]
     for server in servers:
         toolbox.resources.callback(server.close)
-    offers = _Offers(servers)
+    lists = _ToolLists(servers)
     try:
-        offers.update(toolbox, Connection.tools)
+        started = lists.update(toolbox, Connection.tools)
     except BaseException:
         toolbox.close()
         raise
-    toolbox.refresh = partial(offers.update, fetch=Connection.changed_tools)
+    toolbox.servers = {server.entry.name: Offers(server) for server in started}
+    toolbox.refresh = partial(lists.update, fetch=Connection.changed_tools)
 
 
-class _Offers:
+class _ToolLists:
     def __init__(self, servers: list[Connection]) -> None:
         self._servers = servers
         self._names: dict[tuple[Connection, str], str] = {}
@@ -40,7 +42,8 @@ class _Offers:
 
     def update(
         self, toolbox: Toolbox, fetch: Callable[[Connection], list[types.Tool] | None]
-    ) -> None:
+    ) -> list[Connection]:
+        """Returns the servers that gave a list."""
         lists = {}
         for server in self._servers:
             try:
@@ -51,6 +54,7 @@ class _Offers:
         self._name([(server, tool.name) for server in lists for tool in lists[server]], toolbox)
         for server, listed in lists.items():
             toolbox.replace_source(f"mcp:{server.entry.name}", self._tools(server, listed, toolbox))
+        return list(lists)
 
     def _name(self, offered: list[tuple[Connection, str]], toolbox: Toolbox) -> None:
         if not (new := [key for key in offered if key not in self._names]):
@@ -91,7 +95,8 @@ def _wanted(server: Connection, tools: list[types.Tool], toolbox: Toolbox) -> li
 
 
 def _warn(toolbox: Toolbox, entry: Entry, text: str) -> None:
-    if (warning := f"{entry.manifest}, [mcp.{entry.name}]: {text}") not in toolbox.warnings:
+    place = server_place(entry.manifest, entry.name)
+    if (warning := f"{entry.manifest}, {place}: {text}") not in toolbox.warnings:
         toolbox.warnings.append(warning)
 
 

@@ -36,7 +36,7 @@ def code_of(manifest: Manifest) -> set[Path]:
     for entry in manifest.servers:
         if entry.enabled:
             files |= started_by(entry)
-    return files
+    return {file for file in files if file.is_file()}
 
 
 def started_by(server: Entry) -> set[Path]:
@@ -47,10 +47,11 @@ def started_by(server: Entry) -> set[Path]:
     texts = [options["command"], *options.get("args", []), *options.get("env", {}).values()]
     named = set(_named_files(texts, [folder, folder / "node_modules" / ".bin"]))
     own = {file for file in named if not is_installed(file)}
+    named |= {server.folder / options["env_file"]} if "env_file" in options else set()
     program = Path(options["command"]).name.removesuffix(".exe")
     if own or _RUNS_ITS_FOLDER.fullmatch(program) or "--from" in texts:
         return named | code_under({folder, *(file.parent for file in own)})
-    return named | {file for file in [folder / ".npmrc"] if program == "npx" and file.is_file()}
+    return named | {folder / ".npmrc"} if program == "npx" else named
 
 
 def code_under(folders: Iterable[Path]) -> set[Path]:

@@ -2,16 +2,34 @@
 
 import threading
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
+from typing import Any, Protocol
 
 from agent_cli.core.errors import ConfigError
 from agent_cli.tools.entries import Entry, default_manifest, read_manifest
 from agent_cli.tools.lane import Lane
 from agent_cli.tools.loading import load_tool
 from agent_cli.tools.tool import Tool
+from agent_cli.tools.waiting import Person
+
+
+class Offers(Protocol):
+    """What an MCP server has for the person to pick. Its methods raise `ConfigError`."""
+
+    is_outside_text: bool
+
+    @property
+    def prompts(self) -> Sequence[Any]: ...
+
+    @property
+    def resources(self) -> dict[str, str]: ...
+
+    def get_prompt(self, name: str, arguments: dict[str, str]) -> str: ...
+
+    def read_resource(self, uri: str) -> str: ...
 
 
 class Toolbox:
@@ -27,7 +45,10 @@ class Toolbox:
         """What `close` closes."""
         self.servers_off: list[str] = []
         """The MCP servers that the manifest lists and does not start."""
-        self.refresh: Callable[[Toolbox], None] = lambda _: None
+        self.servers: dict[str, Offers] = {}
+        """The prompts and resources of those that started, by the server's name."""
+        self.person: Person | None = None
+        self.refresh: Callable[[Toolbox], object] = lambda _: None
         """Called before the tools are listed, since an MCP server's may have changed."""
         self._lock = threading.RLock()
         self._lanes: defaultdict[str, Lane] = defaultdict(Lane)

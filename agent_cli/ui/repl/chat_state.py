@@ -7,14 +7,14 @@ from pathlib import Path
 from typing import Any
 
 from agent_cli.chat import Chat
-from agent_cli.context.attachments import attach
 from agent_cli.core.errors import ContextError
 from agent_cli.core.events import Event, StepFinished
 from agent_cli.core.messages import Message
 from agent_cli.sessions.recorder import Recorder
 from agent_cli.sessions.records import Setup
 from agent_cli.tools.toolbox import Toolbox
-from agent_cli.ui.mentions import mentioned_files
+from agent_cli.ui.compose import compose
+from agent_cli.ui.own_setup import OwnSetup
 from agent_cli.ui.repl.stats import Stats
 from agent_cli.ui.repl.warming import Warmer, spoils_cache
 from agent_cli.ui.say import say
@@ -40,6 +40,9 @@ class State:
         self.restore = restore
         self.files = files
         """They go with the next message."""
+        self.skill: str | None = None
+        """For the next message."""
+        self.own_setup = OwnSetup()
         self.quiet = quiet
         self.warmer = Warmer(chat)
         self.stats = Stats()
@@ -53,9 +56,9 @@ class State:
         """The latest, for the exit code of a piped chat."""
         self.met_step_limit = False
 
-    def send(self, typed: str) -> None:
-        prompt, images = attach(typed, [*self.files, *mentioned_files(typed)], vision=self._can_see)
-        self.files = ()
+    def send(self, typed: str, *, skill: str | None = None) -> None:
+        prompt, images = compose(self.chat, typed, self.files, skill=skill or self.skill)
+        self.files, self.skill = (), None
         self.ask(prompt, images)
 
     def ask(self, prompt: str, images: Sequence[str]) -> None:
@@ -105,7 +108,8 @@ class State:
 
     def change(self, **settings: Any) -> None:
         """Change settings that the model must read afresh."""
-        now = self.chat.settings = replace(self.chat.settings, **settings)
+        now = self.own_setup.applied(replace(self.chat.settings, **settings), self.chat.backend)
+        self.chat.settings = now
         self.recorder.update(model=now.model, system=now.system, docs=list(now.docs))
         self.warmer.request()
 
@@ -124,7 +128,3 @@ class State:
         if not self.recorder.saving or self.recorder.failing:
             parts.append("not saved")
         return [part for part in parts if part]
-
-    def _can_see(self) -> bool:
-        capabilities = self.chat.backend.describe(self.chat.settings.model).capabilities
-        return capabilities is None or "vision" in capabilities

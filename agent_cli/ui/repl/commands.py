@@ -4,16 +4,18 @@ import difflib
 import os
 import re
 import unicodedata
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 from agent_cli.backends.ollama_names import short_name
 from agent_cli.core.errors import ConfigError
 from agent_cli.ui.repl import docs_command
+from agent_cli.ui.repl import own_commands as own
 from agent_cli.ui.repl import session_commands as session
 from agent_cli.ui.repl import setup_commands as setup
 from agent_cli.ui.repl import turn_commands as turn
 from agent_cli.ui.repl.chat_state import State
+from agent_cli.ui.say import say
 from agent_cli.ui.tables import print_table
 
 Choices = Callable[[State, list[str]], Iterable[str]]
@@ -52,6 +54,19 @@ def _help(state: State, _: str) -> None:
     print_table(["Type", "To"], [*rows, *KEYS])
 
 
+def _skills(state: State, _: str) -> None:
+    rows = [(f"/{each.name} {each.arguments}".strip(), each.summary) for each in saved(state)]
+    if rows:
+        print_table(["Type", "For"], rows)
+    else:
+        say("There are no skills or MCP prompts. A skill goes in ~/.agents/skills/NAME/SKILL.md.")
+
+
+def saved(state: State) -> Iterator[Command]:
+    """Skills and MCP prompts, as commands."""
+    return (Command(*each) for each in own.saved(state, BY_NAME))
+
+
 def _tool_choices(state: State, typed: list[str]) -> Iterable[str]:
     toolbox = state.chat.runner.toolbox
     if typed[:1] == ["on"]:
@@ -75,11 +90,16 @@ COMMANDS = (
         docs_command.docs,
         docs_command.choices,
     ),
+    Command("skills", "", "List skills and MCP prompts.", _skills, aliases=("prompts",)),
+    Command("resources", "", "List what MCP servers offer to attach.", own.list_resources),
+    Command("memory", "", "List the remembered facts.", own.list_facts),
+    Command("remember", "TEXT", "Keep a fact for this chat and later ones.", own.remember),
+    Command("forget", "TEXT", "Forget the fact with this text or number.", own.forget),
     Command("system", "[TEXT|clear]", "Show or set the system prompt.", setup.system),
     Command("set", "[NAME VALUE]", "Show options, or set one.", setup.set_option, _options),
     Command("think", "[on|off|show|hide]", "Show or change thinking.", setup.think, _thinking),
     Command("retry", "", "Ask the last question again.", turn.retry),
-    Command("undo", "", "Remove the last turn.", turn.undo),
+    Command("undo", "", "Remove the last turn, and restore its files.", turn.undo),
     Command("why", "", "Show the last turn in full.", turn.why),
     Command("last", "", "Show the latest tool results whole.", turn.last),
     Command("copy", "[code]", "Copy the last answer, or its code.", turn.copy, _one_of("code")),
@@ -97,21 +117,27 @@ COMMANDS = (
 BY_NAME = {name: each for each in COMMANDS for name in (each.name, *each.aliases)}
 
 
-def parse(line: str) -> tuple[Command, str] | None:
+def parse(line: str, more: Iterable[Command] = ()) -> tuple[Command, str] | None:
     """The command and its argument, or None for a message, such as one that starts with a path."""
     first, argument = [*line.strip().split(maxsplit=1), "", ""][:2]
     word = unicodedata.normalize("NFKC", first)
     if word.lower() in ("exit", "quit") and not argument:
         return BY_NAME["exit"], ""
-    if not re.fullmatch(r"/([A-Za-z]*|\?)", word):
+    if not re.fullmatch(r"/([\w:.-]*|\?)", word):
         return None
     name = word[1:].lower()
     if command := BY_NAME.get(name if name or argument else "help"):
         if argument and not command.arguments and command.name != "help":
             raise ConfigError(f"/{command.name} takes nothing after it.")
         return command, argument
-    if os.path.exists(word):  # noqa: PTH110 - the pathlib form raises for a long name
+    known = list(BY_NAME)
+    for each in more:
+        if each.name.lower() == name:
+            return each, argument
+        known.append(each.name)
+    close = difflib.get_close_matches(name, known, 1)
+    # The pathlib form raises for a long name.
+    if os.path.exists(word) or not (close or re.fullmatch("[a-z]*", name)):  # noqa: PTH110
         return None
-    close = difflib.get_close_matches(name, BY_NAME, 1)
     guess = f"Did you mean /{close[0]}?" if close else f"To send it as a path, write {word}/."
     raise ConfigError(f"Unknown command {word}. {guess} /help lists the commands.")

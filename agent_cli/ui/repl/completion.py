@@ -9,7 +9,7 @@ from prompt_toolkit.document import Document
 
 from agent_cli.core.errors import AgentError
 from agent_cli.ui.repl.chat_state import State
-from agent_cli.ui.repl.commands import BY_NAME, COMMANDS
+from agent_cli.ui.repl.commands import BY_NAME, COMMANDS, saved
 
 _MENTION = re.compile(r"(?<![A-Za-z0-9_.+-])[@＠]((?:\\ |[^\s@])*)$")
 _DOCS_PATH = re.compile(r"\s*/docs +(?:add +|(?=[.~/]))(.*)$", re.IGNORECASE)
@@ -23,7 +23,7 @@ class ChatCompleter(Completer):
         self, document: Document, complete_event: CompleteEvent
     ) -> Iterable[Completion]:
         if mention := _MENTION.search(document.current_line_before_cursor):
-            return _paths(mention[1], complete_event)
+            return [*self._resources(mention[1]), *_paths(mention[1], complete_event)]
         if docs := _DOCS_PATH.match(document.text_before_cursor):
             return _paths(docs[1], complete_event)
         try:
@@ -32,11 +32,18 @@ class ChatCompleter(Completer):
             # The command itself will say what is wrong with the server or the store.
             return []
 
+    def _resources(self, typed: str) -> Iterator[Completion]:
+        for name, server in self._state.chat.runner.toolbox.servers.items():
+            if typed and name.startswith(typed.partition(":")[0]):
+                for uri, about in server.resources.items():
+                    if (word := f"{name}:{uri.partition('{')[0]}").startswith(typed):
+                        yield Completion(word, -len(typed), display=uri, display_meta=about)
+
     def _command_words(self, typed: str) -> Iterator[Completion]:
         *before, partial = re.split(r"\s+", typed.lstrip())
         *words, start = (unicodedata.normalize("NFKC", w).lower() for w in (*before, partial))
         if not words and start.startswith("/"):
-            for each in COMMANDS:
+            for each in (*COMMANDS, *saved(self._state)):
                 if each.name.startswith(start[1:]):
                     yield Completion(f"/{each.name}", -len(partial), display_meta=each.summary)
         elif words and words[0].startswith("/") and (command := BY_NAME.get(words[0][1:])):

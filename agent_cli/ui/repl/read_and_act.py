@@ -41,7 +41,7 @@ def handle(state: State, line: str) -> None:
     """Act on one line, and report any fault. The chat outlives them all."""
     is_turn = False
     try:
-        if parsed := commands.parse(line):
+        if parsed := commands.parse(line, commands.saved(state)):
             parsed[0].run(state, parsed[1])
         else:
             is_turn = True
@@ -71,6 +71,10 @@ def _greet(state: State) -> None:
     say(f"Chat with {state.chat.settings.model} and {tools}. /help lists commands.")
     if docs := state.chat.settings.docs:
         say(f"Answering from {', '.join(map(with_tilde, docs))}.")
+    own = [with_tilde(str(path)) for path, _ in state.own_setup.instructions]
+    own += [count(len(skills), "skill")] if (skills := state.own_setup.skills) else []
+    if own:
+        say(f"Using {', '.join(own)}.")
     if state.files:
         say(f"Attached to your first message: {', '.join(map(str, state.files))}.")
 

@@ -2,6 +2,7 @@
 
 import unicodedata
 from dataclasses import asdict, replace
+from pathlib import Path
 from typing import Any
 
 from agent_cli.backends.ollama_names import short_name
@@ -9,7 +10,8 @@ from agent_cli.config import parse_option
 from agent_cli.core.errors import ConfigError
 from agent_cli.core.settings import Settings
 from agent_cli.engine.choice import named_model
-from agent_cli.tools.lookup import still_trusted
+from agent_cli.tools import mcp_config
+from agent_cli.tools.lookup import as_found, still_trusted
 from agent_cli.tools.manifest import reload_manifest
 from agent_cli.tools.toolbox import Toolbox
 from agent_cli.tools.trust import Gate
@@ -111,7 +113,7 @@ def _apply(state: State, name: str, value: Any) -> None:
         change = {"sampling": replace(settings.sampling, **change)}
     state.chat.settings = replace(settings, **change)
     if name in _READ_AFRESH:
-        state.warmer.request()
+        state.change()
 
 
 def _list_tools(toolbox: Toolbox) -> None:
@@ -143,9 +145,17 @@ def _reload_tools(state: State) -> None:
     old = state.chat.runner.toolbox
     if old.manifest is None:
         raise ConfigError("This chat has no manifest to reload. Start it without --no-tools.")
-    if not still_trusted(old.manifest, Gate(confirm), found=state.recorder.setup.manifest_found):
+    config = Path(mcp_config.FILE_NAME).absolute()
+    has_config = config.is_file() and config != old.manifest
+    gate = Gate(confirm, [as_found(config)] if has_config else [])
+    if not still_trusted(old.manifest, gate, found=state.recorder.setup.manifest_found):
         raise ConfigError(f"{old.manifest} is not trusted as it stands, so it was not reloaded.")
-    new = reload_manifest(old)
+    try:
+        has_config = has_config and still_trusted(config, gate, found=True)
+    except ConfigError as error:
+        has_config = False
+        say(f"Skipped {config.name}. {error}", "warning")
+    new = reload_manifest(old, config if has_config else None)
     state.use_tools(new)
     say(f"Reloaded {new.manifest}: {count(len(new.enabled), 'tool')} on.")
     _warn_of(new)

@@ -4,12 +4,11 @@ import base64
 import json
 import re
 import sys
-from collections.abc import Sequence
 
 from agent_cli.context.window import last_turn_start
 from agent_cli.core.errors import ConfigError
-from agent_cli.core.history import mended
 from agent_cli.core.messages import Message
+from agent_cli.personal import undo as records
 from agent_cli.ui.repl.chat_state import State
 from agent_cli.ui.say import say
 from agent_cli.ui.text import (
@@ -22,8 +21,8 @@ from agent_cli.ui.text import (
     strip_controls,
 )
 from agent_cli.ui.trace.why import print_why
+from agent_cli.ui.undoing import restore_files, warn_of_effects
 
-_MAY_HAVE_RUN = ("ok", "failed", "interrupted")
 _CODE_BLOCK = re.compile(r"^ *(`{3,}).*\n((?:.*\n)*?) *\1 *$", re.MULTILINE)
 
 
@@ -32,20 +31,22 @@ def retry(state: State, _: str) -> None:
     if not chat.history:
         raise ConfigError("There is nothing to retry yet.")
     if chat.last_turn and chat.last_turn.status == "error" and chat.history[-1].role == "tool":
-        _warn_of_effects(state, _last_turn(state), "Its result is used again.")
+        warn_of_effects(_last_turn(state), chat.runner.toolbox, "Its result is used again.")
         state.play(chat.resume())
         return
     removed = state.undo()
-    _warn_of_effects(state, removed, "The model may call it again.")
+    warn_of_effects(removed, chat.runner.toolbox, "The model may call it again.")
     state.ask(removed[0].content, removed[0].images)
 
 
 def undo(state: State, _: str) -> None:
     if not state.chat.history:
         raise ConfigError("There is nothing to undo.")
+    journal = records.journal.get()
+    assert journal is not None
+    restore_files(journal, _last_turn(state), state.chat.runner.toolbox)
     removed = state.undo()
     say(f"Removed the last turn: {one_line(shorten(removed[0].content, 60))}")
-    _warn_of_effects(state, removed, "What it did is not undone.")
 
 
 def why(state: State, _: str) -> None:
@@ -104,16 +105,6 @@ def raw(state: State, _: str) -> None:
 
 def _last_turn(state: State) -> list[Message]:
     return state.chat.history[last_turn_start(state.chat.history) :]
-
-
-def _warn_of_effects(state: State, turn: Sequence[Message], consequence: str) -> None:
-    # The extra message closes a round that a crash left without its results.
-    results = mended([*turn, Message("user")])
-    ran = [each.tool_name or "" for each in results if each.outcome in _MAY_HAVE_RUN]
-    tools = state.chat.runner.toolbox.all if ran else {}
-    for name in dict.fromkeys(ran):
-        if name not in tools or not tools[name].read_only:
-            say(f"{name} has already run, and may have had effects. {consequence}", "warning")
 
 
 def _to_clipboard(text: str) -> None:

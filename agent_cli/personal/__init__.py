@@ -1,0 +1,1 @@
+"""What a person brings and keeps: skills, AGENTS.md, remembered facts, and undo records."""
