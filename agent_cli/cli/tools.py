@@ -147,6 +147,13 @@ def trust(
             f"There is nothing to trust in {Path.cwd()}: no {FILE_NAME}, .mcp.json, skills or "
             "AGENTS.md. Run this in the project's folder, or name a manifest."
         )
+    _grant(
+        found, [*(each.folder for each in found), *([] if named else [Path()])] if always else []
+    )
+
+
+def _grant(found: list[records.Found], always: list[Path]) -> None:
+    """One file that cannot be read does not keep the others from being trusted."""
     lines, faults = [], []
     for each in found:
         try:
@@ -154,7 +161,7 @@ def trust(
         except ConfigError as error:
             faults.append(error)
     if always:
-        records.record_always([*(each.folder for each in found), *([] if named else [Path()])])
+        records.record_always(always)
     else:
         records.record(each for each, _ in lines)
     for each, details in lines:

@@ -72,7 +72,7 @@ def skill_prompt(skill: Skill, words: str, window: int | None, warn: Warn) -> st
 
 
 def relevance(words: str, texts: Sequence[str]) -> list[float]:
-    """For each text, the weight of the terms that it shares with the words. Rare ones weigh more."""
+    """For each text, the weight of the terms that it shares with the words, by their rarity."""
     from agent_cli.documents.terms import key_terms, terms_of
 
     wanted = key_terms(words[:2000]).keys()

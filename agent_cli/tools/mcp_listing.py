@@ -14,7 +14,7 @@ _MAX_PAGES = 100
 
 
 async def pages(fetch: Callable[..., Awaitable[Any]], kind: str) -> list[Any]:
-    """An empty cursor is a valid one. A server that means it as the end gives it again, or balks."""
+    """An empty cursor is valid. A server that means it as the end gives it again, or balks."""
     items: list[Any] = []
     cursors: list[str | None] = [None]
     while len(cursors) <= _MAX_PAGES:

@@ -30,7 +30,7 @@ def fill_in(server: str, message: str, schema: dict[str, Any]) -> Reply:
         try:
             if schema.get("properties") and not _agrees("Fill in its form?"):
                 return "decline"
-            values = {}
+            values: dict[str, Any] = {}
             for name, field in schema.get("properties", {}).items():
                 value = _field(name, field, required=name in schema.get("required", ()))
                 values |= {} if value is None else {name: value}

@@ -259,4 +259,4 @@ def test_looking_back(begin, server, monkeypatch):
     enter("/copy", "/copy code", "/compact", "/export out.md", "More")
     assert copied == [answer, "ls -l\n"]
     assert "How?" not in sent(server)
-    assert answer in Path("out.md").read_text()
+    assert "```sh\nls -l\n```" in Path("out.md").read_text()

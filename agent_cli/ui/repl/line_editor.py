@@ -36,7 +36,7 @@ class LineEditor:
             multiline=True,
             prompt_continuation=CONTINUATION,
             key_bindings=_key_bindings(),
-            history=TypedHistory(save=state.recorder.saving),
+            history=TypedHistory(save=state.recorder.saving, chat=lambda: state.recorder.name),
             completer=ChatCompleter(state),
             complete_in_thread=True,
             complete_while_typing=False,

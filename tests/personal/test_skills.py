@@ -1,0 +1,44 @@
+import pytest
+
+from agent_cli.core.errors import ConfigError
+from agent_cli.personal.skills import load_skills
+
+
+def test_a_skill_is_a_saved_prompt(begin, skill, sent):
+    skill("quote", body="Quote $1,000 for $ARGUMENTS, politely.")
+    skill("fix-up", body="Mend the grammar.")
+    skill("help", body="Not the command.")
+    begin()("/quote a $ARGUMENTS lamp")
+    assert sent("user") == "Quote $1,000 for a $ARGUMENTS lamp, politely."
+    begin(skill="fix-up")("me wants")
+    assert sent("user") == "Mend the grammar.\n\nme wants"
+    assert "/skill:help" in begin()("/skills")
+    with pytest.raises(ConfigError, match="The skills are: fix-up, help, quote"):
+        begin(skill="nope")
+
+
+def test_the_later_folder_wins_and_loose_yaml_is_read(skill, tmp_path):
+    own = skill("no", "Mine.")
+    near = skill("no", "Use when: asked. Also: later", under="elsewhere")
+    (tmp_path / "skills").mkdir()
+    (tmp_path / "skills" / "no").symlink_to(near.parent)
+    (found,) = load_skills([own.parents[1], tmp_path / "skills"], pytest.fail)
+    assert (found.name, found.description) == ("no", "Use when: asked. Also: later")
+
+
+def test_a_long_body_is_cut_by_relevance_or_refused(begin, skill, sent):
+    topics = ("apples", "boats", "clocks", "drums", "eels", "forks")
+    skill("big", body="Opening.\n" + "".join(f"## On {t}\n{'Text here. ' * 200}\n" for t in topics))
+    enter = begin(num_ctx=4096, no_tools=True)
+    assert "Use --num-ctx 16384" in enter("/big")
+    assert "is cut" in enter("/big a fork")
+    assert "Opening." in sent("user") and "On forks" in sent("user") and "eels" not in sent("user")
+
+
+def test_the_file_that_a_skill_names_for_the_task_comes_with_it(begin, skill, write, sent):
+    body = "Read `faq.md` for questions.\nRead `news.md` for newsletters.\nRead ../out.md for keys."
+    folder = skill("comms", body=body).parent
+    for name in ("faq", "news", "../out"):
+        write(folder / f"{name}.md", f"Text of {name}.")
+    begin()("/comms a newsletter about keys")
+    assert "Text of news." in sent("user") and sent("user").count("Text of") == 1
