@@ -5,7 +5,6 @@ import time
 import traceback
 from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
-from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -14,8 +13,6 @@ from agent_cli.cli.options import Options, shared
 from agent_cli.cli.output import EXIT_CODES, say
 from agent_cli.cli.startup import choose_model, configure, open_backend, open_toolbox, warn
 from agent_cli.core.errors import ConfigError
-from agent_cli.core.toolkit import traits_of
-from agent_cli.tools.entries import read_manifest
 from agent_cli.tools.toolbox import Toolbox
 from agent_cli.ui.text import count, format_seconds, format_usd, one_line
 
@@ -78,15 +75,12 @@ def serve(
 
 def _keep_to_named_places(toolbox: Toolbox, options: Options) -> None:
     """Turn off the built-in tools that would fall back on the folder where the server started."""
-    entries = read_manifest(toolbox.manifest).tools if toolbox.manifest else []
-    given = {entry.name: entry.options.get("settings", {}) for entry in entries}
     turned_off: dict[str, list[str]] = {}
     for name, tool in toolbox.enabled.items():
         # No folder confines a shell, which runs only where --allow names it.
         if not tool.is_builtin or tool.source.endswith(":run_shell"):
             continue
-        unset = set(traits_of(resolve_name(tool.source)).settings).difference(given.get(name, ()))
-        for setting in unset & _PLACES.keys():
+        for setting in tool.unset & _PLACES.keys():
             toolbox.switch(name, on=False)
             turned_off.setdefault(setting, []).append(name)
     for setting, names in turned_off.items():

@@ -98,19 +98,18 @@ class Exchange:
         if prompt and (yield from complete(self._backend, self.settings, prompt, self.turn)):
             return
         *earlier, last = self._said.messages
-        is_new = last.role == "user" and not last.outside
         if last.images:
             self._require_vision()
         self._chat = Chat(
             self._backend,
             self._runner,
             self.settings,
-            history=earlier if is_new else self._said.messages,
+            history=earlier if last.role == "user" else self._said.messages,
             on_message=self._recorded.append,
             hand_back=self.theirs,
         )
-        if is_new:
-            yield from self._chat.send(last.content, images=last.images)
+        if last.role == "user":
+            yield from self._chat.send(last.content, images=last.images, outside=last.outside)
         else:
             yield from self._chat.resume()
 

@@ -6,7 +6,6 @@ Each yields its answer to each question. It imports nothing of ours, so benchmar
 import asyncio
 import json
 import os
-from contextlib import closing
 from functools import partial
 from unittest.mock import patch
 
@@ -66,25 +65,22 @@ def with_langchain(root, model, tools, questions, *, api):
 
     if api == "ollama":
         chat = ChatOllama(model=model, base_url=root, validate_model_on_init=True)
-        connection = chat._client
     else:
         responses = api == "responses"
         chat = ChatOpenAI(
             model=model, base_url=f"{root}/v1", api_key="none", use_responses_api=responses
         )
-        connection = chat.root_client
     own, messages = list(map(tool, tools)), []
     chat = chat.bind_tools(own) if own else chat
-    with closing(connection):
-        for question in questions:
-            messages.append(HumanMessage(question))
-            while True:
-                first, *rest = chat.stream(messages)
-                messages.append(message := sum(rest, first))
-                if not message.tool_calls:
-                    break
-                messages += map(own[0].invoke, message.tool_calls)
-            yield message.text
+    for question in questions:
+        messages.append(HumanMessage(question))
+        while True:
+            first, *rest = chat.stream(messages)
+            messages.append(message := sum(rest, first))
+            if not message.tool_calls:
+                break
+            messages += map(own[0].invoke, message.tool_calls)
+        yield message.text
 
 
 def with_agents_sdk(root, model, tools, questions, *, stream):

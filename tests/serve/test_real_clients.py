@@ -26,3 +26,13 @@ def test_a_call_and_a_follow_up(serve, name, tmp_path, monkeypatch):
     seen = [(m["role"], m["content"]) for m in site.model.chats[-1]["messages"] if m["content"]]
     assert seen[1:-1] == [("tool", "5"), ("tool", "26"), ("assistant", "5, and 26.")]
     gc.collect()
+
+
+def test_the_ollama_package_s_schema_of_a_union(serve):
+    def find(item: int | str, shelf: str | None = None) -> str:
+        """Find an item."""
+        return f"{item!r} is here"
+
+    site = serve(call("find", item=5), "Here.")
+    assert list(CLIENTS["ollama"](site.root, MODEL, [find], ["Where is item 5?"])) == ["Here."]
+    assert site.model.chats[-1]["messages"][-1]["content"] == "5 is here"

@@ -10,7 +10,7 @@ from agent_cli.core.message_json import Json, validated
 from agent_cli.core.messages import new_call_id
 from agent_cli.serve.error_replies import HttpError
 from agent_cli.serve.protocols.base import Ending, Prompt, Protocol
-from agent_cli.serve.request import read_completion, unsupported
+from agent_cli.serve.request import present, read_completion, unsupported
 
 # Ollama's images are bare base64, whose start gives their type.
 _IMAGE_TYPES = {"/9j/": "jpeg", "R0lG": "gif", "UklG": "webp"}
@@ -55,6 +55,7 @@ class OllamaChat(Protocol):
         options = body.options
         translated = {
             "messages": _in_openai_form(messages or [_Message(role="user")]),
+            "tools": _in_json_schema(fields.get("tools")),
             "stream": fields.get("stream", True),
             "max_tokens": options.get("num_predict") or None,
             "response_format": _format(fields.get("format")),
@@ -161,6 +162,20 @@ def _answered(waiting: list[_Call], result: _Message) -> _Call:
     by_id = (at for at, call in enumerate(waiting) if call.id == result.tool_call_id)
     by_name = (at for at, c in enumerate(waiting) if c.function.get("name") == result.tool_name)
     return waiting.pop(next(by_id, next(by_name, 0)))
+
+
+def _in_json_schema(tools: Any) -> Any:
+    """Ollama's own libraries write nulls, and a choice of types as "integer, string"."""
+    for tool in tools if isinstance(tools, list) else ():
+        match tool:
+            case {"function": {"parameters": dict(schema)} as function}:
+                function["parameters"] = schema = present(schema)
+                named = schema.get("properties")
+                for field in named.values() if isinstance(named, dict) else ():
+                    match field:
+                        case {"type": str(kinds)} if ", " in kinds:
+                            field["type"] = kinds.split(", ")
+    return tools
 
 
 def _as_url(image: str) -> str:
