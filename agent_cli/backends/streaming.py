@@ -2,20 +2,20 @@
 
 import copy
 import json
+import math
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Generator, Iterable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import replace
-from typing import Protocol, Self
+from typing import Any, Protocol, Self
 
 import httpx
 
 from agent_cli.backends import diagnosis, faults
 from agent_cli.backends.base import ModelInfo, Reply, Request, StreamEvent
 from agent_cli.backends.cancellation import Cancellation
-from agent_cli.backends.draft import Delta, Draft
-from agent_cli.backends.embeddings import read_vectors, tokens_read
+from agent_cli.backends.draft import Delta, Draft, as_count, as_object, as_objects
 from agent_cli.backends.faults import Fault
 from agent_cli.backends.ledger import Budget
 from agent_cli.backends.link import CLOSING_TIMEOUT, Exchange, Json, Link
@@ -130,8 +130,8 @@ class StreamingBackend(ABC):
         def attempt() -> list[list[float]]:
             with self._open(self.embed_path, body) as exchange:
                 reply = self._link.document(exchange)
-                self._budget.charge(tokens_read(reply) or _guess_tokens(body), 0)
-                return read_vectors(reply, len(texts))
+                self._budget.charge(_tokens_read(reply) or _guess_tokens(body), 0)
+                return _read_vectors(reply, len(texts))
 
         with self._cancellation.applied():
             return self._link.retrying(attempt) if texts else []
@@ -290,3 +290,25 @@ def _guess_tokens(body: Json) -> int:
 
 def without_none(fields: Json) -> Json:
     return {name: value for name, value in fields.items() if value is not None}
+
+
+def _read_vectors(reply: Json, count: int) -> list[list[float]]:
+    entries = sorted(as_objects(reply.get("data")), key=lambda e: as_count(e.get("index")) or 0)
+    vectors = reply.get("embeddings") or [entry.get("embedding") for entry in entries]
+    if not isinstance(vectors, list) or len(vectors) != count:
+        raise Fault(faults.GARBLED, "the reply does not hold one embedding for each text")
+    if not all(map(_is_vector, vectors)) or len(set(map(len, vectors))) > 1:
+        raise Fault(faults.GARBLED, "the embeddings are not lists of numbers of one length")
+    return vectors
+
+
+def _tokens_read(reply: Json) -> int | None:
+    usage = as_object(reply.get("usage"))
+    return as_count(reply.get("prompt_eval_count") or usage.get("prompt_tokens"))
+
+
+def _is_vector(value: Any) -> bool:
+    try:
+        return isinstance(value, list) and bool(value) and all(map(math.isfinite, value))
+    except (TypeError, OverflowError):
+        return False

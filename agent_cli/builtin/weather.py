@@ -6,7 +6,6 @@ import unicodedata
 from typing import Any, Literal
 
 from agent_cli.builtin.services import get_json
-from agent_cli.builtin.states import STATES
 from agent_cli.core.errors import ToolError
 from agent_cli.core.toolkit import Traits
 
@@ -32,6 +31,34 @@ _WMO_CODES = {
     (95,): ("thunderstorm", "雷雨"),
     (96, 99): ("thunderstorm with hail", "ひょうを伴う雷雨"),
 }
+# People write these codes after a city, and the geocoder does not give them.
+_STATE_LISTS = {
+    "us": """
+        AL Alabama, AK Alaska, AZ Arizona, AR Arkansas, CA California, CO Colorado,
+        CT Connecticut, DE Delaware, DC District of Columbia|Washington DC, FL Florida,
+        GA Georgia, HI Hawaii, ID Idaho, IL Illinois, IN Indiana, IA Iowa, KS Kansas,
+        KY Kentucky, LA Louisiana, ME Maine, MD Maryland, MA Massachusetts, MI Michigan,
+        MN Minnesota, MS Mississippi, MO Missouri, MT Montana, NE Nebraska, NV Nevada,
+        NH New Hampshire, NJ New Jersey, NM New Mexico, NY New York, NC North Carolina,
+        ND North Dakota, OH Ohio, OK Oklahoma, OR Oregon, PA Pennsylvania, RI Rhode Island,
+        SC South Carolina, SD South Dakota, TN Tennessee, TX Texas, UT Utah, VT Vermont,
+        VA Virginia, WA Washington, WV West Virginia, WI Wisconsin, WY Wyoming
+    """,
+    "ca": """
+        AB Alberta, BC British Columbia, MB Manitoba, NB New Brunswick,
+        NL Newfoundland and Labrador, NS Nova Scotia, NT Northwest Territories, NU Nunavut,
+        ON Ontario, PE Prince Edward Island, QC Quebec, SK Saskatchewan, YT Yukon
+    """,
+    "au": """
+        ACT Australian Capital Territory, NSW New South Wales, NT Northern Territory,
+        QLD Queensland, SA South Australia, TAS Tasmania, VIC Victoria, WA Western Australia
+    """,
+}
+_STATES = {
+    country: dict(entry.strip().split(" ", 1) for entry in entries.split(","))
+    for country, entries in _STATE_LISTS.items()
+}
+"""By country code, then postal code. A bar parts two names of one state."""
 
 
 @Traits(concurrent=True, read_only=True, sends_out=True)
@@ -93,7 +120,7 @@ def _lies_in(place: dict[str, Any], region: str) -> bool:
     wanted = _plain(region)
     if code == _COUNTRY_CODES.get(wanted, wanted):
         return True
-    if named := STATES.get(code, {}).get(wanted.upper()):
+    if named := _STATES.get(code, {}).get(wanted.upper()):
         return state in map(_plain, named.split("|"))
     # Japanese has no spaces between words, and its names end in 都, 府 or 県.
     end = r"\b" if wanted.isascii() else ""

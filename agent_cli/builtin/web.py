@@ -2,16 +2,17 @@
 
 import socket
 import time
-from collections.abc import Iterator, Sequence
+import warnings
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 
 import httpx
+from w3lib.encoding import html_to_unicode
 
 from agent_cli import __version__
 from agent_cli.backends.http import make_client, proxy_for
-from agent_cli.builtin.addresses import is_listed, is_public
-from agent_cli.builtin.pages import readable_text
 from agent_cli.core.errors import ToolError
 from agent_cli.core.toolkit import Traits, stop_requested
 
@@ -21,6 +22,10 @@ MAX_SECONDS = 20
 _TIMEOUT = 10.0
 _PORTS = {"http": 80, "https": 443}
 _HEADERS = {"User-Agent": f"smallmodel-agent/{__version__}", "Accept-Encoding": "gzip"}
+_ALL_GLOBAL_UNICAST = ip_network("2000::/3")
+_NAT64 = ip_network("64:ff9b::/96")
+# Older versions of Python take most of this block for public.
+_PROTOCOL_ASSIGNMENTS = ip_network("192.0.0.0/24")
 
 
 @dataclass(frozen=True)
@@ -50,7 +55,7 @@ def fetch_url(
         page = _download(start, allow_hosts, allow_private)
     except (httpx.HTTPError, httpx.InvalidURL, socket.gaierror, UnicodeError) as error:
         raise ToolError(f"Cannot fetch {url}: {error}.") from error
-    text = readable_text(page.body, page.content_type)
+    text = _readable_text(page.body, page.content_type)
     if not text:
         raise ToolError(f"{url} has no readable text. It may need JavaScript.")
     if len(text) > max_characters or not page.whole:
@@ -142,3 +147,38 @@ def _page(response: httpx.Response, url: httpx.URL, deadline: float) -> _Page:
 def _check_time(deadline: float) -> None:
     if stop_requested() or time.monotonic() > deadline:
         raise ToolError(f"The page took more than {MAX_SECONDS} s.")
+
+
+def is_public(address: str) -> bool:
+    parsed = ip_address(address)
+    if isinstance(parsed, IPv6Address):
+        if parsed in _NAT64:
+            return is_public(str(IPv4Address(parsed.packed[-4:])))
+        if inner := parsed.ipv4_mapped or parsed.sixtofour:
+            return is_public(str(inner))
+        return parsed in _ALL_GLOBAL_UNICAST and parsed.is_global
+    return parsed.is_global and not parsed.is_multicast and parsed not in _PROTOCOL_ASSIGNMENTS
+
+
+def is_listed(host: str, port: int, allowed: Collection[str]) -> bool:
+    """Whether `allowed` holds `HOST` or `HOST:PORT`."""
+    written = f"[{host}]" if ":" in host else host
+    forms = {host, written, f"{written}:{port}"}
+    return any(entry.strip().lower() in forms for entry in allowed)
+
+
+def _readable_text(body: bytes, content_type: str) -> str:
+    # Decodes as browsers do, to whom a page that says Shift_JIS means Windows' wider set.
+    text = html_to_unicode(content_type, body)[1]
+    return _main_text(text) if "html" in content_type.lower() else text.strip()
+
+
+def _main_text(html: str) -> str:
+    # About trafilatura's own downloader, which is not used.
+    warnings.filterwarnings("ignore", "SOCKS support in urllib3")
+    import trafilatura
+
+    # It rejects a page that does not open with this tag.
+    html = f"<html>{html}"
+    main = trafilatura.extract(html, include_comments=False, fast=True)
+    return main or trafilatura.html2txt(html)

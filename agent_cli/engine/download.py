@@ -1,9 +1,13 @@
 """Getting a model: one that the user named, or a first one."""
 
+import os
+from contextlib import suppress
+
 from agent_cli.backends.base import Backend
-from agent_cli.core.errors import ServerError, UnreachableError
+from agent_cli.config import is_loopback
+from agent_cli.core.errors import ServerError, UnknownModelError, UnreachableError
 from agent_cli.core.settings import Server
-from agent_cli.engine import conversion, pulling
+from agent_cli.engine import api, conversion
 from agent_cli.engine.choice import chat_models
 from agent_cli.engine.dialogue import Dialogue, exclusively
 from agent_cli.engine.model_names import hub_model
@@ -24,7 +28,7 @@ def download(server: Server, name: str, dialogue: Dialogue, *, patience: float =
         from agent_cli.engine.hub_import import import_model
 
         return import_model(server, source, dialogue)
-    return pulling.pull(server, name, dialogue, patience=patience)
+    return _pull(server, name, dialogue, patience=patience)
 
 
 def get_first_model(backend: Backend, dialogue: Dialogue) -> str:
@@ -52,3 +56,37 @@ def _first_model(backend: Backend) -> tuple[str, str]:
 
     is_tight = backend.is_local and psutil.virtual_memory().total < ENOUGH_MEMORY
     return FIRST_MODEL_FOR_LITTLE_MEMORY if is_tight else FIRST_MODEL
+
+
+def _pull(server: Server, name: str, dialogue: Dialogue, *, patience: float) -> str:
+    """From Ollama's library or a mirror, until that is silent for `patience` seconds."""
+    source, plain_http = _source(name)
+    request = {"model": source, "insecure": plain_http}
+    try:
+        with dialogue.progress(f"Pulling {name}") as update:
+            api.run_job(server, "/api/pull", request, update, patience=patience)
+    except api.JobError as error:
+        if "file does not exist" in error.reason:
+            raise UnknownModelError(
+                f"The model library has no {name}. Look up its name at https://ollama.com/library"
+            ) from error
+        raise ServerError(
+            f"Could not pull {name}: {error.reason}\nRun this again to go on where it stopped, "
+            "or import a model from Hugging Face with `agent pull hf:ORG/REPO`."
+        ) from error
+    if source != name:
+        with suppress(ServerError):
+            api.send(server, "POST", "/api/copy", json={"source": source, "destination": name})
+            mirrored, source = source, name
+            api.send(server, "DELETE", "/api/delete", json={"model": mirrored})
+    return source
+
+
+def _source(name: str) -> tuple[str, bool]:
+    """Ollama pulls HOST/NAMESPACE/MODEL from that host."""
+    mirror = os.environ.get("AGENT_MODEL_LIBRARY", "").strip().rstrip("/")
+    if not mirror or name.count("/") > 1:
+        return name, False
+    scheme, _, host = mirror.rpartition("://")
+    plain_http = scheme.lower() == "http" if scheme else is_loopback(f"http://{host}")
+    return f"{host}/{name}" if "/" in name else f"{host}/library/{name}", plain_http

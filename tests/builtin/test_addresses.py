@@ -2,7 +2,7 @@
 
 import pytest
 
-from agent_cli.builtin.addresses import is_listed, is_public
+from agent_cli.builtin.web import is_listed, is_public
 
 PRIVATE = """127.0.0.1 127.9.9.9 0.0.0.0 10.0.0.1 172.16.0.1 192.168.1.1 169.254.1.1 100.64.0.1
 192.0.0.192 224.0.0.1 255.255.255.255 :: ::1 fe80::1%eth0 fd00::1 fec0::1 ff02::1 ::ffff:10.0.0.1
