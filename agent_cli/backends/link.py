@@ -33,7 +33,7 @@ Result = TypeVar("Result")
 
 
 @dataclass
-class Exchange:
+class OpenResponse:
     """An open response."""
 
     body: TimedBody
@@ -42,7 +42,7 @@ class Exchange:
     balance: float | None
 
 
-class Link:
+class ServerLink:
     def __init__(self, server: Server, *, verbose: bool, curl: bool, log: bool) -> None:
         self.server = server
         self.account = Account(server)
@@ -64,7 +64,7 @@ class Link:
         timeout: float,
         cancellation: Cancellation,
         budget: Budget | None = None,
-    ) -> Iterator[Exchange]:
+    ) -> Iterator[OpenResponse]:
         """POST `body`, or GET without one. `timeout` is the wait for the first useful byte.
 
         A request that may cost money comes with its `budget`.
@@ -90,7 +90,7 @@ class Link:
                 if self._log:
                     record("request", **entry, seconds=round(time.monotonic() - started, 3))
 
-    def lines(self, exchange: Exchange) -> Iterator[str]:
+    def lines(self, exchange: OpenResponse) -> Iterator[str]:
         for line in split_lines(exchange.body):
             text = line.decode(errors="replace").removeprefix("\ufeff")
             self._traffic.received(text)
@@ -103,7 +103,7 @@ class Link:
             return None
         return fault.wait_before(retry, self.server.retries)
 
-    def document(self, exchange: Exchange) -> Json:
+    def document(self, exchange: OpenResponse) -> Json:
         """The whole response, as a JSON object."""
         text = self.secrets.hide_in_reply(b"".join(exchange.body).decode(errors="replace"))
         self._traffic.received(text)
@@ -160,7 +160,7 @@ class Link:
     @contextmanager
     def _exchange(
         self, request: httpx.Request, started: float, timeout: float, entry: Json
-    ) -> Iterator[Exchange]:
+    ) -> Iterator[OpenResponse]:
         self._traffic.sent(request)
         with closing(self._client.send(request, stream=True)) as response:
             self._has_answered = True
@@ -174,7 +174,7 @@ class Link:
             with TimedBody(response, patience, shortest=shortest) as body:
                 if not response.is_success:
                     raise diagnosis.from_response(response, self._error_text(body))
-                yield Exchange(body, started, request_id, balance)
+                yield OpenResponse(body, started, request_id, balance)
 
     def _error_text(self, body: TimedBody) -> str:
         body.patience = min(body.patience, PROBE_TIMEOUT)

@@ -19,7 +19,7 @@ from agent_cli.backends.draft import (
     parse_chunk,
 )
 from agent_cli.backends.faults import Fault
-from agent_cli.backends.link import Json, Link
+from agent_cli.backends.link import Json, ServerLink
 from agent_cli.backends.ollama_catalog import OllamaCatalog
 from agent_cli.backends.remedies import Remedy, leave_out
 from agent_cli.backends.schemas import for_grammar, tool_entry
@@ -69,7 +69,7 @@ class OllamaBackend(StreamingBackend):
     embed_path = "api/embed"
     draft_type = OllamaDraft
 
-    def __init__(self, link: Link) -> None:
+    def __init__(self, link: ServerLink) -> None:
         self._ollama = OllamaCatalog(link, link.server.host)
         super().__init__(link, self._ollama)
 

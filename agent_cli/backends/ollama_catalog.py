@@ -12,7 +12,7 @@ from agent_cli.backends.base import ModelInfo, Request
 from agent_cli.backends.cancellation import holding
 from agent_cli.backends.draft import as_count, as_object, as_objects, as_text
 from agent_cli.backends.faults import Fault
-from agent_cli.backends.link import Json, Link, good_until
+from agent_cli.backends.link import Json, ServerLink, good_until
 from agent_cli.backends.ollama_names import model_hint, name_key, parameters_in, release_of
 from agent_cli.config import is_loopback
 from agent_cli.core.errors import UnknownModelError
@@ -49,7 +49,7 @@ class _Known:
 
 
 class OllamaCatalog:
-    def __init__(self, link: Link, root: str) -> None:
+    def __init__(self, link: ServerLink, root: str) -> None:
         self._link = link
         self._root = root
         self._models: dict[str, _Known] = {}

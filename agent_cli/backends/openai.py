@@ -8,7 +8,7 @@ from agent_cli.backends import faults, remedies
 from agent_cli.backends.base import Request
 from agent_cli.backends.draft import ASK_FOR_ODDS
 from agent_cli.backends.faults import Fault
-from agent_cli.backends.link import Json, Link
+from agent_cli.backends.link import Json, ServerLink
 from agent_cli.backends.openai_catalog import OpenAICatalog
 from agent_cli.backends.openai_draft import REASONING_DETAILS, REASONING_FIELD, OpenAIDraft
 from agent_cli.backends.schemas import for_grammar, tool_entry
@@ -30,7 +30,7 @@ class OpenAIBackend(StreamingBackend):
     embed_path = "embeddings"
     draft_type = OpenAIDraft
 
-    def __init__(self, link: Link) -> None:
+    def __init__(self, link: ServerLink) -> None:
         self._openai = OpenAICatalog(link)
         super().__init__(link, self._openai)
 

@@ -15,7 +15,7 @@ from agent_cli.backends.base import ModelInfo, Request
 from agent_cli.backends.cancellation import holding
 from agent_cli.backends.draft import as_count, as_object, as_objects, as_text
 from agent_cli.backends.faults import Fault
-from agent_cli.backends.link import Json, Link, good_until
+from agent_cli.backends.link import Json, ServerLink, good_until
 from agent_cli.backends.ollama_catalog import SMALLEST_DEFAULT_WINDOW, OllamaCatalog
 from agent_cli.backends.ollama_names import parameters_in
 from agent_cli.config import is_loopback
@@ -29,7 +29,7 @@ WINDOW_FIELDS = ("max_model_len", "context_length", "context_window", "max_conte
 
 
 class OpenAICatalog:
-    def __init__(self, link: Link) -> None:
+    def __init__(self, link: ServerLink) -> None:
         self.software: str | None = None
         """Known once the list has been read."""
         self._link = link

@@ -18,7 +18,7 @@ from agent_cli.backends.cancellation import Cancellation
 from agent_cli.backends.draft import Delta, Draft, as_count, as_object, as_objects
 from agent_cli.backends.faults import Fault
 from agent_cli.backends.ledger import Budget
-from agent_cli.backends.link import CLOSING_TIMEOUT, Exchange, Json, Link
+from agent_cli.backends.link import CLOSING_TIMEOUT, Json, OpenResponse, ServerLink
 from agent_cli.backends.ollama_names import model_hint
 from agent_cli.backends.remedies import NO_ODDS, Remedy
 from agent_cli.backends.schemas import fits
@@ -60,7 +60,7 @@ class StreamingBackend(ABC):
     embed_path: str
     draft_type: type[Draft]
 
-    def __init__(self, link: Link, catalog: Catalog) -> None:
+    def __init__(self, link: ServerLink, catalog: Catalog) -> None:
         self.server = link.server
         self.last_request: Json | None = None
         self.stopped_step: Step | None = None
@@ -199,7 +199,7 @@ class StreamingBackend(ABC):
                 return remedy
         return None
 
-    def _open(self, path: str, body: Json) -> AbstractContextManager[Exchange]:
+    def _open(self, path: str, body: Json) -> AbstractContextManager[OpenResponse]:
         timeout = self.server.first_token_timeout
         return self._link.open(path, body, timeout, self._cancellation, self._budget)
 
@@ -226,7 +226,7 @@ class StreamingBackend(ABC):
         content = self._link.secrets.hide_in_reply(message.content)
         return Reply(replace(message, content=content), step, draft.finish == "length", draft.odds)
 
-    def _read(self, exchange: Exchange, draft: Draft) -> Generator[Delta, None, None]:
+    def _read(self, exchange: OpenResponse, draft: Draft) -> Generator[Delta, None, None]:
         try:
             for line in self._link.lines(exchange):
                 if draft.closed:
@@ -251,7 +251,7 @@ class StreamingBackend(ABC):
             return Fault(faults.STALLED, f"nothing came for {self.server.stall_timeout:g} s")
         return Fault(faults.SILENT, f"no token came in {self.server.first_token_timeout:g} s")
 
-    def _step(self, exchange: Exchange, draft: Draft, body: Json) -> Step:
+    def _step(self, exchange: OpenResponse, draft: Draft, body: Json) -> Step:
         cost = None
         if draft.input_tokens is not None or draft.output_tokens is not None:
             cost = self._budget.charge(draft.input_tokens or 0, draft.output_tokens or 0)

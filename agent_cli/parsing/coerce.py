@@ -9,7 +9,7 @@ from types import NoneType
 from typing import Any
 
 from agent_cli.core.messages import ToolCall
-from agent_cli.parsing.literals import MAX_DEPTH, UnreadableError, is_too_deep, read_whole
+from agent_cli.parsing.literals import MAX_DEPTH, NoValueError, is_too_deep, read_whole
 from agent_cli.parsing.markup import bare_name, bare_value, folded
 from agent_cli.parsing.syntaxes import ARGUMENT_KEYS, Specs
 
@@ -53,7 +53,7 @@ def _spelling(word: str, choices: Any) -> str | None:
 
 
 def _decode_arguments(value: Any) -> Object | None:
-    with suppress(UnreadableError):
+    with suppress(NoValueError):
         for _ in range(3):
             if isinstance(value, str):
                 value = read_whole(value) if value.strip() else None
@@ -170,7 +170,7 @@ def _convert_text(value: str, kind: str | None) -> Any:
     if kind == "boolean" and text.lower() in ("true", "false"):
         return text.lower() == "true"
     if kind in ("array", "object") and text.startswith(("[", "{")):
-        with suppress(UnreadableError):
+        with suppress(NoValueError):
             return read_whole(value)
         return value
     # "a, b" could be one item or two.

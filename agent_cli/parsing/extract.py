@@ -8,7 +8,7 @@ from typing import Literal
 
 from agent_cli.core.messages import ToolCall
 from agent_cli.parsing.coerce import mend_call
-from agent_cli.parsing.literals import CutOffError, UnreadableError
+from agent_cli.parsing.literals import CutOffError, NoValueError
 from agent_cli.parsing.markup import CALL_TAG, INVOKE
 from agent_cli.parsing.quoted import is_quoted
 from agent_cli.parsing.syntaxes import CALL_KEYS, Read, Specs, end_of_data, read_calls
@@ -69,7 +69,7 @@ def extract(
             continue
         try:
             calls, position = _read_blocks(text, opening.start(), specs)
-        except UnreadableError as error:
+        except NoValueError as error:
             cut_off = isinstance(error, CutOffError)
             if _is_broken_call(opening, specs, sources, cut_off=cut_off):
                 return Extraction(prose, fault="cut_off" if cut_off else "unreadable")
@@ -95,12 +95,12 @@ def _read_blocks(text: str, position: int, specs: Specs) -> Read:
             raise CutOffError("nothing follows the tag")
         try:
             found, position = read_calls(text, start, specs)
-        except UnreadableError as error:
+        except NoValueError as error:
             if not block or isinstance(error, CutOffError):
                 raise
             return calls, start
         calls += found
-    raise UnreadableError("too many calls")
+    raise NoValueError("too many calls")
 
 
 def _is_in_code(before: str) -> bool:

@@ -16,17 +16,17 @@ _HALF_PAIR = re.compile(r"[\ud800-\udfff]")
 _PUNCTUATION = re.compile(r"""\\[nrt]|[\s"'“”,:\[\]{}\\]""")
 
 
-class UnreadableError(ValueError):
+class NoValueError(ValueError):
     """The text is not a value."""
 
 
-class CutOffError(UnreadableError):
+class CutOffError(NoValueError):
     """The text ends inside the value."""
 
 
 def _finite(text: str) -> float:
     if not math.isfinite(number := float(text)):
-        raise UnreadableError(text)
+        raise NoValueError(text)
     return number
 
 
@@ -53,14 +53,14 @@ def read_value(text: str, start: int = 0) -> tuple[Any, int]:
         end = closing_bracket(text, start)
         value = mend(text[start:end])
     if is_too_deep(value) or _HALF_PAIR.search(json.dumps(value, ensure_ascii=False)):
-        raise UnreadableError("nested too deeply, or holds half a character")
+        raise NoValueError("nested too deeply, or holds half a character")
     return value, end
 
 
 def read_whole(text: str) -> Any:
     value, end = read_value(text, len(text) - len(text.lstrip()))
     if text[end:].strip("}] \n"):
-        raise UnreadableError("text follows the value")
+        raise NoValueError("text follows the value")
     return value
 
 
@@ -72,7 +72,7 @@ def closing_bracket(text: str, start: int) -> int:
             break
         depth += (token in "[{(") - (token in "]})")
         if depth > MAX_DEPTH:
-            raise UnreadableError("nested too deeply")
+            raise NoValueError("nested too deeply")
         if depth <= 0 and len(token) == 1:
             return match.end()
     raise CutOffError("a bracket or a quote is never closed")
@@ -81,8 +81,8 @@ def closing_bracket(text: str, start: int) -> int:
 def mend(source: str) -> Any:
     """Read text that is known to be whole, but is not quite JSON."""
     if len(source) > _MAX_REPAIR_CHARS or source.count("{") + source.count("[") > 200:
-        raise UnreadableError("too long to repair")
-    with suppress(UnreadableError):
+        raise NoValueError("too long to repair")
+    with suppress(NoValueError):
         return python_literal(python_expression(source))
     import json_repair
 
@@ -90,20 +90,20 @@ def mend(source: str) -> Any:
         value = json_repair.loads(source)
         written = json.dumps(value, ensure_ascii=False, allow_nan=False)
     except Exception as error:  # The library documents no errors, and the text is arbitrary.
-        raise UnreadableError(str(error)) from error
+        raise NoValueError(str(error)) from error
     if _PUNCTUATION.sub("", written).lower() != _PUNCTUATION.sub("", source).lower():
-        raise UnreadableError("a repair would change the content")
+        raise NoValueError("a repair would change the content")
     return value
 
 
 def python_expression(source: str) -> ast.expr:
     if len(source) > _MAX_REPAIR_CHARS:
-        raise UnreadableError("too long to repair")
+        raise NoValueError("too long to repair")
     try:
         with warnings.catch_warnings(action="ignore"):
             return ast.parse(source.strip(), mode="eval").body
     except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
-        raise UnreadableError(str(error)) from error
+        raise NoValueError(str(error)) from error
 
 
 def python_literal(node: ast.expr) -> Any:
@@ -119,7 +119,7 @@ def python_literal(node: ast.expr) -> Any:
     try:
         return json.loads(json.dumps(ast.literal_eval(node), allow_nan=False))
     except (ValueError, TypeError, RecursionError, OverflowError) as error:
-        raise UnreadableError("not a plain value") from error
+        raise NoValueError("not a plain value") from error
 
 
 def is_too_deep(value: Any, room: int = MAX_DEPTH) -> bool:

@@ -8,7 +8,7 @@ from typing import Any
 
 from agent_cli.core.messages import ToolCall
 from agent_cli.parsing.coerce import mend_call
-from agent_cli.parsing.literals import UnreadableError
+from agent_cli.parsing.literals import NoValueError
 from agent_cli.parsing.syntaxes import Specs, read_calls
 
 _ESCAPES = re.compile(r"""(?:\\(?:u[0-9a-fA-F]{4}|["\\/nrt]))++""")
@@ -30,7 +30,7 @@ def is_quoted(call: ToolCall, sources: Sequence[str], specs: Specs) -> bool:
             for passage in _passages(text, call):
                 if (room := room - len(passage)) < 0:
                     return True
-                with suppress(UnreadableError):
+                with suppress(NoValueError):
                     if wanted in (_essence(c, specs) for c in read_calls(passage, 0, specs)[0]):
                         return True
     return False

@@ -10,7 +10,7 @@ from typing import Any
 from agent_cli.backends.base import ToolSpec
 from agent_cli.core.messages import ToolCall
 from agent_cli.parsing import literals
-from agent_cli.parsing.literals import CutOffError, UnreadableError, python_literal, read_value
+from agent_cli.parsing.literals import CutOffError, NoValueError, python_literal, read_value
 from agent_cli.parsing.markup import GEMMA_QUOTE, INVOKE, NAMESPACE, folded
 
 Specs = Mapping[str, ToolSpec]
@@ -47,17 +47,17 @@ _JSON_WORD = re.compile(r"true|false|null|-?(?:0|[1-9][0-9]*)(?:\.[0-9]*[1-9])?"
 
 
 def read_calls(text: str, start: int, specs: Specs) -> Read:
-    """Read whichever syntax is at `start`. Raises `UnreadableError` where there is none."""
+    """Read whichever syntax is at `start`. Raises `NoValueError` where there is none."""
     for opening, reader in _SYNTAXES:
         if match := re.compile(opening).match(text, start):
             with suppress(RecursionError):
                 return reader(text, match, specs)
-    raise UnreadableError("no call follows")
+    raise NoValueError("no call follows")
 
 
 def end_of_data(text: str, start: int, specs: Specs) -> int | None:
     """Where the JSON at `start` ends, if it is data that at most happens to name a tool."""
-    with suppress(UnreadableError):
+    with suppress(NoValueError):
         value, end = read_value(text, start)
         items = value if isinstance(value, list) else [value]
         if all(_is_record(item, specs) for item in items):
@@ -88,7 +88,7 @@ def _calls_in(value: Any, specs: Specs) -> list[ToolCall]:
     if isinstance(value, list):
         return [call for item in value for call in _calls_in(item, specs)]
     if not isinstance(value, dict):
-        raise UnreadableError("a call is an object")
+        raise NoValueError("a call is an object")
     for key in LIST_KEYS:
         if isinstance(value.get(key), dict | list):
             return _calls_in(value[key], specs)
@@ -96,13 +96,13 @@ def _calls_in(value: Any, specs: Specs) -> list[ToolCall]:
         return [ToolCall(name, value[name])]
     name_key = next((key for key in NAME_KEYS if isinstance(value.get(key), str)), None)
     if name_key is None:
-        raise UnreadableError("a call has a name")
+        raise NoValueError("a call has a name")
     rest = {key: item for key, item in value.items() if key != name_key}
     argument_key = next((key for key in ARGUMENT_KEYS if key in rest), None)
     if argument_key is None:
         return [_call(value[name_key], {k: v for k, v in rest.items() if v != "function"})]
     if "description" in rest:
-        raise UnreadableError("this describes a tool, and does not call it")
+        raise NoValueError("this describes a tool, and does not call it")
     arguments = rest.pop(argument_key)
     # Keys beside the arguments are kept, so that validation reports them.
     strays = {key: item for key, item in rest.items() if key not in ENVELOPE_KEYS}
@@ -180,7 +180,7 @@ def _python_call(node: ast.expr, specs: Specs) -> ToolCall:
             arguments = {key: python_literal(value) for key, value in pairs if key}
             if len(arguments) == len(args) + len(keywords):
                 return ToolCall(name, arguments)
-    raise UnreadableError("not a call with plain arguments")
+    raise NoValueError("not a call with plain arguments")
 
 
 # Mistral, Kimi and later DeepSeek put one of these between the name and the JSON.

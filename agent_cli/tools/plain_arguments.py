@@ -13,12 +13,14 @@ from agent_cli.tools.schema import Schema
 from agent_cli.tools.signature import Signature
 
 if TYPE_CHECKING:
-    from agent_cli.tools.typed_arguments import Arguments
+    from agent_cli.tools.typed_arguments import TypedArguments
 
 _TYPES = {str: "string", int: "integer", float: "number", bool: "boolean"}
 
 
-def arguments_of(signature: Signature, hidden: Collection[str]) -> "PlainArguments | Arguments":
+def arguments_of(
+    signature: Signature, hidden: Collection[str]
+) -> "PlainArguments | TypedArguments":
     properties = {n: _property(signature, n) for n in signature.parameters if n not in hidden}
     if all(properties.values()):
         return PlainArguments(signature, hidden, properties)
@@ -26,7 +28,7 @@ def arguments_of(signature: Signature, hidden: Collection[str]) -> "PlainArgumen
 
 
 class PlainArguments:
-    """It acts as `Arguments` does."""
+    """It acts as `TypedArguments` does."""
 
     def __init__(self, signature: Signature, hidden: Collection[str], properties: Schema) -> None:
         self._signature, self._hidden = signature, hidden
@@ -42,7 +44,7 @@ class PlainArguments:
         return [] if self._is_exact(arguments) else self._strict.check(arguments)
 
     @cached_property
-    def _strict(self) -> "Arguments":
+    def _strict(self) -> "TypedArguments":
         return _full(self._signature, self._hidden)
 
     def _is_exact(self, arguments: dict[str, Any]) -> bool:
@@ -78,7 +80,7 @@ def _property(signature: Signature, name: str) -> Schema:
     return schema | {"description": signature.note(name)}
 
 
-def _full(signature: Signature, hidden: Collection[str]) -> "Arguments":
-    from agent_cli.tools.typed_arguments import Arguments
+def _full(signature: Signature, hidden: Collection[str]) -> "TypedArguments":
+    from agent_cli.tools.typed_arguments import TypedArguments
 
-    return Arguments(signature, hidden)
+    return TypedArguments(signature, hidden)

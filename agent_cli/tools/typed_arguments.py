@@ -17,7 +17,7 @@ from agent_cli.tools.signature import Signature
 from agent_cli.tools.typed_dicts import admit_typed_dicts
 
 
-class Arguments:
+class TypedArguments:
     """The parameters that the model fills in."""
 
     def __init__(self, signature: Signature, hidden: Collection[str]) -> None:
@@ -32,7 +32,7 @@ class Arguments:
         }
         try:
             with warnings.catch_warnings(action="ignore", category=UserWarning):
-                self._model = pydantic.create_model("Arguments", **fields)
+                self._model = pydantic.create_model("TypedArguments", **fields)
                 self.schema: Schema = signature.defaults.screened(self._model.model_json_schema())
         except (pydantic.PydanticUserError, pydantic.PydanticUndefinedAnnotation) as error:
             cause = error.message.split(". ")[0].rstrip(".")

@@ -7,7 +7,7 @@ import pytest
 from agent_cli.tools.plain_arguments import PlainArguments, arguments_of
 from agent_cli.tools.schema import flatten
 from agent_cli.tools.signature import Signature
-from agent_cli.tools.typed_arguments import Arguments
+from agent_cli.tools.typed_arguments import TypedArguments
 from tests.scripted import ScriptedServer, call
 
 KINDS = [str, int, float, bool, Literal["a", "晴れ"], int | None, Optional[str]]  # noqa: UP045
@@ -28,7 +28,7 @@ def test_the_short_cut_agrees_with_pydantic(kind):
 
         function.__annotations__, function.__doc__ = {"x": kind}, doc
         function.__defaults__ = None if default is ... else (default,)
-        quick, full = arguments_of(Signature(function), ()), Arguments(Signature(function), ())
+        quick, full = arguments_of(Signature(function), ()), TypedArguments(Signature(function), ())
         taken += isinstance(quick, PlainArguments)
         assert json.dumps(flatten(quick.schema)) == json.dumps(flatten(full.schema))
         for given in [{}, {"y": 1}, *({"x": value} for value in VALUES)]:
