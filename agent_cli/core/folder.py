@@ -29,6 +29,7 @@ class Folder:
 
     def __init__(self, root: Path) -> None:
         self.root = Path(os.path.realpath(root))
+        self._private_folders: dict[Path, bool] = {}
 
     def locate(self, path: str | Path) -> Path:
         """The real path, with no link left in it. Its last parts need not exist."""
@@ -89,9 +90,8 @@ class Folder:
     def holds_secrets(self, path: str | Path) -> bool:
         """Of a file or a folder: by the path given, the path that it leads to, or its content."""
         real, given = self.locate(path), self.root / path
-        if self.is_private(real):
-            return True
-        if self.is_private(given if given.is_relative_to(self.root) else self.root / given.name):
+        given = given if given.is_relative_to(self.root) else self.root / given.name
+        if any(map(self.is_private, {real, given})):
             return True
         with suppress(PathError), self.open(real) as stream:
             return self._shows_secrets(stream)
@@ -99,17 +99,24 @@ class Folder:
 
     def is_private(self, path: Path) -> bool:
         """By its place alone. What lies above the root does not count: the user chose that."""
-        inside = path.relative_to(self.root)
-        # With a last part added, a folder is judged as the files in it are.
-        if secrets.has_secret_name(Path(self.root.name, inside, "_" if _is_folder(path) else "")):
-            return True
-        if any(map(path.is_relative_to, self._program_folders)):
-            return True
-        return any(secrets.is_hidden(self.root / p) for p in (inside, *inside.parents) if p.name)
+        if path == self.root or os.path.isdir(path):  # noqa: PTH112 (`Path.is_dir` may raise)
+            return self._is_private_folder(path)
+        is_named = secrets.has_secret_name(Path(path.name)) or secrets.is_hidden(path)
+        return is_named or self._is_private_folder(path.parent)
+
+    def _is_private_folder(self, folder: Path) -> bool:
+        if folder not in self._private_folders:
+            inside = folder.relative_to(self.root)
+            below = [self.root / each for each in (inside, *inside.parents) if each.name]
+            self._private_folders[folder] = any(
+                secrets.is_secret_folder(each) or each in self._program_folders
+                for each in (self.root, *below)
+            ) or any(map(secrets.is_hidden, below))
+        return self._private_folders[folder]
 
     @cached_property
     def _program_folders(self) -> list[Path]:
-        return [each for each in secrets.program_folders() if each.is_relative_to(self.root)]
+        return secrets.program_folders()
 
     def _shows_secrets(self, stream: BinaryIO) -> bool:
         status, head = os.fstat(stream.fileno()), stream.read(secrets.HEAD_BYTES)
@@ -163,11 +170,6 @@ def is_secret_match(path: Path, pattern: str) -> bool:
         return any(map(secrets.has_secret_name, (path, real))) or folder.holds_secrets(real)
     except (OSError, ValueError, PathError):
         return True
-
-
-def _is_folder(path: Path) -> bool:
-    # Unlike `Path.is_dir`, this never raises.
-    return os.path.isdir(path)  # noqa: PTH112
 
 
 def _resolved(path: Path) -> Path:

@@ -64,6 +64,10 @@ def has_secret_name(path: PurePath) -> bool:
     return bool(_SECRET_NAME.search(name)) and not name.endswith(_SAMPLE_ENDINGS)
 
 
+def is_secret_folder(folder: PurePath) -> bool:
+    return folder.name.lower() in _SECRET_FOLDERS
+
+
 def program_folders() -> list[Path]:
     """Where we and other programs keep settings, tokens and history. They need not be hidden."""
     shared = [os.environ.get(name) or usual for name, usual in _PROGRAM_FOLDERS.items()]

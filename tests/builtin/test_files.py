@@ -42,7 +42,7 @@ def test_reading_says_what_it_left_out(folder):
     ("encoding", "text"),
     [
         ("cp932", "city\r\n東京\r\n"),
-        ("euc_jp", "city\n東京\n"),
+        ("euc_jp", "city\n東京にあります\n"),
         ("cp1252", "city\r\nKöln; Orléans 5 €\r\n"),
         ("utf-16-le", "\ufeffcity\r\n東京\r\n"),
         ("utf-16-be", "\ufeffcity\r\n東京\r\n"),
