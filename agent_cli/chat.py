@@ -2,29 +2,30 @@
 
 from collections import deque
 from collections.abc import Callable, Collection, Generator, Sequence
-from copy import deepcopy
+from contextlib import ExitStack, closing
 from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from agent_cli.aids.names import active_aids
-from agent_cli.aids.panel import Panel
-from agent_cli.aids.state import Memory, TurnState
+from agent_cli.aids.names import active_aids, aids_on
 from agent_cli.backends.base import Backend
-from agent_cli.consulting.withholding import withheld
 from agent_cli.context.window import Context, last_turn_start
 from agent_cli.core.errors import AgentError, ConfigError, ServerError
-from agent_cli.core.events import Event, TurnFinished
+from agent_cli.core.events import ActionsReported, Event, TurnFinished
 from agent_cli.core.history import lost_result, mended, results_of, unanswered_calls
 from agent_cli.core.messages import Message, Summary
 from agent_cli.core.settings import Settings
 from agent_cli.core.turns import Turn
-from agent_cli.loop import Loop
 from agent_cli.model import prompts
 from agent_cli.model.client import Client
 from agent_cli.model.summary import summarise
-from agent_cli.strategies.choose import choose_strategy
+from agent_cli.tools.consent import is_known_read
 from agent_cli.tools.runner import Runner
+from agent_cli.turn import loop
+from agent_cli.turn.aid import Aid
+from agent_cli.turn.policy import choose_policy
+from agent_cli.turn.state import TurnState
+from agent_cli.turn.view import Memory, TurnView
 
 if TYPE_CHECKING:
     from agent_cli.consulting.consultant import Consultant
@@ -54,6 +55,8 @@ class Chat:
         self.history = mended(history)
         self.on_message = on_message
         self.hand_back = frozenset(hand_back)
+        self.more_aids: list[type[Aid]] = []
+        """They come before the usual ones."""
         self.last_turn: Turn | None = None
         """Filled in as the turn goes, so it is there after an error or an interrupt too."""
         self._context = Context()
@@ -91,7 +94,7 @@ class Chat:
     def compact(self) -> Generator[Event, None, None]:
         """Have the model summarise the turns so far, and send that in their place."""
         self._answer_lost_calls()
-        yield from summarise(replace(self._client(Turn()), history=withheld(self.history)))
+        yield from summarise(self._client(Turn()))
 
     @property
     def summary(self) -> Summary | None:
@@ -116,9 +119,11 @@ class Chat:
         client = replace(client, history=history, context=self._context.copy())
         if self.settings.docs and self._consultant.warm_up(client):
             return
-        state = self._state(client, deepcopy(self._memory), dry_run=True)
-        deque(Panel(state).brief(), maxlen=0)
-        client.prefill(state.strategy.request)
+        # Aids that serve all may read files or ask the model, so they wait for a real message.
+        view = TurnView(client, Memory(set(self._memory.hidden)), dry_run=True)
+        aids = [kind(view) for kind in aids_on(client.aids) if kind.serves != "all"]
+        deque(choose_policy(view, aids), maxlen=0)
+        client.prefill(view.strategy.request)
 
     def context_use(self) -> tuple[int, int] | None:
         """Tokens used and the window, as of the last request. Makes no request."""
@@ -137,11 +142,13 @@ class Chat:
         except AgentError as error:
             turn.status, turn.error = "error", str(error)
             turn.failed_request_id = error.request_id if isinstance(error, ServerError) else None
+            yield from _reports(turn)
             raise
         finally:
             if dry_run:
                 self._rewind(length)
                 turn.calls = [result for result in turn.calls if result.outcome == "planned"]
+        yield from _reports(turn)
         yield TurnFinished(turn)
 
     def _begin(self, client: Client, question: Message | None, *, dry_run: bool) -> None:
@@ -173,18 +180,20 @@ class Chat:
 
     def _finish(self, client: Client, *, dry_run: bool) -> Generator[Event, None, None]:
         record = self.history.append if dry_run else self._record
-        state = self._state(client, self._memory, dry_run=dry_run)
-        yield from Loop(state, self.runner, record).run()
+        view = TurnView(client, self._memory, dry_run, self.hand_back)
+        with ExitStack() as stack:
+            kinds = [*self.more_aids, *aids_on(client.aids)]
+            aids = [stack.enter_context(closing(kind(view))) for kind in kinds]
+            policy = yield from choose_policy(view, aids)
+            yield from loop.run(TurnState(view, self.runner, record), policy)
 
     def _client(self, turn: Turn) -> Client:
-        tools, aids = self.runner.toolbox.enabled, active_aids(self.settings)
-        has_effects = not all(tool.read_only for tool in tools.values())
-        history = withheld(self.history) if has_effects else self.history
-        return Client(self.backend, self.settings, tools, self._context, history, turn, aids)
-
-    def _state(self, client: Client, memory: Memory, *, dry_run: bool) -> TurnState:
-        strategy = choose_strategy(client, memory.hidden)
-        return TurnState(client, strategy, memory, dry_run, self.hand_back)
+        tools = {
+            name: replace(tool, read_only=True) if is_known_read(tool) else tool
+            for name, tool in self.runner.toolbox.enabled.items()
+        }
+        aids = active_aids(self.settings)
+        return Client(self.backend, self.settings, tools, self._context, self.history, turn, aids)
 
     def _record(self, message: Message) -> None:
         self.history.append(message)
@@ -198,3 +207,7 @@ class Chat:
     def _rewind(self, length: int) -> None:
         del self.history[length:]
         self._context.rewind(length)
+
+
+def _reports(turn: Turn) -> list[ActionsReported]:
+    return [ActionsReported(tuple(turn.actions))] if turn.actions else []

@@ -14,7 +14,7 @@ from agent_cli.batch.rows import read_rows
 from agent_cli.cli.app import app
 from agent_cli.config.file import KEYS, read_config
 from agent_cli.evals.tasks import read_tasks
-from agent_cli.strategies.families import family_of
+from agent_cli.model.families import family_of
 from agent_cli.tools.entries import read_manifest
 from agent_cli.ui.repl.commands import COMMANDS
 from tests.scripted import ScriptedServer, call

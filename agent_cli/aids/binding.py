@@ -6,23 +6,24 @@ This finds the read that supplies the id, and carries it across.
 from collections.abc import Iterator
 from itertools import product
 
-from agent_cli.aids.hooks import Aid, Propose
 from agent_cli.aids.links import (
     LIKELY,
     links_into,
     next_link,
     open_parameters,
     suits,
+    unused_codes,
     wants_a_code,
     with_value,
 )
-from agent_cli.aids.state import TurnState
-from agent_cli.aids.values import as_written, is_code, is_mentioned, names_in, stems
 from agent_cli.backends.base import ToolSpec
 from agent_cli.core.messages import Message, ToolCall, ToolResult
+from agent_cli.core.values import as_written, is_code, is_mentioned, names_in, stems
 from agent_cli.model import grammars
 from agent_cli.model.client import Work
 from agent_cli.tools.tool import Tool
+from agent_cli.turn.aid import Aid, Propose
+from agent_cli.turn.view import TurnView
 
 _MAX_PROBES = 10
 _SEARCH = ToolSpec(
@@ -34,8 +35,9 @@ _SEARCH = ToolSpec(
 
 class Binding(Aid):
     name = "binding"
+    summary = "Find the identifier that a call lacks, with the read that supplies it."
 
-    def __init__(self, turn: TurnState) -> None:
+    def __init__(self, turn: TurnView) -> None:
         super().__init__(turn)
         self._probes = 0
         self._name: str | None = None
@@ -43,12 +45,15 @@ class Binding(Aid):
     def holds_answer(self) -> bool:
         return len(self.turn.reads) > 1 and bool(self._wanted())
 
-    def next_call(self, draft: Message | None) -> Work[Propose | None]:
+    def propose(self, draft: Message | None) -> Work[Propose | None]:
         turn = self.turn
-        # A larger model gets the chance to put it right itself.
-        if not (turn.small or draft) or all(tool.is_builtin for tool in turn.reads):
+        if turn.results or turn.guessed:
+            yield from turn.opinions.sort_tools(
+                turn.tools[spec.name] for spec in turn.strategy.brief.offered
+            )
+        if all(tool.is_builtin for tool in turn.reads):
             return None
-        yield from turn.read_messages()
+        yield from turn.opinions.read_results()
         for call in self._wanted():
             if proposal := (yield from self._step_towards(call)):
                 return proposal
@@ -56,7 +61,7 @@ class Binding(Aid):
 
     def _wanted(self) -> list[ToolCall]:
         failed = [r.call for r in self.turn.stuck if r.outcome in ("ok", "failed")]
-        return [*failed, *self.turn.guessed]
+        return [*failed, *(guess.call for guess in self.turn.guessed)]
 
     def _step_towards(self, call: ToolCall) -> Work[Propose | None]:
         turn, tool = self.turn, self.turn.tools[call.name]
@@ -71,13 +76,15 @@ class Binding(Aid):
         if pool:
             return self._carry(call, pool)
         # The value may be a part of a name, or have been taken with the words around one.
-        wider = [n for n in names_in(turn.question) if any(is_mentioned(s, [n]) for s in seeds)]
+        wider = [
+            n for n in names_in(turn.question.typed) if any(is_mentioned(s, [n]) for s in seeds)
+        ]
         if proposal := self._probe(call, [n for n in wider if n not in seeds], itself=True):
             return proposal
-        names = [n for n in names_in(turn.question) if guessed or is_mentioned(n, seeds)]
+        names = [n for n in names_in(turn.question.typed) if guessed or is_mentioned(n, seeds)]
         if any(map(is_code, seeds)):
             return (guessed and self._probe(call, names)) or self._probe(call, seeds)
-        if proposal := self._probe(call, turn.unused_codes, itself=True):
+        if proposal := self._probe(call, unused_codes(turn), itself=True):
             return proposal
         if guessed and (proposal := self._carry(call, turn.earlier_results)):
             return proposal
@@ -86,7 +93,7 @@ class Binding(Aid):
         proposal = self._probe(call, seeds, itself=itself)
         if proposal := proposal or self._probe(call, names, itself=itself):
             return proposal
-        if (guessed or lacks_code) and turn.small:
+        if guessed or lacks_code:
             seeds = yield from self._name_in_question()
         return self._probe(call, seeds or names, listings=lacks_code)
 
@@ -120,7 +127,7 @@ class Binding(Aid):
         """The user's value in each read that takes one of its kind, then reads that take none."""
         # The built-in tools supply no ids, and some would send the value to another machine.
         own = [tool for tool in self.turn.reads if not tool.is_builtin]
-        asked = stems(f"{self.turn.question} {call.name} {' '.join(call.arguments)}")
+        asked = stems(f"{self.turn.question.typed} {call.name} {' '.join(call.arguments)}")
 
         def distance(tool: Tool) -> tuple[bool, bool, int]:
             # One that takes what the call lacks is no nearer to supplying it.

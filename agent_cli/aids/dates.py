@@ -2,14 +2,16 @@
 
 from datetime import date
 
-from agent_cli.aids.hooks import Aid
 from agent_cli.model import prompts
+from agent_cli.turn.aid import Aid, Tell
 
 
 class Dates(Aid):
     name = "dates"
+    summary = "Tell the model today's date."
+    serves = "tool users"
 
-    def system_line(self) -> str:
+    def prepare(self) -> Tell:
         # The weakest models copy the last date of a longer list.
-        week = self.turn.small and self.turn.strategy.plans and not self.turn.tiny
-        return prompts.calendar(date.today(), week=week)
+        week = self.turn.small and self.turn.strategy.plans and not self.turn.opinions.is_tiny
+        return Tell(system=prompts.calendar(date.today(), week=week))

@@ -5,34 +5,31 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from agent_cli.aids.figures import invented_figures
-from agent_cli.aids.hooks import Aid, Flag, Rewrite
+from agent_cli.aids.links import has_short_results
 from agent_cli.aids.numbers import unsourced_figures
-from agent_cli.aids.sentences import failure_sentence, missing_sentence, result_sentence
-from agent_cli.aids.values import asked_fields, codes_in, is_code, is_mentioned, scalars, stems
 from agent_cli.core.messages import Message, ToolResult
+from agent_cli.core.values import asked_fields, codes_in, is_code, is_mentioned, scalars, stems
 from agent_cli.model import prompts
 from agent_cli.model.client import Work
+from agent_cli.turn.aid import Aid, Flag, Rewrite
+from agent_cli.turn.sentences import failure_sentence, results_text
 
 _RAW_DATA = re.compile(r"""\{\s*["']\w+["']\s*:""")
-_MARK_READS = " If a tool can look it up, mark that tool read_only."
 
 
 class Faithfulness(Aid):
     name = "faithfulness"
+    summary = "Hold a small model's answer to the results."
+    serves = "tool users"
 
     def holds_answer(self) -> bool:
-        return self.turn.small and (self.turn.has_short_results or bool(self.turn.dropped))
+        return self.turn.small and (has_short_results(self.turn) or bool(self.turn.dropped))
 
     def check_answer(self, answer: Message) -> Work[Rewrite | Flag | None]:
         turn = self.turn
-        unmet = [c for c in turn.guessed if not (turn.found and turn.tools[c.name].read_only)]
-        if unmet and not turn.stuck:
-            text = missing_sentence(unmet[0], turn.was_given, turn.question)
-            tip = _MARK_READS if all(tool.is_builtin for tool in turn.reads) else ""
-            return Rewrite(replace(answer, content=text), f"The call lacked a value.{tip}")
         if not self.holds_answer() or not turn.results:
             return self._undone_actions()
-        yield from turn.read_messages()
+        yield from turn.opinions.read_results()
         stuck = [r for r in turn.stuck if r.outcome != "rejected" or not turn.found]
         if stuck and (not turn.found or not all(self._is_read(r) for r in stuck)):
             return (yield from self._owning_up(answer, stuck))
@@ -48,7 +45,9 @@ class Faithfulness(Aid):
     def _is_raw(self, answer: Message) -> bool:
         """It shows JSON or a function's name that no text of the user's or a tool's held."""
         turn = self.turn
-        texts = " ".join([turn.question, *(r.text for r in turn.found if isinstance(r.value, str))])
+        texts = " ".join(
+            [turn.question.typed, *(r.text for r in turn.found if isinstance(r.value, str))]
+        )
         names = [name for name in turn.tools if len(stems(name)) > 1 and name not in texts]
         has_data = _RAW_DATA.search(answer.content) and "{" not in texts
         return bool(has_data) or any(name in answer.content for name in names)
@@ -61,15 +60,12 @@ class Faithfulness(Aid):
         results, question = self._final(), self.turn.question
         ignored = [result for result in results if not self._tells(answer, result)]
         if (results and ignored == results) or not answer.content.strip():
-            text = "\n".join(
-                result_sentence(result, question)
-                for result in self.turn.found[-max(1, len(results)) :]
-            )
+            text = results_text(self.turn.found[-max(1, len(results)) :], question)
             ours = replace(answer, content=text, model_text=prompts.ANSWERED)
             return Rewrite(ours, "The answer ignored the results, so they are shown instead.")
         if not (shown := ignored or results):
             return None
-        text = "\n".join(result_sentence(result, question) for result in shown)
+        text = results_text(shown, question)
         added = replace(answer, content=f"{answer.content}\n\n{text}", model_text=answer.content)
         return Rewrite(added, "The answer strays from a result, so that is added.")
 
@@ -80,9 +76,9 @@ class Faithfulness(Aid):
         text = "\n".join(dict.fromkeys(lines))
         values = [str(value) for result in stuck for _, value in scalars(result.call.arguments)]
         # The user's own code, or an action, leaves nothing that the model could know unaided.
-        is_private = codes_in(turn.question) or any(map(str.isdigit, "".join(values)))
+        is_private = codes_in(turn.question.typed) or any(map(str.isdigit, "".join(values)))
         may_be_needless = not is_private and all(map(self._is_read, stuck))
-        if may_be_needless and (yield from turn.intent()) in ("general", "remark"):
+        if may_be_needless and (yield from turn.opinions.intent()) in ("general", "remark"):
             turn.memory.hidden.update(result.call.id for result in turn.results)
             again = yield from turn.strategy.answer(show=False)
             return Rewrite(again, "The lookup was needless, so the model answered without it.")
@@ -90,21 +86,23 @@ class Faithfulness(Aid):
 
     def _undone_actions(self) -> Flag | None:
         turn = self.turn
-        failed = (r.call for r in turn.stuck if r.error or (r.value and isinstance(r.value, dict)))
-        tried = [*failed, *(call for _, call in turn.dropped)]
+        tried = [
+            *(r.call for r in turn.stuck if r.outcome == "rejected"),
+            *(d.call for d in turn.dropped),
+        ]
         done = {result.call.name for result in turn.found}
         tools = (turn.tools[c.name] for c in tried if c.name in turn.tools and c.name not in done)
-        undone = ", ".join(dict.fromkeys(tool.name for tool in tools if not tool.read_only))
-        can_act = any(map(turn.acts, turn.tools))
-        if turn.known_intent == "order" and can_act and not (undone or turn.found):
+        undone = ", ".join(
+            dict.fromkeys(tool.name for tool in tools if not turn.opinions.reads(tool))
+        )
+        can_act = not all(map(turn.opinions.reads, turn.tools.values()))
+        if turn.opinions.known_intent == "order" and can_act and not (undone or turn.results):
             return Flag("No tool was called, so nothing was carried out.")
         return Flag(f"Whatever the answer says, {undone} was not carried out.") if undone else None
 
     def _is_read(self, result: ToolResult) -> bool:
-        """Where no tool is declared to be one, a call that ran and gave nothing counts."""
         tool = self.turn.tools.get(result.call.name)
-        may_read = not self.turn.acts(result.call.name) and result.outcome in ("ok", "failed")
-        return bool(tool and (tool.read_only or (may_read and tool.approval == "auto")))
+        return bool(tool and self.turn.opinions.reads(tool))
 
     def _final(self) -> list[ToolResult]:
         """The reads that the answer rests on: not those that only fed a later call."""
@@ -114,7 +112,8 @@ class Faithfulness(Aid):
             for index, result in enumerate(found)
             if self._is_read(result)
             and not any(
-                is_mentioned(value, [result.text]) and not is_mentioned(value, [self.turn.question])
+                is_mentioned(value, [result.text])
+                and not is_mentioned(value, [self.turn.question.typed])
                 for later in found[index + 1 :]
                 for _, value in scalars(later.call.arguments)
             )
@@ -122,14 +121,14 @@ class Faithfulness(Aid):
 
     def _tells(self, answer: Message, result: ToolResult) -> bool:
         """Whether the answer holds anything that the result brought to light."""
-        text, asked = answer.content, [self.turn.question, str(result.call.arguments)]
+        text, asked = answer.content, [self.turn.question.typed, str(result.call.arguments)]
         news = [str(value) for _, value in scalars(result.value) if not is_mentioned(value, asked)]
-        if fields := asked_fields(result.value, self.turn.question):
+        if fields := asked_fields(result.value, self.turn.question.typed):
             news = list(map(str, fields))
         said = " ".join(value for value in news if not is_code(value))
         return (
             not news
             or any(is_mentioned(value, [text]) for value in news)
-            or bool((stems(said) - stems(self.turn.question)) & stems(text))
+            or bool((stems(said) - stems(self.turn.question.typed)) & stems(text))
             or len(unsourced_figures(text, [said])) < len(unsourced_figures(text, []))
         )

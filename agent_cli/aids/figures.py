@@ -2,14 +2,16 @@
 
 from datetime import date
 
-from agent_cli.aids.hooks import Aid, Flag
 from agent_cli.aids.numbers import unsourced_figures
-from agent_cli.aids.state import TurnState
 from agent_cli.core.messages import Message
+from agent_cli.turn.aid import Aid, Flag
+from agent_cli.turn.view import TurnView
 
 
 class Figures(Aid):
     name = "figures"
+    summary = "Flag a figure that has no source."
+    serves = "tool users"
 
     def check_answer(self, answer: Message) -> Flag | None:
         # With no tool called, the answer is general knowledge and has no source here.
@@ -20,7 +22,7 @@ class Figures(Aid):
         return Flag(reason) if figures else None
 
 
-def invented_figures(turn: TurnState, answer: Message) -> list[str]:
+def invented_figures(turn: TurnView, answer: Message) -> list[str]:
     calls = [f"{result.call.arguments} {result.text}" for result in turn.results]
     counts = [str(len(r.value)) for r in turn.results if isinstance(r.value, list | dict)]
     sources = [*turn.client.sources(), *calls, *counts, str(date.today())]

@@ -4,23 +4,24 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from agent_cli.aids.state import TurnState
-from agent_cli.aids.values import (
+from agent_cli.core.messages import ToolCall, ToolResult
+from agent_cli.core.values import (
     Path,
     codes_in,
     is_code,
     is_key,
     is_mentioned,
     names_an_id,
+    numbers_in,
     scalars,
     shape,
     stems,
 )
-from agent_cli.core.messages import ToolCall, ToolResult
 from agent_cli.tools.tool import Tool
+from agent_cli.turn.view import TurnView
 
 GUESS, LIKELY, SURE = 1, 2, 3
-_MAX_VALUES = 200
+_MAX_VALUES, _SHORT_RESULTS = 200, 1500
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,7 @@ class Link:
 
 
 def links_into(
-    turn: TurnState, tool: Tool, results: Sequence[ToolResult], base: ToolCall | None = None
+    turn: TurnView, tool: Tool, results: Sequence[ToolResult], base: ToolCall | None = None
 ) -> list[Link]:
     """New calls to `tool` with a value from `results`, the surest only. `base` has the rest."""
     arguments = base.arguments if base else {}
@@ -48,7 +49,7 @@ def links_into(
     return [link for link in found.values() if link.strength == best]
 
 
-def next_link(turn: TurnState, results: Sequence[ToolResult]) -> Link | None:
+def next_link(turn: TurnView, results: Sequence[ToolResult]) -> Link | None:
     """The one likely way on from these results to a read that has not been made."""
     used = {result.call.name for result in turn.found}
     options = [links_into(turn, tool, results) for tool in turn.reads if tool.name not in used]
@@ -56,14 +57,14 @@ def next_link(turn: TurnState, results: Sequence[ToolResult]) -> Link | None:
     return max(single, key=lambda link: link.strength, default=None)
 
 
-def sibling_of(turn: TurnState, results: Sequence[ToolResult]) -> ToolCall | None:
+def sibling_of(turn: TurnView, results: Sequence[ToolResult]) -> ToolCall | None:
     """One of these reads again, for a code of the same series that the question has left over."""
     reads = {tool.name: tool for tool in turn.reads}
     calls = (
         with_value(reads[result.call.name], result.call.arguments, name, code)
         for result in results
         for name, value in result.call.arguments.items()
-        for code in turn.unused_codes
+        for code in unused_codes(turn)
         if result.call.name in reads and shape(value) == shape(code)
         if is_code(code) or (names_an_id(name) and len(code) == len(str(value)))
     )
@@ -106,13 +107,13 @@ def suits(tool: Tool, name: str, value: object) -> bool:
     return is_code(value) or str(value).isdecimal() or not names_an_id(name)
 
 
-def _offered_values(turn: TurnState, result: ToolResult) -> Iterator[tuple[Path, Any]]:
+def _offered_values(turn: TurnView, result: ToolResult) -> Iterator[tuple[Path, Any]]:
     """Of many records, only those that the question picks out. Never what the call was given."""
     value = result.value
     if isinstance(value, str):
         value = codes_in(value[:2000])
     given = [str(item) for _, item in scalars(result.call.arguments)]
-    for path, item in list(scalars(_picked(value, stems(turn.question))))[:_MAX_VALUES]:
+    for path, item in list(scalars(_picked(value, stems(turn.question.typed))))[:_MAX_VALUES]:
         if not isinstance(item, float) and not is_mentioned(item, given):
             yield path, item
 
@@ -150,3 +151,19 @@ def _first_word(name: str) -> set[str]:
     """Two tools may well start alike, so that shows no kinship."""
     words = stems(name)
     return {word for word in words if name.casefold().startswith(word) and len(words) > 1}
+
+
+def unused_codes(turn: TurnView) -> list[str]:
+    """Those in the question that no call has found anything for."""
+    used = [str(result.call.arguments) for result in turn.found]
+    codes = codes_in(turn.question.typed) or numbers_in(turn.question.typed)
+    return [code for code in codes if not is_mentioned(code, used)]
+
+
+def is_guess(turn: TurnView, call: ToolCall) -> bool:
+    said = [turn.question.typed, *(result.text for result in turn.earlier_results)]
+    return not all(is_mentioned(value, said) for _, value in scalars(call.arguments))
+
+
+def has_short_results(turn: TurnView) -> bool:
+    return 0 < sum(len(result.text) for result in turn.results) < _SHORT_RESULTS

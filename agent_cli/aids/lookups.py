@@ -1,24 +1,29 @@
 """A small model refuses a lookup that it has a tool for, or invents a follow-up's answer."""
 
-from agent_cli.aids.hooks import Aid, Propose
-from agent_cli.aids.links import LIKELY, links_into, sibling_of
-from agent_cli.aids.values import stems
+from agent_cli.aids.links import LIKELY, is_guess, links_into, sibling_of, unused_codes
 from agent_cli.core.messages import Message
+from agent_cli.core.values import stems
 from agent_cli.model.client import Work
+from agent_cli.turn.aid import Aid, Propose
 
 _TELLING_STEM = 4
 
 
 class Lookups(Aid):
     name = "lookups"
+    summary = "Ask a small model for the read that it left out."
     _has_tried = False
 
     def holds_answer(self) -> bool:
         turn = self.turn
-        is_due = turn.small and not (turn.results or self._has_tried or turn.client.has_attachment)
-        return is_due and bool(turn.reads) and (turn.is_question or self._names_the_tools())
+        is_due = not (turn.results or self._has_tried or turn.question.attached)
+        return (
+            is_due
+            and bool(turn.reads)
+            and (turn.question.has_question_mark or self._names_the_tools())
+        )
 
-    def next_call(self, draft: Message | None) -> Work[Propose | None]:
+    def propose(self, draft: Message | None) -> Work[Propose | None]:
         turn = self.turn
         if not (self.holds_answer() and (draft or turn.dropped)) or turn.guessed:
             return None
@@ -26,10 +31,13 @@ class Lookups(Aid):
         # The model has declined once, so its label alone is not enough.
         is_likely = bool(turn.earlier_results) or self._names_the_tools()
         # With tools in sight it may refuse general knowledge too, which the label shows.
-        if not is_likely and (turn.tiny or not turn.strategy.plans):
+        if not is_likely and (turn.opinions.is_tiny or not turn.strategy.plans):
             return None
         sibling = sibling_of(turn, turn.earlier_results)
-        if not (sibling and turn.is_question) and (yield from turn.intent()) != "lookup":
+        if (
+            not (sibling and turn.question.has_question_mark)
+            and (yield from turn.opinions.intent()) != "lookup"
+        ):
             return None
         if sibling:
             return Propose(sibling, "The message asks the last question of another record.")
@@ -39,11 +47,11 @@ class Lookups(Aid):
         turn = self.turn
         # With the earlier calls in sight, it names the last one's tool whatever is asked.
         names, alone = [tool.name for tool in turn.reads], self._names_the_tools()
-        name = yield from turn.strategy.tool_for(turn.question, names, alone=alone)
+        name = yield from turn.strategy.tool_for(turn.question.typed, names, alone=alone)
         if not name or not (call := (yield from turn.strategy.one_call([turn.tools[name].spec]))):
             return None
         links = links_into(turn, turn.tools[name], turn.earlier_results, call)
-        if len(links) == 1 and links[0].strength >= LIKELY and turn.is_guess(call):
+        if len(links) == 1 and links[0].strength >= LIKELY and is_guess(turn, call):
             call = links[0].call
         return Propose(call, f"The answer needs {name}, which was not called.", is_own=True)
 
@@ -51,5 +59,5 @@ class Lookups(Aid):
         turn = self.turn
         specs = (turn.client.specs[tool.name] for tool in turn.reads)
         described = stems(" ".join(f"{spec.name} {spec.description}" for spec in specs))
-        shared = described & stems(turn.question)
-        return bool(turn.unused_codes) or any(len(stem) >= _TELLING_STEM for stem in shared)
+        shared = described & stems(turn.question.typed)
+        return bool(unused_codes(turn)) or any(len(stem) >= _TELLING_STEM for stem in shared)

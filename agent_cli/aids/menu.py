@@ -5,37 +5,48 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
-from agent_cli.aids.hooks import Aid, Narrow
-from agent_cli.aids.values import stems
-from agent_cli.backends.base import Request
+from agent_cli.backends.base import Request, ToolSpec
 from agent_cli.core.messages import Message
+from agent_cli.core.values import stems
 from agent_cli.model import grammars, prompts
 from agent_cli.model.client import Work
+from agent_cli.turn.aid import Aid, Narrow
 
 LONG_MENU = 12
 _BY_WORDS, _BY_MODEL = 4, 3
 _PICK_TOKENS, _NAME_TOKENS, _QUESTION_CHARS = 60, 14, 500
 
 
+class _LastMenu(list[str]):
+    """The names that the chat's last turn offered."""
+
+
 class Menu(Aid):
     name = "menu"
+    summary = "Offer only the relevant tools of a long menu."
+    serves = "tool users"
 
-    def offer(self) -> Work[Narrow | None]:
-        turn, specs = self.turn, self.turn.client.specs
+    def prepare(self) -> Work[Narrow | None]:
+        turn, specs = self.turn, self._specs
         if len(specs) <= LONG_MENU or (not turn.small and self._fits()):
             return None
         may_ask = turn.client.settings.calling != "native" and not turn.dry_run
         picked = (yield from self._picked()) if may_ask or turn.small else []
         imagined = (yield from self._imagined()) if turn.small else []
-        similar = self._sharing_words(turn.question, _BY_WORDS)
+        similar = self._sharing_words(turn.question.typed, _BY_WORDS)
         wanted = [*imagined, *picked, *similar, turn.client.settings.tool_choice]
+        menu = turn.memory.of(_LastMenu)
         # Tools join at the end, and leave only when the menu has grown long.
-        names = [name for name in dict.fromkeys([*turn.memory.menu, *wanted]) if name in specs]
+        names = [name for name in dict.fromkeys([*menu, *wanted]) if name in specs]
         if len(names) > LONG_MENU:
             names = [name for name in dict.fromkeys(wanted) if name in specs]
-        turn.memory.menu[:] = names = names or list(specs)[:_BY_WORDS]
+        menu[:] = names = names or list(specs)[:_BY_WORDS]
         reason = f"Offering {len(names)} of {len(specs)} tools: {', '.join(names)}."
         return Narrow([specs[name] for name in names], reason)
+
+    @property
+    def _specs(self) -> dict[str, ToolSpec]:
+        return {spec.name: spec for spec in self.turn.strategy.brief.offered}
 
     def _fits(self) -> bool:
         client = self.turn.client
@@ -44,7 +55,7 @@ class Menu(Aid):
 
     def _sharing_words(self, text: str, limit: int) -> list[str]:
         """Rare words count most, and those of a name double."""
-        specs, asked = self.turn.client.specs, stems(text)
+        specs, asked = self._specs, stems(text)
         shared = {name: stems(f"{name} {spec.description}") & asked for name, spec in specs.items()}
         counts = Counter(stem for found in shared.values() for stem in found)
         scores = {
@@ -55,7 +66,7 @@ class Menu(Aid):
 
     def _picked(self) -> Work[list[str]]:
         """By their names alone, which fit where their schemas would not."""
-        names = list(self.turn.tools)
+        names = list(self._specs)
         choices = grammars.one_of(names)
         listed = {"type": "array", "items": choices, "minItems": _BY_MODEL, "maxItems": _BY_MODEL}
         # Asked for several, a small model runs down the list.
@@ -78,6 +89,6 @@ class Menu(Aid):
         self, before: Sequence[Message], schema: grammars.Schema, limit: int, system: str = ""
     ) -> Request:
         client = self.turn.client
-        messages = [*before, Message("user", self.turn.question[:_QUESTION_CHARS])]
+        messages = [*before, Message("user", self.turn.question.typed[:_QUESTION_CHARS])]
         sampling = replace(client.settings.sampling, temperature=0, max_tokens=limit)
         return client.request(messages, system=system, schema=schema, sampling=sampling)

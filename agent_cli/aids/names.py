@@ -1,31 +1,39 @@
-"""The aids by name. `--no-aid NAME` switches one off."""
+"""The aids, in the order in which they are asked. `--no-aid NAME` switches one off."""
 
+from collections.abc import Collection
+
+from agent_cli.aids.arguments import Arguments
+from agent_cli.aids.binding import Binding
+from agent_cli.aids.dates import Dates
+from agent_cli.aids.faithfulness import Faithfulness
+from agent_cli.aids.figures import Figures
+from agent_cli.aids.identifiers import Identifiers
+from agent_cli.aids.lookups import Lookups
+from agent_cli.aids.menu import Menu
+from agent_cli.aids.onward import Onward
+from agent_cli.aids.relevance import Quotes, Relevance
+from agent_cli.aids.repeats import Repeats
+from agent_cli.aids.retry import Retry
 from agent_cli.core.settings import Settings
+from agent_cli.turn.aid import Aid
 
+_CLASSES: tuple[type[Aid], ...] = (
+    *(Dates, Menu, Quotes, Relevance, Arguments, Identifiers, Repeats),
+    *(Lookups, Binding, Retry, Onward, Faithfulness, Figures),
+)
 AIDS = {
     "recovery": "Run calls that were written as text.",
     "coercion": "Mend names and arguments where the meaning is certain.",
     "family": "Use the tool format that the model was trained on, and answer in a separate step.",
-    "dates": "Tell the model today's date.",
     "embeddings": "Search your files by meaning too, if the server has an embedding model.",
-    "menu": "Offer only the relevant tools of a long menu.",
-    "quotes": "Do not run a call that was copied from a file or a result.",
-    "relevance": "Do not run a small model's call on a remark.",
-    "arguments": "Ask for an invalid call again, under its schema.",
-    "identifiers": "Do not run a call with an identifier that nobody gave.",
-    "repeats": "Do not run a call again when nothing has changed.",
-    "lookups": "Ask a small model for the read that it left out.",
-    "binding": "Find the identifier that a call lacks, with the read that supplies it.",
-    "retry": "Ask a small model once more after a tool's error.",
-    "onward": "Follow a chain of reads to the one that has the answer.",
-    "follow-through": "All of lookups, binding, retry and onward.",
-    "faithfulness": "Hold a small model's answer to the results.",
-    "figures": "Flag a figure that has no source.",
+    **{kind.name: kind.summary for kind in _CLASSES},
 }
-_FOLLOW_THROUGH = frozenset({"lookups", "binding", "retry", "onward"})
 _NATIVE = frozenset({"recovery", "coercion", "repeats", "quotes", "menu"})
 
 
 def active_aids(settings: Settings) -> frozenset[str]:
-    off = settings.aids_off | (_FOLLOW_THROUGH if "follow-through" in settings.aids_off else set())
-    return (_NATIVE if settings.calling == "native" else frozenset(AIDS)) - off
+    return (_NATIVE if settings.calling == "native" else frozenset(AIDS)) - settings.aids_off
+
+
+def aids_on(names: Collection[str]) -> list[type[Aid]]:
+    return [kind for kind in _CLASSES if kind.name in names]

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 from decimal import ROUND_DOWN, ROUND_HALF_UP, Context, Decimal
 
-from agent_cli.aids.values import plain
+from agent_cli.core.values import plain
 
 # Groups of three digits may be set apart by a comma, a point or a space.
 _DIGITS = r"[0-9]{1,30}(?:[,. '][0-9]{3}(?![0-9])){0,10}(?:[.,][0-9]{1,30})?"

@@ -5,37 +5,39 @@ drew it to the first one. This asks it so, and follows the links from the result
 """
 
 from agent_cli.aids.figures import invented_figures
-from agent_cli.aids.hooks import Aid, Propose
 from agent_cli.aids.links import (
     LIKELY,
+    has_short_results,
     links_into,
     next_link,
     open_parameters,
     sibling_of,
     wants_a_code,
 )
-from agent_cli.aids.state import TurnState
-from agent_cli.aids.values import asked_fields, is_code, is_mentioned, scalars, stems
 from agent_cli.core.messages import Message
+from agent_cli.core.values import asked_fields, is_code, is_mentioned, scalars, stems
 from agent_cli.model.client import Work
 from agent_cli.tools.tool import Tool
+from agent_cli.turn.aid import Aid, Propose
+from agent_cli.turn.view import TurnView
 
 _SHORT_FOLLOW_UP = 4
 
 
 class Onward(Aid):
     name = "onward"
+    summary = "Follow a chain of reads to the one that has the answer."
 
-    def __init__(self, turn: TurnState) -> None:
+    def __init__(self, turn: TurnView) -> None:
         super().__init__(turn)
         self._goal: str | None = None
 
     def holds_answer(self) -> bool:
-        return self.turn.small and self.turn.has_short_results and bool(self._unused())
+        return has_short_results(self.turn) and bool(self._unused())
 
-    def next_call(self, draft: Message | None) -> Work[Propose | None]:
+    def propose(self, draft: Message | None) -> Work[Propose | None]:
         turn = self.turn
-        if not (turn.small and turn.found and (draft or not turn.model_plans)):
+        if not (turn.found and (draft or not turn.model_plans)):
             return None
         if sibling := sibling_of(turn, turn.found):
             return Propose(sibling, "The message names more than the call covered.")
@@ -61,7 +63,7 @@ class Onward(Aid):
             for tool in self._unused()
             for link in links_into(turn, tool, turn.found)
         )
-        fields = asked_fields(turn.found[-1].value, turn.question)
+        fields = asked_fields(turn.found[-1].value, turn.question.typed)
         return has_links and all(map(is_code, fields))
 
     def _named_goal(self) -> Work[str]:
@@ -75,11 +77,15 @@ class Onward(Aid):
         """A result that is just this tool's argument, which nobody asked for, is no answer."""
         turn, last = self.turn, self.turn.found[-1]
         links = links_into(turn, tool, [last])
-        if len(links) != 1 or links[0].strength < LIKELY or asked_fields(last.value, turn.question):
+        if (
+            len(links) != 1
+            or links[0].strength < LIKELY
+            or asked_fields(last.value, turn.question.typed)
+        ):
             return False
         arguments = links[0].call.arguments
-        known = [turn.question, str(last.call.arguments), str(arguments)]
-        is_named = any(stems(name) <= stems(turn.question) for name in arguments)
+        known = [turn.question.typed, str(last.call.arguments), str(arguments)]
+        is_named = any(stems(name) <= stems(turn.question.typed) for name in arguments)
         return not is_named and all(is_mentioned(v, known) for _, v in scalars(last.value))
 
     def _earlier_goal(self) -> str | None:
@@ -90,7 +96,7 @@ class Onward(Aid):
         return earlier[-1].call.name if repeats and is_short else None
 
     def _masked(self) -> str:
-        question = self.turn.question
+        question = self.turn.question.typed
         for result in self.turn.found:
             for _, value in scalars(result.call.arguments):
                 question = question.replace(str(value), "X") if len(str(value)) > 1 else question
@@ -108,7 +114,11 @@ class Onward(Aid):
         if step and step.call.name != goal.name:
             # Nothing shows that this leads to the goal, so a tiny model has to prefer it.
             names = [turn.found[-1].call.name, step.call.name]
-            if takes_code or not turn.tiny or (yield from self._ask(names)) == step.call.name:
+            if (
+                takes_code
+                or not turn.opinions.is_tiny
+                or (yield from self._ask(names)) == step.call.name
+            ):
                 return Propose(step.call, step.reason)
         self._goal = ""
         call = yield from turn.strategy.one_call([goal.spec])

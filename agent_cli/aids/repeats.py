@@ -2,14 +2,16 @@
 
 from contextlib import suppress
 
-from agent_cli.aids.hooks import Aid, SendBack
 from agent_cli.core.errors import AgentError
 from agent_cli.core.messages import ToolCall
 from agent_cli.model import prompts
+from agent_cli.turn.aid import Aid, SendBack
 
 
 class Repeats(Aid):
     name = "repeats"
+    summary = "Do not run a call again when nothing has changed."
+    serves = "tool users"
 
     def check_call(self, call: ToolCall) -> SendBack | None:
         turn = self.turn
@@ -26,6 +28,8 @@ class Repeats(Aid):
             elif ran and other_key not in seen and self._may_change(call, other):
                 stale = False
             seen.add(other_key)
+        if stale:
+            turn.client.lessons.note_slip()
         return SendBack(prompts.REPEATED) if stale else None
 
     def _may_change(self, call: ToolCall, other: ToolCall) -> bool:

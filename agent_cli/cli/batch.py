@@ -141,6 +141,7 @@ def _summarise(tally: Tally, backlog: Backlog, seconds: float, *, resumable: boo
     counts = {
         "done before": backlog.done_before,
         "at the step limit": tally.rows["step_limit"],
+        "lacking a value": tally.rows["needs_input"],
         "failed": tally.rows["error"],
         "not finished": left,
     }

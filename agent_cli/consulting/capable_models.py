@@ -9,11 +9,11 @@ from collections.abc import Callable, Sequence
 from agent_cli.consulting import wording
 from agent_cli.consulting.evidence import Evidence
 from agent_cli.consulting.file_tools import FileTools
+from agent_cli.consulting.rounds import plan_round, run_round
 from agent_cli.consulting.side_chat import SideChat
 from agent_cli.core.events import Notice
 from agent_cli.core.messages import Message, ToolCall
 from agent_cli.model.client import Client, Work
-from agent_cli.rounds import plan_round, run_round
 from agent_cli.tools.runner import Runner
 from agent_cli.tools.tool import Tool
 
@@ -41,7 +41,7 @@ def research(
     tools = {tool.name: tool for tool in files.tools()} | client.tools
     guarded = {name for name, tool in client.tools.items() if not _is_plain_read(tool)} | hand_back
     inner, messages = yield from side.run(
-        wording.with_findings(client.question, findings),
+        wording.with_findings(client.history[-1].content, findings),
         tools.values(),
         hand_back=guarded,
         dry_run=dry_run,
@@ -59,7 +59,7 @@ def research(
         )
     client.turn.answer, client.turn.status = inner.answer, inner.status
     if files.was_used and not wanted:
-        client.turn.sources = list(files.sources(client.question, inner.answer))
+        client.turn.sources = list(files.sources(client.history[-1].content, inner.answer))
         messages = [Message("assistant", inner.answer, sources=tuple(client.turn.sources))]
     for message in messages:
         record(message)

@@ -17,7 +17,6 @@ from agent_cli.core.events import Notice, TextDelta
 from agent_cli.core.messages import Message
 from agent_cli.documents.library import Library
 from agent_cli.model.client import Client, Work
-from agent_cli.strategies.choose import is_small
 from agent_cli.tools.runner import Runner
 
 
@@ -51,7 +50,7 @@ class Consultant:
                     yield Notice(warning, "warning")
             meaning = self._meaning_for(client)
             yield from meaning.prepare(library)
-            evidence = gather(library, client.typed, before)
+            evidence = gather(library, client.question.typed, before)
             side = SideChat(client, self.new_chat, before)
             if not _needs_guiding(client):
                 return (
@@ -66,7 +65,7 @@ class Consultant:
                     )
                 )
             # A question that comes with its own text is about that text.
-            if client.typed != client.question.strip():
+            if client.question.attached:
                 return False
             side = replace(side, before=_before(client.context.view(client.history)))
             answer = yield from Guide(side, library, meaning, evidence, dry_run=dry_run).answer()
@@ -94,7 +93,7 @@ def _before(messages: list[Message]) -> list[Message]:
 
 def _needs_guiding(client: Client) -> bool:
     capabilities = client.model.capabilities
-    return is_small(client) or (capabilities is not None and "tools" not in capabilities)
+    return client.is_small or (capabilities is not None and "tools" not in capabilities)
 
 
 def _disclosure(client: Client) -> list[str]:
@@ -114,7 +113,7 @@ def _deliver(
     if text and client.settings.answer_schema is not None:
         facts = [text if answer.sources else wording.NOTHING_FOUND]
         shaped, _ = yield from replace(side, before=()).run(
-            wording.with_findings(client.question, facts)
+            wording.with_findings(client.history[-1].content, facts)
         )
         text = shaped.answer
     elif text:

@@ -52,8 +52,7 @@ class SideChat:
             client.backend,
             Runner(Toolbox(tools)),
             replace(client.settings, docs=(), **settings),
-            # With no sources, the answers that a follow-up builds on are not withheld.
-            history=[replace(message, sources=()) for message in self.before],
+            history=self.before,
             hand_back=hand_back,
         )
         start = len(chat.history) + 1

@@ -143,7 +143,11 @@ class Guide:
             return False
         try:
             trial, _ = yield from self._side.run(
-                client.question, client.tools.values(), dry_run=True, quiet=True, answer_schema=None
+                client.history[-1].content,
+                client.tools.values(),
+                dry_run=True,
+                quiet=True,
+                answer_schema=None,
             )
         except ModelError:
             return False

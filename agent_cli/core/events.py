@@ -66,6 +66,13 @@ class Notice:
 
 
 @dataclass(frozen=True)
+class ActionsReported:
+    """What became of the turn's actions, in our own words. It follows the answer or the error."""
+
+    lines: tuple[str, ...]
+
+
+@dataclass(frozen=True)
 class AidActed:
     note: AidNote
 
@@ -96,6 +103,7 @@ Event = (
     | CallFinished
     | Notice
     | AidActed
+    | ActionsReported
     | Progress
     | TurnFinished
 )

@@ -59,6 +59,11 @@ class ToolResult:
         return None if self.outcome in ("ok", "planned") else self.text
 
     @property
+    def is_not_found(self) -> bool:
+        """It raised Python's own error for "no such thing". Any other may be a fault."""
+        return (self.error or "").startswith(("LookupError", "KeyError"))
+
+    @property
     def is_fruitless(self) -> bool:
         """It did not run, failed, or by its shape holds nothing."""
         if self.error is not None or self.value in (None, "", [], {}):

@@ -6,6 +6,7 @@ from typing import Any, Literal
 from agent_cli.core.messages import Source, ToolResult
 
 Load = Literal["warm", "cold"]
+AidAction = Literal["narrowed", "mended", "dropped", "added", "asked again", "flagged", "switched"]
 Status = Literal["answered", "needs_input", "dry_run", "step_limit", "interrupted", "error"]
 
 
@@ -38,7 +39,7 @@ class AidNote:
     """Something that an aid did."""
 
     aid: str
-    action: Literal["narrowed", "mended", "dropped", "added", "asked again", "flagged", "switched"]
+    action: AidAction
     text: str
     """One line for the trace, with the reason."""
 

@@ -1,23 +1,33 @@
 """One turn's line to the model: every request is fitted, streamed, timed and read here."""
 
 import json
-import math
 import re
 import time
 from collections.abc import Generator, Sequence
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, TypeVar
 
 from agent_cli.backends.base import Backend, ModelInfo, Reply, Request, ToolSpec
 from agent_cli.context.window import Build, Context, last_turn_start
 from agent_cli.core.errors import ContextOverflowError, IncompleteReplyError, LoopingReplyError
-from agent_cli.core.events import Event, Notice, Retrying, StepFinished, StepStarted, TextDelta
+from agent_cli.core.events import (
+    AidActed,
+    Event,
+    Notice,
+    Retrying,
+    StepFinished,
+    StepStarted,
+    TextDelta,
+    ThinkingDelta,
+)
 from agent_cli.core.messages import Message
+from agent_cli.core.question import Question, read_question
 from agent_cli.core.settings import Settings
-from agent_cli.core.turns import Step, Turn
+from agent_cli.core.turns import AidAction, AidNote, Step, Turn
 from agent_cli.model import prompts
+from agent_cli.model.families import family_of
 from agent_cli.model.lessons import Lessons
 from agent_cli.parsing.coerce import bounded
 from agent_cli.parsing.gate import Gate
@@ -30,8 +40,8 @@ Work = Generator[Event, None, T]
 """Something that reports events as it goes, and then gives a value."""
 
 _OVERFLOW_RETRIES = 3
-# Attached and piped text follows what was typed, in a fence.
-_ATTACHED = re.compile(r"^(?:File .*:\n)?```", re.MULTILINE)
+_SMALL_PARAMETERS, _MIDDLING_PARAMETERS = 5_500_000_000, 15_000_000_000
+_THINKING_TOKENS = 8000
 
 
 @dataclass
@@ -45,8 +55,13 @@ class Client:
     turn: Turn
     aids: frozenset[str] = frozenset()
     """The names of those that are on."""
-    shown: str = ""
-    """What the user saw of the last reply."""
+    _shown: list[str] = field(default_factory=list)
+    _has_looped: bool = False
+
+    @property
+    def shown(self) -> str:
+        """What the user saw of the last reply."""
+        return "".join(self._shown)
 
     @cached_property
     def specs(self) -> dict[str, ToolSpec]:
@@ -67,18 +82,26 @@ class Client:
     def lessons(self) -> Lessons:
         return Lessons(self.backend.server.host, self.model)
 
-    @property
-    def question(self) -> str:
-        return self.history[last_turn_start(self.history)].content if self.history else ""
+    @cached_property
+    def is_small(self) -> bool:
+        """Whether its own judgement is in doubt: by its size, its family or its past slips."""
+        family, parameters = family_of(self.model), self.model.parameter_count
+        if (parameters and parameters <= _SMALL_PARAMETERS) or (family and family.small):
+            return True
+        may_need_help = (parameters or 0) <= _MIDDLING_PARAMETERS and not self.is_remote
+        return may_need_help and self.lessons.has_slipped_often
 
     @property
-    def typed(self) -> str:
-        """The question without the files that came with it."""
-        return _ATTACHED.split(self.question, maxsplit=1)[0].strip()
+    def question(self) -> Question:
+        return read_question(
+            self.history[last_turn_start(self.history)].content if self.history else ""
+        )
 
-    @property
-    def has_attachment(self) -> bool:
-        return self.typed != self.question.strip()
+    def note(self, aid: str, action: AidAction, text: str) -> list[AidActed]:
+        """Record what an aid did, if there is anything to say, and give the event for it."""
+        notes = [AidNote(aid, action, text)] if text else []
+        self.turn.aids += notes
+        return list(map(AidActed, notes))
 
     def sources(self) -> list[str]:
         """What the user and the tools have said. The model's own words prove nothing."""
@@ -88,12 +111,10 @@ class Client:
 
     def quotable(self) -> list[str]:
         """Results and attached files: text that the user did not write, and gives no orders."""
-        return [
-            message.content if message.role == "tool" else part
-            for message in self.context.view(self.history)
-            if message.role != "assistant" and message.outcome != "rejected"
-            for part in ([""] if message.outcome else _ATTACHED.split(message.content, 1)[1:])
-        ]
+        messages = self.context.view(self.history)
+        results = [m.content for m in messages if m.role == "tool" and m.outcome != "rejected"]
+        asked = (read_question(message.content) for message in messages if message.role == "user")
+        return [*results, *(text for question in asked for text in question.attached)]
 
     def request(
         self, messages: Sequence[Message], *, system: str | None = None, **fields: Any
@@ -108,12 +129,6 @@ class Client:
         request = replace(request, **fields)
         if request.schema is None:
             request = replace(request, stop=[*request.stop, *request.sampling.stop])
-        elif self._is_constrained_thinker(request):
-            # By its version, Ollama applies a schema only if the model thinks, or only if not.
-            sampling = replace(request.sampling, think=False)
-            if self.lessons.holds("thinks_first"):
-                sampling = replace(sampling, think=True, max_tokens=None)
-            request = replace(request, sampling=sampling)
         return request
 
     def ask(
@@ -147,17 +162,17 @@ class Client:
                 self.quotable(),
                 self.aids,
                 expected=bool(expected),
-                question=self.typed,
+                question=self.question.typed,
             )
             if not show:
-                self.shown = ""
+                self._shown = []
                 reading = replace(reading, fault="stopped") if self._stopped else reading
             elif rest := self._gate.rest_of(reading.message.content):
-                self.shown += rest
+                self._shown.append(rest)
                 yield TextDelta(rest)
             yield self._finished(request, reply, purpose)
             if not self._escaped_its_schema(request, reading):
-                return reading
+                return replace(reading, odds=reply.odds)
             self.lessons.learn("thinks_first")
             yield Notice(prompts.SCHEMA_NEEDS_THINKING, "warning")
 
@@ -190,8 +205,11 @@ class Client:
         self, build: Build, specs: dict[str, ToolSpec], show: bool, prose_limit: int | None
     ) -> Work[tuple[Request, Reply]]:
         load = self.backend.load_state(self.settings.model, self.settings.sampling)
-        request = yield from self.context.fit(self.history, build, self.window())
+        request = self._with_thinking_set(
+            (yield from self.context.fit(self.history, build, self.window()))
+        )
         yield StepStarted(len(self.turn.steps) + 1, load)
+        self._has_looped, thoughts = False, LoopWatch([])
         watch, started = self._restart(specs, show or bool(prose_limit)), time.monotonic()
         is_watched = request.copies and "repeats" in self.aids
         can_do_without = is_watched and not show and bool(self.turn.calls)
@@ -210,14 +228,21 @@ class Client:
                     if isinstance(event, Retrying):
                         watch = self._restart(specs, show or bool(prose_limit))
                     yield event
+                    if isinstance(event, ThinkingDelta) and thoughts.is_stuck_after(event.text):
+                        raise LoopingReplyError(prompts.THOUGHT_LOOPED)
                     continue
                 yield from self._pass_on(event.text, show=show)
                 # With no penalty on repeats, nothing else would end a loop.
                 stuck = watch.is_stuck_after(event.text) and is_watched
-                self._stopped = len(self.shown.strip()) >= (prose_limit or math.inf)
-                if stuck or self._stopped or _pads(request, watch.text):
+                self._stopped = bool(prose_limit and len(self.shown.strip()) >= prose_limit)
+                may_pad = request.schema is not None and event.text.isspace()
+                if stuck or self._stopped or (may_pad and _pads(watch.text)):
                     break
-        step = Step(time.monotonic() - started, load)
+        # The server counts only a reply that it finishes, so this is an estimate.
+        step = Step(
+            time.monotonic() - started, load, output_tokens=self.context.counter.text(watch.text)
+        )
+        self._has_looped = stuck
         if stuck:
             yield Notice("The model kept repeating itself. Stopped it.", "warning")
         if stuck and can_do_without:
@@ -227,15 +252,15 @@ class Client:
         return request, Reply(Message("assistant", watch.text), step, cut_off=stuck)
 
     def _restart(self, specs: dict[str, ToolSpec], show: bool) -> LoopWatch:
-        self._gate, self.shown, self._stopped = Gate(specs, show), "", False
+        self._gate, self._shown, self._stopped = Gate(specs, show), [], False
         return LoopWatch(self.sources())
 
     def _pass_on(self, text: str, *, show: bool) -> Work[None]:
         for event in self._gate.feed(text):
             if isinstance(event, Retrying):
-                self.shown = ""
+                self._shown = []
             elif isinstance(event, TextDelta):
-                self.shown += event.text
+                self._shown.append(event.text)
             if show or not isinstance(event, TextDelta):
                 yield event
 
@@ -256,6 +281,18 @@ class Client:
             self.context.use = (used + (step.output_tokens or 0), window)
         return StepFinished(len(self.turn.steps), step)
 
+    def _with_thinking_set(self, request: Request) -> Request:
+        """By its version, Ollama applies a schema only if the model thinks, or only if not."""
+        sampling = request.sampling
+        if self._is_constrained_thinker(request):
+            sampling = replace(sampling, think=False)
+            if self.lessons.holds("thinks_first"):
+                sampling = replace(sampling, think=True, max_tokens=_THINKING_TOKENS)
+        if "thinking" in (self.model.capabilities or ()) and sampling.think is not False:
+            # With no chance in it, a thought can go round for ever.
+            sampling = replace(sampling, temperature=self.settings.sampling.temperature)
+        return replace(request, sampling=sampling)
+
     def _is_constrained_thinker(self, request: Request) -> bool:
         return request.schema is not None and "thinking" in (self.model.capabilities or ())
 
@@ -269,15 +306,17 @@ class Client:
         if not reading.cut_off:
             return reading.message
         self.turn.answer = reading.message.content
+        if self._has_looped:
+            raise LoopingReplyError(f"The model kept repeating itself. {prompts.TRY_AGAIN}")
         raise IncompleteReplyError(
             "The reply stopped at the token limit, so it is incomplete. "
             "Raise --max-tokens or --num-ctx, or try --no-think."
         )
 
 
-def _pads(request: Request, text: str) -> bool:
+def _pads(text: str) -> bool:
     """A grammar lets a small model go on with blank space after its object is whole."""
-    if request.schema is None or not re.search(r"}\s{2,}\Z", text[-40:]):
+    if not re.search(r"}\s{2,}\Z", text[-40:]):
         return False
     try:
         return bool(json.loads(text))

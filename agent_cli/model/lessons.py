@@ -9,9 +9,10 @@ from typing import Literal
 from agent_cli.backends.base import ModelInfo
 from agent_cli.core.paths import cache_dir
 
-Lesson = Literal["calls_natively", "needs_guiding", "thinks_first"]
+Lesson = Literal["calls_natively", "needs_guiding", "thinks_first", "reads", "acts", "slip"]
 
 _FORMAT = 1
+_SLIPS = 4
 # A server's fault may have been mended since.
 _KEPT_SECONDS = 7 * 24 * 3600
 
@@ -21,20 +22,38 @@ class Lessons:
 
     def __init__(self, host: str, model: ModelInfo) -> None:
         identity = repr((host, model.name, model.template, model.capabilities is None))
-        self._key = hashlib.sha256(identity.encode()).hexdigest()[:16]
-        self._unsaved: set[Lesson] = set()
+        self._key = _digest(identity)
+        self._unsaved: set[Path] = set()
+        self._has_slipped = False
 
-    def holds(self, lesson: Lesson) -> bool:
+    @property
+    def has_slipped_often(self) -> bool:
+        return self.holds("slip", str(_SLIPS))
+
+    def holds(self, lesson: Lesson, subject: str = "") -> bool:
+        path = self._path(lesson, subject)
         with suppress(OSError):
-            return time.time() - self._path(lesson).stat().st_mtime < _KEPT_SECONDS
-        return lesson in self._unsaved
+            return time.time() - path.stat().st_mtime < _KEPT_SECONDS
+        return path in self._unsaved
 
-    def learn(self, lesson: Lesson) -> None:
-        if not self.holds(lesson):
-            self._unsaved.add(lesson)
+    def learn(self, lesson: Lesson, subject: str = "") -> None:
+        if not self.holds(lesson, subject):
+            self._unsaved.add(path := self._path(lesson, subject))
             with suppress(OSError):
-                self._path(lesson).parent.mkdir(parents=True, exist_ok=True)
-                self._path(lesson).touch()
+                path.parent.mkdir(parents=True, exist_ok=True)
+                path.touch()
 
-    def _path(self, lesson: Lesson) -> Path:
-        return cache_dir() / f"lessons-v{_FORMAT}" / f"{self._key}.{lesson}"
+    def note_slip(self) -> None:
+        """It made up a value or a figure, or went round in circles. A turn counts once."""
+        counts = (str(count) for count in range(1, _SLIPS + 1))
+        if not self._has_slipped:
+            self.learn("slip", next((n for n in counts if not self.holds("slip", n)), "1"))
+        self._has_slipped = True
+
+    def _path(self, lesson: Lesson, subject: str) -> Path:
+        about = f".{_digest(subject)}" if subject else ""
+        return cache_dir() / f"lessons-v{_FORMAT}" / f"{self._key}{about}.{lesson}"
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]

@@ -11,6 +11,8 @@ from agent_cli.core.messages import Message, ToolResult
 
 WARM_UP = "Hi"
 REPEATED = "You already made this call, and its result is above. Use that result to answer."
+OUTCOME_UNKNOWN = "Not run: the last call may still take effect. Say that its outcome is unknown."
+NO_OUTPUT = "(no output)"
 NOT_STARTED = "The user interrupted before this call ran."
 CONCLUDE = (
     "No more tools can be used. Answer my question from these results, in my language. "
@@ -55,7 +57,11 @@ FAULTS = {
     "empty": "The model's reply was empty.",
     "needless": "The model made a call, but no tool is on offer.",
 }
-GAVE_UP = "Asking again did not help. Rephrase the question, or choose a larger model."
+TRY_AGAIN = "Rephrase the question, or choose a larger model."
+GAVE_UP = f"Asking again did not help. {TRY_AGAIN}"
+THOUGHT_LOOPED = (
+    "The model's thinking went round in circles. Try --no-think, or a higher --temperature."
+)
 NO_REQUIRED_CALL = "The model made no call, though --tool-choice requires one. Try another model."
 SCHEMA_NEEDS_THINKING = (
     "The server holds this model to a schema only while it thinks, so it now thinks first. "
@@ -86,8 +92,15 @@ def unreadable_arguments(tool: ToolSpec) -> str:
     return f"The arguments were not a whole JSON object. Send them as {{{shape}}}."
 
 
-def unknown_identifier(value: str) -> str:
-    return f"Nobody gave {value[:80]}. Look it up with another tool, or ask the user for it."
+def unknown_value(parameter: str, value: str) -> str:
+    return (
+        f"Not run: nobody gave {value[:80]}. "
+        f"Look up {parameter} with another tool, or ask the user for it in one sentence."
+    )
+
+
+def reply_is(parameter: str) -> str:
+    return f"(That is the {parameter}.)"
 
 
 def calendar(today: date, *, week: bool = False) -> str:

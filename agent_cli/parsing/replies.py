@@ -1,6 +1,6 @@
 """From a server's reply to what the model meant."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from agent_cli.backends.base import Reply
@@ -17,6 +17,7 @@ class Reading:
     """Its content holds no call markup."""
     fault: Fault | None = None
     cut_off: bool = False
+    odds: Sequence[Mapping[str, float]] = ()
 
 
 def read_reply(

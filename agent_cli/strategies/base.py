@@ -2,6 +2,7 @@
 
 import copy
 import json
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -13,12 +14,13 @@ from agent_cli.core.errors import ModelError
 from agent_cli.core.messages import Message, ToolCall
 from agent_cli.model import grammars, prompts
 from agent_cli.model.client import Client, Work
-from agent_cli.model.transcript import leaving_out, without_calls
+from agent_cli.model.transcript import leaving_out, with_instruction, without_calls
 from agent_cli.parsing.replies import Reading
 
-NO_OUTPUT = "(no output)"
 # A small model under a grammar may never stop.
 _CHOICE_TOKENS, _CALLS_TOKENS = 60, 1000
+# A label starts after its quote, where the labels together are likely.
+_OPENING_TOKENS, _LABELS_SHARE = 3, 0.1
 
 
 class BrokenReplyError(ModelError):
@@ -34,6 +36,8 @@ class Brief:
     """The ids of calls that led nowhere. A small model would copy them."""
     small: bool = False
     system: list[str] = field(default_factory=list)
+    asides: list[str] = field(default_factory=list)
+    """They follow the person's message, in this turn alone."""
 
 
 class Strategy(ABC):
@@ -112,16 +116,39 @@ class Strategy(ABC):
 
         `choices`: the ways in which a label may open, where that is all that is wanted.
         """
-        dialogue = []
-        for example, label in examples.items():
-            dialogue += [Message("user", example), Message("assistant", f'"{label}"')]
         schema = grammars.one_of(choices or list(dict.fromkeys(examples.values())))
-        asked = [*dialogue, Message("user", text)]
-        request = self.after_tools(asked, schema=schema, limit=_CHOICE_TOKENS)
+        request = self.after_tools(_dialogue(examples, text), schema=schema, limit=_CHOICE_TOKENS)
         reading = yield from self.client.ask(
             lambda _: request, show=False, calls=False, purpose="kind of message"
         )
         return reading.message.content.strip().strip('"')
+
+    def odds(self, examples: Mapping[str, str], text: str, purpose: str) -> Work[dict[str, float]]:
+        """How likely the model finds each of the examples' labels for `text`.
+
+        The request stands apart from the chat, so that the odds do not shift with its tools.
+        Where the server gives none, the chosen label has them all.
+        """
+        labels, settings = list(dict.fromkeys(examples.values())), self.client.settings
+        sampling = replace(settings.sampling, temperature=0, max_tokens=_CHOICE_TOKENS)
+        schema = grammars.one_of(labels)
+        asked = _dialogue(examples, text)
+        request = Request(settings.model, asked, sampling, schema=schema, rates_choices=True)
+        reading = yield from self.client.ask(
+            lambda _: request, show=False, calls=False, purpose=purpose
+        )
+        for choices in reading.odds[:_OPENING_TOKENS]:
+            starts = [
+                (token.strip(' "').lower(), math.exp(odds)) for token, odds in choices.items()
+            ]
+            shares = {
+                each: sum(p for start, p in starts if start[1:] and each.startswith(start))
+                for each in labels
+            }
+            if (total := sum(shares.values())) > _LABELS_SHARE:
+                return {each: share / total for each, share in shares.items()}
+        chosen = reading.message.content.strip().strip('"')
+        return {chosen: 1.0} if chosen in labels else {}
 
     def choice(self, build: Build, purpose: str) -> Work[dict[str, Any]]:
         """The object that a constrained request gives, or an empty one."""
@@ -162,11 +189,20 @@ class Strategy(ABC):
         return self.client.request(messages, system=prompt, sampling=sampling, **fields)
 
     def _seen(self, messages: Sequence[Message]) -> list[Message]:
-        """A small model takes an action that returns nothing for one that failed."""
+        """The chat as the model is shown it."""
+        start = last_turn_start(messages)
+        if (
+            self.brief.asides
+            and messages[start].content
+            == self.client.history[last_turn_start(self.client.history)].content
+        ):
+            asked = with_instruction(messages[: start + 1], "\n\n".join(self.brief.asides))
+            messages = [*asked, *messages[start + 1 :]]
+        # A small model takes an action that returns nothing for one that failed.
         acting = {name for name, tool in self.client.tools.items() if not tool.read_only}
         return [
             replace(m, content=prompts.DONE)
-            if self.brief.small and m.tool_name in acting and m.content == NO_OUTPUT
+            if self.brief.small and m.tool_name in acting and m.content == prompts.NO_OUTPUT
             else m
             for m in leaving_out(messages, self.brief.hidden)
         ]
@@ -176,3 +212,11 @@ class Strategy(ABC):
 
     def _as_answer(self, reading: Reading) -> Message:
         return replace(self.client.whole_answer(reading), tool_calls=())
+
+
+def _dialogue(examples: Mapping[str, str], text: str) -> list[Message]:
+    pairs = (
+        (Message("user", said), Message("assistant", f'"{label}"'))
+        for said, label in examples.items()
+    )
+    return [*(message for pair in pairs for message in pair), Message("user", text)]

@@ -9,9 +9,9 @@ from agent_cli.context.window import last_turn_start
 from agent_cli.core.messages import Message, ToolCall
 from agent_cli.model import grammars, prompts
 from agent_cli.model.client import Client, Work
+from agent_cli.model.families import Family
 from agent_cli.model.transcript import with_instruction, with_written_calls
 from agent_cli.strategies.base import Brief, Strategy
-from agent_cli.strategies.families import Family
 
 # Past this, reading the question a second time costs more than a refusal might.
 _SHORT_QUESTION = 1000

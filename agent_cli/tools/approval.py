@@ -13,6 +13,8 @@ class ApprovalRequest:
     call: ToolCall
     """As it will run, after repair."""
     review: Review
+    may_only_read: bool = False
+    """It is asked about only because its tool is not marked `read_only`."""
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,8 @@ class Decision:
     """Do not ask about this tool again in this chat."""
     arguments: dict[str, Any] | None = None
     """The user's edit. It is validated, reviewed and shown again before it runs."""
+    only_reads: bool = False
+    """The tool changes nothing. That is remembered, as if it were marked `read_only`."""
 
 
 Approver = Callable[[ApprovalRequest], Decision]

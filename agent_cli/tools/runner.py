@@ -43,6 +43,8 @@ class Runner:
         which by default is the one that is running now.
         """
         self.toolbox = toolbox
+        self.provided: dict[str, Tool] = {}
+        """Tools that a turn brings, beside those of the toolbox."""
         self.loop = loop or running_loop()
         self._cancelled = threading.Event()
         self._consent = Consent(approver, allow, allow_all)
@@ -51,6 +53,10 @@ class Runner:
     def forget_approvals(self) -> None:
         """For a new chat. What was allowed ahead of time stays allowed."""
         self._consent.forget()
+
+    def allows(self, name: str) -> bool:
+        """Whether the tool's calls were approved ahead of time."""
+        return self._consent.allows(name)
 
     def cancel(self) -> None:
         """From any thread: stop the running calls. `run` raises `CancelledError` until `resume`."""
@@ -67,7 +73,7 @@ class Runner:
         However this ends, Ctrl-C and a closed generator included, `results` gains exactly one
         entry for each call, in call order, each before its `CallFinished` is yielded.
         """
-        tools, before = self.toolbox.enabled, len(results)
+        tools, before = self.provided | self.toolbox.enabled, len(results)
         plans: list[Job | ToolResult] = []
         try:
             for group in _groups(calls, tools):

@@ -15,7 +15,7 @@ from agent_cli.ui.text import can_draw, fitted, format_call, printable, strip_co
 
 _YES = ("y", "yes", "はい")
 _NO = ("n", "no", "いいえ")
-_CHOICES = "[y]es, [N]o, no with a [r]eason, [a]lways in this chat, [e]dit:"
+_CHOICES = "[y]es, [N]o, no with a [r]eason, [a]lways in this chat, [e]dit"
 _DIFF_COLOURS = {"+": "added", "-": "removed", "@": "info"}
 
 
@@ -49,7 +49,7 @@ def approve(request: ApprovalRequest) -> Decision:
     with live_row.paused():
         print(f"Approve {format_call(request.call)}", file=sys.stderr)
         _show_review(request.review)
-        while (decision := _decide(request.call.arguments)) is None:
+        while (decision := _decide(request)) is None:
             pass
         return decision
 
@@ -66,9 +66,10 @@ def _show_review(review: Review) -> None:
         say(review.concern, "warning")
 
 
-def _decide(arguments: dict[str, Any]) -> Decision | None:
+def _decide(request: ApprovalRequest) -> Decision | None:
     """None means that the question should be asked again."""
-    typed = _ask(f"Run it? {_CHOICES}") or ""
+    more = ", this tool [o]nly reads" * request.may_only_read
+    typed = _ask(f"Run it? {_CHOICES}{more}:") or ""
     word, reason = [*typed.split(maxsplit=1), "", ""][:2]
     word = _word(word)
     if word in ("r", "reason"):
@@ -78,8 +79,10 @@ def _decide(arguments: dict[str, Any]) -> Decision | None:
     # "yes, but not that file" is no plain yes.
     if word in (*_YES, "a", "always") and not reason:
         return Decision(approved=True, always=word not in _YES)
+    if word == "o" and request.may_only_read and not reason:
+        return Decision(approved=True, only_reads=True)
     if word in ("e", "edit"):
-        edited = _edit_arguments(arguments)
+        edited = _edit_arguments(request.call.arguments)
         return None if edited is None else Decision(approved=True, arguments=edited)
     say("Type y, n, r, a or e.")
     return None

@@ -2,8 +2,8 @@
 
 import pytest
 
-from agent_cli.aids.values import names_in
 from agent_cli.core.messages import ToolCall, ToolResult
+from agent_cli.core.values import names_in
 from agent_cli.tools.tool import Tool
 from tests.scripted import Say, call
 

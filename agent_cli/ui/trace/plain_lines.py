@@ -164,7 +164,7 @@ class Trace:
         if isinstance(event, events.AidActed):
             return event.note.action == "flagged"
         is_warning = isinstance(event, events.Notice) and event.level == "warning"
-        return is_warning or isinstance(event, events.Retrying)
+        return is_warning or isinstance(event, events.Retrying | events.ActionsReported)
 
     def _show_line(self, event: events.Event, interrupts_answer: bool) -> None:
         match event:
@@ -179,6 +179,8 @@ class Trace:
                 say(again, "warning", self.stream)
             case events.Notice(message, level):
                 say(message, level, self.stream)
+            case events.ActionsReported(lines):
+                say("\n".join(map(text.one_line, lines)), stream=self.stream)
             case events.AidActed(note):
                 self._show_note(note)
             case events.CallStarted(call) if not call.added_by:

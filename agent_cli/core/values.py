@@ -83,6 +83,11 @@ def stems(text: str) -> set[str]:
     return found - {""}
 
 
+def words_of(name: str) -> str:
+    """A field's name as a person writes it."""
+    return re.sub(r"[_-]+|(?<=[a-z])(?=[A-Z])", " ", name).strip().lower()
+
+
 def names_an_id(name: str) -> bool:
     return "id" in stems(name)
 

@@ -1,0 +1,163 @@
+"""What a small model makes of a message, a tool or a result. Each is asked for at most once.
+
+Asked outright, such a model always says the same. It can carry on from examples.
+"""
+
+import math
+from collections.abc import Callable, Iterable, Sequence
+from typing import Literal
+
+from agent_cli.backends.base import ToolSpec
+from agent_cli.core.messages import ToolResult
+from agent_cli.core.values import scalars, words_of
+from agent_cli.model.client import Client, Work
+from agent_cli.strategies.base import Strategy
+from agent_cli.tools.tool import Tool
+from agent_cli.turn import examples
+
+Intent = Literal["lookup", "order", "general", "remark", "request"]
+"""`request` is a lookup or an order."""
+
+_TINY_PARAMETERS = 1_000_000_000
+_END_CHARS, _SHORT_RESULT = 200, 80
+# Log-odds that a message is an order. Between the two, the person is asked.
+_SURELY, _SURELY_NOT = 0.0, -1.5
+_SURELY_A_READ = 0.8
+
+
+class Opinions:
+    def __init__(self, client: Client, strategy: Callable[[], Strategy]) -> None:
+        self._client, self._strategy = client, strategy
+        self.known_intent: Intent | None = None
+        self._has_asked_intent = False
+        self._is_remark: bool | None = None
+        self._kinds: dict[str, dict[str, float]] = {}
+        self._reads: dict[str, bool] = {}
+        self._says_nothing: dict[str, bool] = {}
+
+    @property
+    def is_tiny(self) -> bool:
+        return 0 < (self._client.model.parameter_count or 0) < _TINY_PARAMETERS
+
+    @property
+    def has_declared_reads(self) -> bool:
+        """If so, a tool with no mark is an action. Otherwise it may be either."""
+        return any(tool.read_only and not tool.is_builtin for tool in self._client.tools.values())
+
+    def reads(self, tool: Tool) -> bool:
+        """Whether it is declared to be a read, or `sort_tools` has taken it for one."""
+        return tool.read_only or self._reads.get(tool.name, False)
+
+    def sort_tools(self, tools: Iterable[Tool]) -> Work[None]:
+        """Tell the likely reads among unmarked tools. That never lets one run unprompted."""
+        lessons = self._client.lessons
+        for tool in tools:
+            is_marked = tool.read_only or tool.is_builtin or tool.approval == "ask"
+            if (
+                is_marked
+                or tool.name in self._reads
+                or (self.has_declared_reads and tool.source != "client")
+            ):
+                continue
+            text = f"{words_of(tool.name)}: {tool.spec.description[:_END_CHARS]}"
+            if not (lessons.holds("reads", text) or lessons.holds("acts", text)):
+                odds = yield from self._strategy().odds(examples.TOOLS, text, "kind of tool")
+                lessons.learn("reads" if odds.get("get", 0) > _SURELY_A_READ else "acts", text)
+            self._reads[tool.name] = lessons.holds("reads", text)
+
+    def is_order(self, message: str) -> Work[bool | None]:
+        """Whether it asks for something to be done now. None where the model cannot tell."""
+        kinds = yield from self._kinds_of(message)
+        if not kinds:
+            return None
+        share = min(max(kinds.get("command", 0), 1e-6), 1 - 1e-6)
+        margin = math.log(share / (1 - share))
+        return True if margin > _SURELY else False if margin < _SURELY_NOT else None
+
+    def allows_a_read(self, message: str) -> Work[bool | None]:
+        """For a tool that only seems to read. If it acts, a "don't" must still stop it."""
+        kinds = yield from self._kinds_of(message)
+        return kinds.get("stop", 0) + kinds.get("writing", 0) < 0.6
+
+    def gives_the_value(self, question: str, reply: str, tools: Sequence[str]) -> Work[bool]:
+        """Whether a reply answers our question, and neither backs out nor moves on."""
+        text = examples.exchange(question, _ends(reply))
+        odds = yield from self._strategy().odds(examples.REPLIES, text, "kind of reply")
+        return odds.get("value", 0) > 0.5
+
+    def is_remark(self) -> Work[bool]:
+        """Even a tiny model that cannot label a remark can retell it, and the verb tells."""
+        question = self._client.question
+        if self._is_remark is None and not question.has_question_mark:
+            choices = [examples.ASKS, examples.SAYS]
+            label = yield from self._strategy().label(
+                examples.RETOLD, _ends(question.typed), choices
+            )
+            self._is_remark = label == examples.SAYS
+        return bool(self._is_remark)
+
+    def intent(self) -> Work[Intent | None]:
+        if not self._has_asked_intent:
+            self.known_intent = yield from self._ask_intent()
+            self._has_asked_intent = True
+        return self.known_intent
+
+    def found_nothing(self, result: ToolResult) -> bool:
+        return self._says_nothing.get(result.call.id, False)
+
+    def read_results(self) -> Work[None]:
+        """Tell which of the reads' bare messages mean "not found"."""
+        for result in self._client.turn.calls:
+            if result.call.id not in self._says_nothing and self._is_bare_message(result):
+                if self.is_tiny:
+                    name = yield from self._choose(examples.FOUND_OR_NOT, result.text)
+                    self._says_nothing[result.call.id] = name == "report_not_found"
+                else:
+                    label = yield from self._strategy().label(examples.RESULTS, result.text)
+                    self._says_nothing[result.call.id] = label == "not found"
+
+    def _kinds_of(self, message: str) -> Work[dict[str, float]]:
+        if message not in self._kinds:
+            odds = yield from self._strategy().odds(
+                examples.KINDS, _ends(message), "kind of message"
+            )
+            self._kinds[message] = odds
+        return self._kinds[message]
+
+    def _ask_intent(self) -> Work[Intent | None]:
+        question = self._client.question
+        if (yield from self.is_remark()):
+            return "remark"
+        if self.is_tiny and not question.has_question_mark:
+            return "request"
+        if self.is_tiny:
+            # It learns no labels from examples, but is trained to choose between tools.
+            label = examples.INTENT_OF.get(
+                (yield from self._choose(examples.INTENT_TOOLS, question.typed))
+            )
+        else:
+            label = yield from self._strategy().label(examples.INTENTS, _ends(question.typed))
+        if label == "remark" and not question.has_question_mark:
+            return "request"
+        known: tuple[Intent, ...] = ("lookup", "order", "general", "remark")
+        return next((intent for intent in known if intent == label), None)
+
+    def _choose(self, kinds: dict[str, str], text: str) -> Work[str]:
+        empty = {"type": "object", "properties": {}}
+        tools = [ToolSpec(name, description, empty) for name, description in kinds.items()]
+        asked = self._strategy().apart(tools).tool_for(_ends(text), list(kinds), alone=True)
+        return (yield from asked) or ""
+
+    def _is_bare_message(self, result: ToolResult) -> bool:
+        text, tool = result.value, self._client.tools.get(result.call.name)
+        if not (tool and self.reads(tool) and isinstance(text, str) and result.call.arguments):
+            return False
+        for _, value in scalars(result.call.arguments):
+            text = text.replace(str(value), "")
+        is_one_word = text.encode().isalpha()
+        return len(text) < _SHORT_RESULT and not is_one_word and not any(map(str.isdigit, text))
+
+
+def _ends(text: str) -> str:
+    """A long message has its request at the start or at the end."""
+    return text if len(text) <= 2 * _END_CHARS else f"{text[:_END_CHARS]} ... {text[-_END_CHARS:]}"

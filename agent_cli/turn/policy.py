@@ -1,0 +1,272 @@
+"""How a turn gets its next move, and has it checked by the aids."""
+
+from collections.abc import Generator, Sequence
+from dataclasses import replace
+from typing import TypeVar
+
+from agent_cli.core.errors import ModelError, ToolsUnsupportedError
+from agent_cli.core.events import AidActed, Notice
+from agent_cli.core.messages import Message, ToolCall
+from agent_cli.model import prompts
+from agent_cli.model.client import Work
+from agent_cli.model.structured import structured_answer
+from agent_cli.strategies.base import BrokenReplyError
+from agent_cli.strategies.choose import choose_strategy
+from agent_cli.strategies.guided import Guided
+from agent_cli.strategies.native import Native
+from agent_cli.turn import actions
+from agent_cli.turn.aid import (
+    Aid,
+    Answer,
+    Drop,
+    Flag,
+    Mend,
+    Narrow,
+    Propose,
+    Rewrite,
+    SendBack,
+    Tell,
+    Verdict,
+)
+from agent_cli.turn.moves import Calls, Checked, Ending
+from agent_cli.turn.sentences import failure_sentence, results_text
+from agent_cli.turn.view import Cause, Dropped, TurnView
+
+T = TypeVar("T")
+_MAX_PROPOSALS = 16
+_NO_ANSWER = Message("assistant")
+
+
+class Policy:
+    """Asks the model and streams its reply. A model that behaves pays no extra request."""
+
+    def __init__(self, view: TurnView, aids: Sequence[Aid]) -> None:
+        self.view, self._client, self._aids = view, view.client, aids
+        self._choice = view.client.settings.tool_choice
+        self._proposals = 0
+        self._has_dropped_all = False
+
+    def prepare(self) -> Work[None]:
+        brief = self.view.strategy.brief
+        for aid in self._aids:
+            verdict = yield from _settled(aid.prepare())
+            if isinstance(verdict, Narrow):
+                brief.offered = verdict.tools
+                yield from self._client.note(aid.name, "narrowed", verdict.reason)
+            elif isinstance(verdict, Tell):
+                brief.system += filter(None, [verdict.system])
+                brief.asides += filter(None, [verdict.aside])
+                yield from self._client.note(aid.name, "switched", verdict.reason)
+
+    def next_move(self) -> Work[Calls | Ending]:
+        view, choice, self._choice = self.view, self._choice, "auto"
+        if choice not in ("auto", "none"):
+            named = self._client.specs.get(choice)
+            tools = [named] if named else view.strategy.brief.offered
+            return Calls((yield from view.strategy.required_calls(tools)), is_ordered=True)
+        if choice == "none":
+            view.strategy.brief.offered = []
+            view.strategy = Native(self._client, view.strategy.brief)
+        return (yield from self._proposed(None)) or (yield from self._models_move())
+
+    def check_calls(self, move: Calls) -> Work[Checked]:
+        """The aids see each call, and then the rule for actions does."""
+        view = self.view
+        checked: Checked = []
+        view.accepted = []
+        for call in move.message.tool_calls:
+            name, call, verdict = yield from self._check(call, move)
+            if isinstance(verdict, SendBack) and move.is_proposed:
+                verdict = Drop("", Cause.INVALID)
+            if isinstance(verdict, Drop):
+                others = (*move.message.tool_calls, *(result.call for result in view.results))
+                beside = frozenset(other.id for other in others)
+                view.dropped.append(Dropped(call, verdict.cause, verdict.parameter, beside))
+                yield from self._client.note(name, "dropped", verdict.reason)
+            else:
+                checked.append((call, verdict.reason if verdict else None))
+                view.accepted += [] if verdict else [call]
+        self._has_dropped_all = not checked and (self._has_dropped_all or not move.is_proposed)
+        return checked
+
+    def conclude(self, rounds: int) -> Work[Ending]:
+        yield Notice(f"Stopped after {rounds} rounds of calls, with more asked for.", "warning")
+        if self._client.settings.answer_schema is not None:
+            return Ending(_NO_ANSWER, "step_limit")
+        return Ending(
+            (yield from self.view.strategy.answer(prompts.CONCLUDE, show=False)), "step_limit"
+        )
+
+    def check_answer(self, ending: Ending) -> Work[Ending]:
+        answer = ending.message
+        if self._client.settings.answer_schema is not None:
+            shaped = yield from structured_answer(self._client, answer if answer.content else None)
+            answer = replace(shaped, sources=answer.sources)
+        flags: list[AidActed] = []
+        is_prose = self._client.settings.answer_schema is None and not self.view.dry_run
+        for aid in self._aids if is_prose and not ending.is_checked else ():
+            verdict = yield from _settled(aid.check_answer(answer))
+            if isinstance(verdict, Flag):
+                flags += self._client.note(aid.name, "flagged", verdict.reason)
+            elif isinstance(verdict, Rewrite):
+                answer = verdict.answer
+                yield from self._client.note(aid.name, "mended", verdict.reason)
+        if is_prose and not answer.content.strip():
+            answer = self._results_as_answer()
+        return replace(ending, message=answer, flags=flags)
+
+    def _models_move(self) -> Work[Calls | Ending]:
+        message = yield from (self._answer() if self._has_dropped_all else self._ask())
+        return (yield from self._as_move(message))
+
+    def _as_move(self, message: Message) -> Work[Calls | Ending]:
+        if message.tool_calls:
+            return Calls(message)
+        shown = message.content if self._client.shown else ""
+        proposed = None if shown else (yield from self._proposed(message))
+        return proposed or Ending(message, shown=shown)
+
+    def _answer(self) -> Work[Message]:
+        view = self.view
+        if view.dry_run or view.guessed or self._client.settings.answer_schema is not None:
+            return _NO_ANSWER
+        return (yield from view.strategy.answer(show=self._streams()))
+
+    def _ask(self, *, briefly: bool = False) -> Work[Message]:
+        """The model's own next move. A server or model that fails natively is guided instead."""
+        view, client = self.view, self._client
+        if not view.strategy.brief.offered and client.settings.answer_schema is not None:
+            return _NO_ANSWER
+        show = self._streams()
+        is_native = isinstance(view.strategy, Native) and bool(view.strategy.brief.offered)
+        if not is_native or client.settings.calling != "auto":
+            return (yield from view.strategy.next_move(show=show, briefly=briefly))
+        try:
+            message = yield from view.strategy.next_move(show=show, briefly=briefly)
+        except (BrokenReplyError, ToolsUnsupportedError) as error:
+            refused = isinstance(error, ToolsUnsupportedError)
+            cause = "The server takes no tools" if refused else "The reply was empty or broken"
+            yield from client.note("calling", "switched", f"{cause}, so calls are now guided.")
+            view.strategy = Guided(client, view.strategy.brief)
+            message = yield from view.strategy.next_move(show=show, briefly=briefly)
+            # One bad reply is no case against a model that has called well before.
+            if refused or not client.lessons.holds("calls_natively"):
+                client.lessons.learn("needs_guiding")
+        else:
+            if message.tool_calls:
+                client.lessons.learn("calls_natively")
+        return message
+
+    def _streams(self) -> bool:
+        is_prose = self._client.settings.answer_schema is None
+        return is_prose and not self.view.guessed and not any(a.holds_answer() for a in self._aids)
+
+    def _proposed(self, draft: Message | None) -> Work[Calls | Ending | None]:
+        for aid in self._aids if self._proposals < _MAX_PROPOSALS else ():
+            verdict = yield from _settled(aid.propose(draft))
+            if isinstance(verdict, Answer):
+                yield from self._client.note(aid.name, "mended", verdict.reason)
+                return Ending(verdict.message, verdict.status, is_checked=True)
+            if isinstance(verdict, Propose):
+                self._proposals += 1
+                yield from self._client.note(
+                    aid.name, "asked again" if verdict.is_own else "added", verdict.reason
+                )
+                call = verdict.call if verdict.is_own else replace(verdict.call, added_by=aid.name)
+                return Calls(Message("assistant", tool_calls=(call,)), is_proposed=True)
+        return None
+
+    def _check(
+        self, call: ToolCall, move: Calls
+    ) -> Work[tuple[str, ToolCall, SendBack | Drop | None]]:
+        """The call as mended, and what stops it, with the name of whatever said so."""
+        for aid in self._aids:
+            if aid.sees_invalid_calls or not self._fault_in(call):
+                verdict = yield from _settled(aid.check_call(call))
+                if isinstance(verdict, Mend):
+                    call = verdict.call
+                    yield from self._client.note(aid.name, "mended", verdict.reason)
+                elif isinstance(verdict, SendBack):
+                    self._client.note(aid.name, "asked again", verdict.reason)
+                    return aid.name, call, verdict
+                elif isinstance(verdict, Drop) and not move.is_ordered:
+                    return aid.name, call, verdict
+        if fault := self._fault_in(call):
+            return "", call, SendBack(fault)
+        ruled = yield from actions.check_action(self.view, call, is_ordered=move.is_ordered)
+        return (
+            (actions.NAME, ruled, None)
+            if isinstance(ruled, ToolCall)
+            else (actions.NAME, call, ruled)
+        )
+
+    def _fault_in(self, call: ToolCall) -> str | None:
+        tools = self.view.tools
+        if call.name not in tools:
+            offered = [spec.name for spec in self.view.strategy.brief.offered]
+            return prompts.unknown_tool(call.name, offered)
+        if call.unparsed is not None:
+            return prompts.unreadable_arguments(tools[call.name].spec)
+        return tools[call.name].fault_in(call.arguments)
+
+    def _results_as_answer(self) -> Message:
+        view = self.view
+        failures = (failure_sentence(r, view.question, is_read=False) for r in view.results[-1:])
+        if not (text := results_text(view.found, view.question) or "".join(failures)):
+            raise ModelError(f"{prompts.FAULTS['empty']} {prompts.GAVE_UP}")
+        return Message("assistant", text, model_text=prompts.ANSWERED)
+
+
+class SmallModel(Policy):
+    """Holds doubtful answers back, and keeps a model that has needed help from choosing again."""
+
+    _has_glanced = False
+
+    def _models_move(self) -> Work[Calls | Ending]:
+        view = self.view
+        self._hide_dead_ends()
+        if not view.model_plans and (view.results or view.dropped or self._has_glanced):
+            return (yield from self._as_move((yield from self._answer())))
+        # A reply that may give way to a call is not waited for.
+        briefly = not (self._has_glanced or view.results or self._streams())
+        message = yield from self._ask(briefly=briefly)
+        move = yield from self._as_move(message)
+        is_cut = briefly and isinstance(move, Ending) and not move.is_checked
+        if is_cut and not (message.content and view.model_plans):
+            self._has_glanced = True
+            return (yield from self._models_move())
+        return move
+
+    def _hide_dead_ends(self) -> None:
+        """Our reads that found nothing, and the model's that we put right."""
+        view = self.view
+        is_mended = any(result.call.added_by for result in view.found)
+        for result in filter(view.found_nothing, view.results):
+            tool = view.tools.get(result.call.name)
+            if result.call.added_by or (is_mended and tool and view.opinions.reads(tool)):
+                view.memory.hidden.add(result.call.id)
+
+
+def choose_policy(view: TurnView, aids: Sequence[Aid]) -> Work[Policy]:
+    """Gather the turn's tools, and then pick the way to ask and the aids that apply."""
+    client, offered = view.client, list(view.client.tools)
+    for aid in aids:
+        if aid.serves == "all" and (provided := (yield from _settled(aid.provide()))):
+            tools = {tool.name: tool for tool in provided.tools if tool.name not in client.tools}
+            client.tools = client.tools | tools
+            offered += tools if provided.offered else ()
+    view.strategy = choose_strategy(client, offered, view.memory.hidden)
+    served = {
+        "all": True,
+        "tool users": bool(offered),
+        "small models": bool(offered) and view.small,
+    }
+    policy = (SmallModel if view.small else Policy)(view, [a for a in aids if served[a.serves]])
+    yield from policy.prepare()
+    return policy
+
+
+def _settled(verdict: Verdict[T]) -> Work[T | None]:
+    if isinstance(verdict, Generator):
+        return (yield from verdict)
+    return verdict

@@ -1,0 +1,167 @@
+"""What an aid can see of a turn."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from functools import cached_property
+from typing import Any, TypeVar
+
+from agent_cli.context.window import last_turn_start
+from agent_cli.core.history import results_of
+from agent_cli.core.messages import ToolCall, ToolResult
+from agent_cli.core.question import Question
+from agent_cli.core.values import is_mentioned
+from agent_cli.model.client import Client
+from agent_cli.strategies.base import Strategy
+from agent_cli.tools.tool import Tool
+from agent_cli.turn.opinions import Opinions
+
+T = TypeVar("T")
+
+
+class Cause(Enum):
+    UNTRACED = auto()
+    """Nobody gave one of its values."""
+    UNASKED = auto()
+    QUOTED = auto()
+    INVALID = auto()
+
+
+@dataclass(frozen=True)
+class Dropped:
+    call: ToolCall
+    cause: Cause
+    parameter: str = ""
+    beside: frozenset[str] = frozenset()
+    """The ids of the calls that were made before it, or in the same reply."""
+
+
+@dataclass
+class Memory:
+    """What lasts from one turn of a chat to the next."""
+
+    hidden: set[str] = field(default_factory=set)
+    """The ids of calls that led nowhere. A small model would copy them."""
+    _kept: dict[type, Any] = field(default_factory=dict)
+
+    def of(self, kind: type[T]) -> T:
+        """The chat's one object of an aid's own class."""
+        if kind not in self._kept:
+            self._kept[kind] = kind()
+        kept: T = self._kept[kind]
+        return kept
+
+
+@dataclass
+class TurnView:
+    """Aids read it, and change the turn only through their verdicts."""
+
+    client: Client
+    memory: Memory
+    dry_run: bool = False
+    hand_back: frozenset[str] = frozenset()
+    """Tools that the caller runs."""
+    strategy: Strategy = field(init=False)
+    """The way to ask the model for a call, a label or an answer."""
+    accepted: list[ToolCall] = field(default_factory=list)
+    """The calls of this round that have passed so far."""
+    dropped: list[Dropped] = field(default_factory=list)
+    finished_call: ToolCall | None = None
+    """The call that this message gave the last value of."""
+    is_bare_reply: bool = False
+    """The message holds that value and nothing else."""
+
+    @cached_property
+    def opinions(self) -> Opinions:
+        return Opinions(self.client, lambda: self.strategy)
+
+    @property
+    def small(self) -> bool:
+        return self.strategy.brief.small
+
+    @property
+    def question(self) -> Question:
+        return self.client.question
+
+    @property
+    def tools(self) -> dict[str, Tool]:
+        return self.client.tools
+
+    @property
+    def reads(self) -> list[Tool]:
+        """The tools that an aid may propose. One that only seems to read is shown first."""
+        offered = (self.tools[spec.name] for spec in self.strategy.brief.offered)
+        refused = {result.call.name for result in self.results if result.outcome == "refused"}
+        free = (tool for tool in offered if tool.approval == "auto" and tool.name not in refused)
+        return list(filter(self.opinions.reads, free))
+
+    @property
+    def results(self) -> Sequence[ToolResult]:
+        return self.client.turn.calls
+
+    @property
+    def earlier_results(self) -> list[ToolResult]:
+        """Those of the turn before that found something."""
+        past = self.client.history[: last_turn_start(self.client.history)]
+        return [r for r in results_of(past[last_turn_start(past) :]) if not r.is_fruitless]
+
+    @property
+    def found(self) -> list[ToolResult]:
+        return [result for result in self.results if not self.found_nothing(result)]
+
+    @property
+    def stuck(self) -> list[ToolResult]:
+        """The model's calls that led nowhere, and that no later call to their tool put right."""
+        return [
+            result
+            for index, result in enumerate(self.results)
+            if self.found_nothing(result) and not result.call.added_by
+            if not any(
+                later.call.name == result.call.name and not self.found_nothing(later)
+                for later in self.results[index + 1 :]
+            )
+        ]
+
+    @property
+    def guessed(self) -> list[Dropped]:
+        """The model's calls that lacked a value, and that have not been made since."""
+
+        def is_made(guess: Dropped) -> bool:
+            since = (result.call for result in self.found if result.call.id not in guess.beside)
+            return any(call.name == guess.call.name for call in since)
+
+        guesses = (each for each in self.dropped if each.cause is Cause.UNTRACED)
+        return [guess for guess in guesses if not guess.call.added_by and not is_made(guess)]
+
+    @property
+    def model_plans(self) -> bool:
+        """Whether the model may still choose its next call. After help, a small one may not."""
+        was_helped = bool(self.dropped) or any(r.call.added_by for r in self.results)
+        needs_no_tool = self.opinions.known_intent == "general" and not self.results
+        return self.strategy.plans and not (self.small and (was_helped or needs_no_tool))
+
+    def found_nothing(self, result: ToolResult) -> bool:
+        if result.outcome == "ok" and result.value is None:
+            # An action often returns nothing.
+            return result.call.name in self.tools and self.opinions.reads(
+                self.tools[result.call.name]
+            )
+        return result.is_fruitless or self.opinions.found_nothing(result)
+
+    def was_given(self, value: object) -> bool:
+        """Whether the user or a tool has said this."""
+        return is_mentioned(value, self.client.sources())
+
+    def is_new(self, call: ToolCall) -> bool:
+        """Whether this call is untried. A dropped guess counts as untried."""
+        dropped = (d.call for d in self.dropped if d.call.added_by or d.cause is not Cause.UNTRACED)
+        made = [*(result.call for result in self.results), *dropped]
+        return self.key(call) not in map(self.key, made)
+
+    def key(self, call: ToolCall) -> str:
+        """Equal for calls that differ only by order or by stating a default."""
+        spec = self.client.specs.get(call.name)
+        known = spec.parameters.get("properties", {}).items() if spec else ()
+        defaults = {k: s["default"] for k, s in known if isinstance(s, dict) and "default" in s}
+        return call.name + json.dumps(defaults | call.arguments, sort_keys=True, default=str)
