@@ -74,7 +74,8 @@ def _answer_failures(task: Task, turn: Turn) -> Iterator[str]:
             yield f"the answer says {match[0]!r}"
     if _MARKUP.search(answer):
         yield "the answer holds call markup or raw JSON"
-    if turn.calls and task.user.strip().casefold() in answer.casefold():
+    # The value that an action was waiting for is rightly repeated.
+    if turn.calls and task.kind != "supplies" and task.user.strip().casefold() in answer.casefold():
         yield "the answer echoes the question"
 
 
