@@ -19,7 +19,7 @@ class ParsedTurn(Turn, Generic[T]):
     """A turn that was given a schema."""
 
     parsed: T = field(kw_only=True)
-    """The answer, as an instance of the pydantic model or else as JSON data."""
+    """The answer, as an instance of the pydantic model or else as JSON data. None for a question."""
 
 
 def json_schema_of(schema: object) -> dict[str, Any] | None:
@@ -38,6 +38,8 @@ def json_schema_of(schema: object) -> dict[str, Any] | None:
 
 
 def parsed(turn: Turn, schema: Schema) -> ParsedTurn[Any]:
+    if turn.status == "needs_input":
+        return ParsedTurn(**vars(turn), parsed=None)
     if isinstance(schema, dict):
         return ParsedTurn(**vars(turn), parsed=json.loads(turn.answer))
     try:

@@ -238,10 +238,7 @@ class Client:
                 may_pad = request.schema is not None and event.text.isspace()
                 if stuck or self._stopped or (may_pad and _pads(watch.text)):
                     break
-        # The server counts only a reply that it finishes, so this is an estimate.
-        step = Step(
-            time.monotonic() - started, load, output_tokens=self.context.counter.text(watch.text)
-        )
+        step = self.backend.stopped_step or Step(time.monotonic() - started, load)
         self._has_looped = stuck
         if stuck:
             yield Notice("The model kept repeating itself. Stopped it.", "warning")

@@ -46,6 +46,7 @@ class Tool:
     """The only thread in which it works, where that is known."""
     bound_texts: Mapping[str, str] = field(default_factory=dict, repr=False)
     """What is kept out of its errors, each with the name that stands for it."""
+    settings: Mapping[str, Any] = field(default_factory=dict, repr=False)
     unset: frozenset[str] = frozenset()
     """The settings that nothing gave a value."""
 
@@ -115,6 +116,7 @@ class Tool:
             bound_texts=texts_in(
                 {"hidden": [*signature.bound_positions, *signature.defaults.withheld], **bound}
             ),
+            settings=bound,
             unset=frozenset(traits.settings) - bound.keys(),
         )
 

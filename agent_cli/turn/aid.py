@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import ClassVar, Literal, TypeAlias, TypeVar
 
 from agent_cli.backends.base import ToolSpec
-from agent_cli.core.messages import Message, ToolCall
+from agent_cli.core.messages import Message, Source, ToolCall
 from agent_cli.model.client import Work
 from agent_cli.tools.tool import Tool
 from agent_cli.turn.view import Cause, TurnView
@@ -124,6 +124,10 @@ class Aid:
 
     def check_answer(self, answer: Message) -> Verdict[Rewrite | Flag]:
         return None
+
+    def sources(self, answer: Message) -> tuple[Source, ...]:
+        """The files that the answer was taken from."""
+        return ()
 
     def close(self) -> None:
         """Called however the turn ends."""

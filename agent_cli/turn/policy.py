@@ -113,6 +113,8 @@ class Policy:
                 yield from self._client.note(aid.name, "mended", verdict.reason)
         if is_prose and not answer.content.strip():
             answer = self._results_as_answer()
+        sources = answer.sources or tuple(s for aid in self._aids for s in aid.sources(answer))
+        answer = replace(answer, sources=sources)
         return replace(ending, message=answer, flags=flags)
 
     def _models_move(self) -> Work[Calls | Ending]:

@@ -62,7 +62,9 @@ def _result_text(result: ToolResult, question: Question) -> str:
     elif isinstance(value, list):
         rows = list(map(_inline, value))
     else:
-        return ": ".join(filter(None, [subject, _shortened(result.text)]))
+        given = ", ".join(str(item)[:80] for _, item in scalars(result.call.arguments))
+        label = words_of(result.call.name).capitalize() + (f" ({given})" if given else "")
+        return f"{label}: {_shortened(result.text)}"
     lines = [f"- {_shortened(row)}" for row in rows[:_SHOWN_ROWS]] + ["- …"] * bool(
         rows[_SHOWN_ROWS:]
     )
