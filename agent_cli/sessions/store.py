@@ -12,6 +12,7 @@ from typing import Any
 
 from agent_cli.core.errors import ConfigError, StoreError
 from agent_cli.core.paths import data_dir
+from agent_cli.personal import undo
 from agent_cli.sessions.records import (
     Entry,
     Session,
@@ -99,12 +100,14 @@ class Store:
             )
 
     def delete(self, names: Collection[str]) -> None:
-        """With what was typed in them. That goes first, as only the chats can tell it."""
+        """With what was typed in them, and the copies of files that were kept for undo."""
         with self._writing() as database:
             rows = [(name,) for name in names]
             said = [entry.message.content for name in names for entry in self.entries(name)]
             said += [found.setup.system or "" for name in names if (found := self.find(name))]
             TypedLines(self.path.parent).forget(names, said)
+            for name in names:
+                undo.forget(name)
             database.executemany("DELETE FROM messages WHERE session = ?", rows)
             database.executemany("DELETE FROM sessions WHERE name = ?", rows)
 
@@ -112,6 +115,7 @@ class Store:
         """With all that was ever typed, in a saved chat or not."""
         with self._explained():
             TypedLines(self.path.parent).clear()
+            undo.forget()
         if self.path.exists():
             with self._writing() as database:
                 database.execute("DELETE FROM messages")

@@ -10,7 +10,7 @@ from agent_cli.builtin.editing import edit_file, write_file
 from agent_cli.builtin.reading import list_files, read_file, search_files
 from agent_cli.builtin.web import fetch_url
 from agent_cli.core.errors import ToolError
-from agent_cli.core.folder import Folder
+from agent_cli.core.folder import Folder, is_secret_match
 from agent_cli.tools.tool import Tool
 
 WORDS = "open sesame"
@@ -98,8 +98,6 @@ def test_a_file_that_is_swapped_after_the_check_is_not_read(work, link):
 
 
 def test_a_glob_leaves_out_what_it_does_not_spell(work):
-    from agent_cli.core.folder import is_secret_match
-
     (work / "link.txt").symlink_to(put(work / ".config/gh/hosts.yml"))
     assert is_secret_match(work / "link.txt", "*.txt")
     assert is_secret_match(put(work / "ours/history"), "**/*")

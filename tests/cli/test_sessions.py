@@ -2,8 +2,11 @@ import json
 
 import pytest
 
+from agent_cli.core.folder import Folder
 from agent_cli.core.messages import Message, Source, ToolCall, ToolResult
+from agent_cli.personal.undo import Journal
 from agent_cli.sessions.recorder import Recorder
+from agent_cli.ui.repl.typed_history import TypedHistory
 
 CALL = ToolCall("get_weather", {"city": "東京"})
 CHATS = {
@@ -92,8 +95,6 @@ def test_deleting_a_chat_removes_its_words(agent, home):
 
 
 def test_a_draft_goes_with_the_chat_that_it_was_typed_in(agent, home):
-    from agent_cli.ui.repl.typed_history import TypedHistory
-
     TypedHistory(save=True, chat=lambda: "Trip").store_string("never sent\n+ at all")
     TypedHistory(save=True, chat=lambda: "sums").store_string("a\n+ b")
     agent("sessions", "delete", "trip")
@@ -108,3 +109,11 @@ def test_deleting_all_removes_all_that_was_typed(agent, home, has_store):
         (home / "sessions.db").unlink()
     assert agent("sessions", "delete", "--all", "--yes").returncode == 0
     assert not any(words in on_disk(home) for words in ("東京", "100%", "rude"))
+
+
+@pytest.mark.parametrize(("which", "left"), [(["TRIP"], 1), (["--all", "--yes"], 0)])
+def test_the_copies_for_undo_go_with_their_chat(agent, home, tmp_path, which, left):
+    for name in CHATS:
+        Journal.of(name, 1).note(Folder(tmp_path), tmp_path / "a.txt", b"old", b"new")
+    agent("sessions", "delete", *which)
+    assert len(list((home / "undo").iterdir())) == left
