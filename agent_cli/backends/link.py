@@ -117,9 +117,9 @@ class ServerLink:
             raise diagnosis.from_stray_text(text)
         return found
 
-    def fetch(self, path: str, body: Json | None = None) -> Json:
+    def fetch(self, path: str, body: Json | None = None, timeout: float = PROBE_TIMEOUT) -> Json:
         """One attempt at a JSON object."""
-        with self.open(path, body, PROBE_TIMEOUT, Cancellation.current()) as exchange:
+        with self.open(path, body, timeout, Cancellation.current()) as exchange:
             return self.document(exchange)
 
     def require(self, path: str) -> Json:
@@ -137,10 +137,12 @@ class ServerLink:
                     raise fault.as_error(self.server.host, attempts=attempts) from None
                 Cancellation.current().sleep(wait)
 
-    def probe(self, path: str, body: Json | None = None) -> Json | Fault:
+    def probe(
+        self, path: str, body: Json | None = None, timeout: float = PROBE_TIMEOUT
+    ) -> Json | Fault:
         """For a route that the server may lack. Raises only where there is no server at all."""
         try:
-            return self.fetch(path, body)
+            return self.fetch(path, body, timeout)
         except Fault as fault:
             if fault.kind.error is faults.DOWN.error and not self._has_answered:
                 raise fault.as_error(self.server.host) from None

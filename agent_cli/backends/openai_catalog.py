@@ -15,7 +15,7 @@ from agent_cli.backends.base import ModelInfo, Request
 from agent_cli.backends.cancellation import holding
 from agent_cli.backends.draft import as_count, as_object, as_objects, as_text
 from agent_cli.backends.faults import Fault
-from agent_cli.backends.link import Json, ServerLink, good_until
+from agent_cli.backends.link import PROBE_TIMEOUT, Json, ServerLink, good_until
 from agent_cli.backends.ollama_catalog import SMALLEST_DEFAULT_WINDOW, OllamaCatalog
 from agent_cli.backends.ollama_names import parameters_in
 from agent_cli.config import is_loopback
@@ -171,7 +171,9 @@ class OpenAICatalog:
                 return {}
             query = "" if loaded is None else f"?model={quote(model, safe='')}"
             if query not in self._properties:
-                self._properties[query] = as_object(self._link.probe(f"{self._root}/props{query}"))
+                wait = self._link.server.first_token_timeout if query else PROBE_TIMEOUT
+                found = self._link.probe(f"{self._root}/props{query}", timeout=wait)
+                self._properties[query] = as_object(found)
                 if loaded is False:
                     self._entries = None
             return self._properties.get(query, {})

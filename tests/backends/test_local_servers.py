@@ -66,6 +66,7 @@ def test_the_router_loads_only_the_model_that_is_chosen(httpx_mock):
         assert [model.loaded for model in backend.models()] == [False, False]
         assert len(httpx_mock.get_requests()) == 1
         info = backend.describe("a/b")
+        assert httpx_mock.get_requests()[1].extensions["timeout"]["read"] == 600
         assert (info.parameters, backend.window("a/b", PLAIN)) == ("352M", 2048)
         assert info.capabilities == {"completion", "tools", "thinking"}
 
