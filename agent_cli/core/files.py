@@ -44,8 +44,8 @@ def decode(data: bytes, name: str = "The input") -> Decoded:
             if encoding and "\0" not in (text := data.decode(encoding)):
                 return Decoded(text.removeprefix("\ufeff"), encoding)
     raise NotTextError(
-        f"{name} is binary, or text whose encoding is uncertain, such as UTF-16 with no byte "
-        "order mark. If it is text, save it as UTF-8."
+        f"{name} is binary, has NUL bytes as UTF-16 with no mark does, or is in an encoding that "
+        "is uncertain. If it is text, save it as UTF-8."
     )
 
 

@@ -5,6 +5,7 @@ import os
 import re
 import sqlite3
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import asdict
 from itertools import chain
 from pathlib import PurePath
@@ -81,7 +82,8 @@ def _label(name: str) -> str:
 
 def _read(folder: Folder, name: str) -> Document:
     try:
-        if folder.holds_secrets(name):
+        # The rest of `holds_secrets` is done by `open`.
+        if folder.is_private(folder.root / name):
             raise UnreadableError(_SECRET)
         if leads_out_of_sight(folder.root, name):
             raise UnreadableError("it is a link to a hidden file.")
@@ -101,6 +103,9 @@ def _read(folder: Folder, name: str) -> Document:
 
 
 def _cause(folder: Folder, name: str, error: PathError) -> str:
+    with suppress(PathError):
+        if folder.holds_secrets(name):
+            return _SECRET
     if (folder.root / name).is_symlink():
         return "it is a link, and not to a file inside the folder."
     if isinstance(error.__cause__, OSError):

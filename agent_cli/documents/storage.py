@@ -8,6 +8,7 @@ import unicodedata
 import zlib
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
+from importlib.util import find_spec
 from pathlib import Path
 
 from agent_cli.core.errors import StoreError
@@ -15,9 +16,11 @@ from agent_cli.core.paths import cache_dir
 from agent_cli.documents.terms import TOKENIZER
 
 # Raise it when the schema, a reader or the making of terms changes.
-_FORMAT = 5
+_FORMAT = 6
 # A row is deleted from `words` by giving its terms again, and Unicode's version shapes them.
-VERSION = zlib.crc32(f"{_FORMAT} {unicodedata.unidata_version}".encode()) >> 1
+# Scans that were skipped are read once the `ocr` extra is there.
+_MAKERS = f"{_FORMAT} {unicodedata.unidata_version} {bool(find_spec('rapidocr'))}"
+VERSION = zlib.crc32(_MAKERS.encode()) >> 1
 _SCHEMA = {
     "files": "(id INTEGER PRIMARY KEY, path BLOB UNIQUE, stamp, skipped, notes, is_database)",
     "passages": "(id INTEGER PRIMARY KEY, file, kind, sheet, page, heading, text)",

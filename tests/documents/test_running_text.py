@@ -1,10 +1,12 @@
 """What a page shows, where the file stores it otherwise."""
 
 from email.message import EmailMessage
+from types import SimpleNamespace
 
 import pytest
 from docx.oxml.parser import parse_xml
 
+from agent_cli.documents.readers import ocr
 from tests.documents.samples import drawn_pdf, pdf, word
 from tests.documents.test_readers import W, read, texts
 
@@ -38,6 +40,16 @@ def test_a_pdf_marks_what_is_struck_out_or_raised():
     pieces = [(50, 700, "Fee"), (70, 700, "40"), (81, 700, "55"), (50, 680, "10"), (61, 684, "5")]
     data = drawn_pdf(pieces, b"70 703 11 0.5 re f")
     assert texts("a.pdf", data) == ["Fee ~~40~~55", "10^5"]
+
+
+def test_a_scanned_page_is_read_by_ocr_and_marked(monkeypatch):
+    monkeypatch.setattr(ocr, "is_installed", lambda: False)
+    assert "[ocr]" in read("a.pdf", pdf(["One."], [])).gaps[0]
+    boxes = [[(x, 9), (x + 40, 9), (x + 40, 20), (x, 20)] for x in (9, 90)]
+    found = SimpleNamespace(txts=("Fee:", "55"), boxes=boxes)
+    monkeypatch.setattr(ocr, "is_installed", lambda: True)
+    monkeypatch.setattr(ocr, "_engine", lambda: lambda pixels: found)
+    assert texts("a.pdf", pdf(["One."], [])) == ["One.", "[OCR] Fee: 55"]
 
 
 def test_word_numbers_by_style_and_level_and_hides_by_style():

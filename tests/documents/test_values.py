@@ -4,10 +4,14 @@ import datetime
 import tracemalloc
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from openpyxl.cell.rich_text import CellRichText, TextBlock
 from openpyxl.cell.text import InlineFont
 from openpyxl.styles import Font
 
+from agent_cli.documents.content import Sheet
+from agent_cli.documents.tables.table import find_tables
 from tests.documents.samples import workbook
 from tests.documents.test_tables import only, rows_of, tables
 
@@ -89,6 +93,8 @@ def test_what_stays_as_typed(heading, cells):
         ("a,c,b|Shell,fuel,40|Esso,oil,25|Total,fuel,65", 0),
         ("a,c,b|東,合計,40|西,合計,25|南,合計,9", 0),
         ("a,Hours|Mon,7:30|Tue,8:00|Total,15:30", 1),
+        ("r,a,b|N,x,10|,y,20|,,30|E,e,5|S,z,7|,w,8|,,15|,,50", 3),
+        ("a,n,b|x,1,10|y,2,20|Subtotal,,30|VAT,,6|Total due,,36", 3),
         ("a,b|Good,10|Poor,4|Average,31", 0),
         ("a,b|Jo,10|Al,4|Total,14|Average,7|* before tax,", 3),
         ("a,b|Total,45|Jo,10|Al,35", 1),
@@ -115,6 +121,9 @@ def test_only_totals_are_left_out_and_they_are_counted(rows, left_out):
         ("a,Mass,Cost|,(kg),(£)|x,1,2|y,4,5", "a|Mass (kg)|Cost (£)"),
         (",2024,,2025,|a,H1,H2,H1,H2|x,1,2,3,4|y,4,5,6,7", "a|2024 H1|2024 H2|2025 H1|2025 H2"),
         (",N,,,|,a,,b,|k,x,y,x,y|r,1,2,3,4|s,5,6,7,9", "k|a x|a y|b x|b y"),
+        ("What,,Sum|day,item,cost|2025-01-02,x,1|2025-01-03,y,2", "What day|What item|Sum cost"),
+        ("a,令和元年,令和2年|b,2019,2020|x,1,2|y,4,5", "a b|令和元年 2019|令和2年 2020"),
+        ("Name|Smith, Jo|Doe, Al", "Name"),
         ("a,b,c|x,TBC,TBC|y,1,2|z,3,4", "a|b|c"),
         ("a,,c|x,p,q|y,r,s|z,t,u", "a|column_2|c"),
         ("a,b,,c,d|x,1,,2,3|y,4,,5,6", "a|b|c|d"),
@@ -170,6 +179,18 @@ def test_struck_cells_and_hidden_columns():
     _, rows, notes = only(workbook(edit, S=[["a", "b"], ["x", 0], ["y", 9]]), "a.xlsx")
     assert rows == [("x", 55), ("y", 9)]
     assert "column A is hidden" in notes and "cell B3 is struck out" in notes
+
+
+CELLS = "||||a|b|Total|計|平成|元年|All x|1|2|3|2024|2025|"
+CELLS += "1.234|1,5|5%|£2|3万|7B|7:30|25/04/03|#REF!|NULL|-|(kg)"
+
+
+@settings(derandomize=True, max_examples=150, deadline=None, database=None)
+@given(st.lists(st.lists(st.sampled_from(CELLS.split("|")), max_size=6), max_size=12))
+def test_any_sheet_gives_whole_tables(rows):
+    for found in find_tables(Sheet("", rows, [((0, 0), (1, 1))])):
+        widths = [len(row) for row in rows_of(found)]
+        assert widths == [len(found.table.columns)] * found.table.size
 
 
 def test_a_long_cell_is_read():

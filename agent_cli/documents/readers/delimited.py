@@ -89,4 +89,5 @@ def _is_one_column(lines: list[str], delimiter: str, widths: list[int]) -> bool:
         return True
     # In a sentence, a space follows it.
     is_prose = not any(re.search(rf"{re.escape(delimiter)}\S", line) for line in lines)
-    return is_prose and delimiter in ",;" and len(split) < 0.75 * (len(widths) - 1)
+    has_figures = any(_AMOUNT.fullmatch(cell) for line in lines for cell in line.split(delimiter))
+    return is_prose and delimiter in ",;" and not has_figures

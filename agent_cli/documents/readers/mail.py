@@ -51,6 +51,8 @@ def _add_part(
         for each in inner:
             (_add_message if kind == "message/rfc822" else _add_part)(found, each, read_attached)
         return
+    if coding := part["Content-Transfer-Encoding"]:
+        part.replace_header("Content-Transfer-Encoding", coding.strip())
     payload = part.get_payload(decode=True)
     data = payload if isinstance(payload, bytes) else b""
     if not name and kind in ("text/plain", "text/html"):

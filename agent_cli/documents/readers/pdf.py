@@ -9,13 +9,14 @@ from contextlib import closing
 import pypdfium2  # type: ignore[import-untyped]
 
 from agent_cli.documents.content import Block, Document, UnreadableError
+from agent_cli.documents.readers import ocr
 from agent_cli.documents.readers.limits import LOCKED, MAX_PAGES, MAX_TEXT_BYTES, check_size
 from agent_cli.documents.readers.pdf_page import page_lines
 from agent_cli.documents.readers.wrapping import unwrapped
 
 # PDFium crashes if two threads are in it, even with different files.
 _PDFIUM = threading.Lock()
-_OCR = "Run it through OCR first."
+_GET_OCR = "To read scans, run: pip install 'smallmodel-agent[ocr]'"
 # A font draws a kanji and its radical alike, so a PDF may name the radical. These are Unicode's
 # equivalents for those that NFKC leaves, and the Japanese forms of three that it does not.
 _RADICALS = str.maketrans(
@@ -39,15 +40,24 @@ _PAGE_LABEL = re.compile(
 def read_pdf(data: bytes) -> Document:
     with _PDFIUM:
         pages, scanned = _pages(data)
+    unread = [number for number in scanned if not pages[number - 1]]
+    if unread and not ocr.is_installed():
+        advice = _GET_OCR
+    elif len(scanned) > ocr.MAX_PAGES:
+        advice = f"OCR reads {ocr.MAX_PAGES} pages of a file. Split it."
+    else:
+        advice = "OCR found none."
     if not any(pages):
-        raise UnreadableError(f"it has no text, so it is probably a scan. {_OCR}")
+        raise UnreadableError(f"it has no text, so it is probably a scan. {advice}")
     blocks = [
-        Block(_RADICAL.sub(_kanji, paragraph), number)
+        Block(ocr.MARK * (number in scanned) + _RADICAL.sub(_kanji, paragraph), number)
         for number, lines in enumerate(_without_page_labels(pages), 1)
         for paragraph in unwrapped(lines)
     ]
-    listed = ", ".join(map(str, scanned[:10])) + " and more" * (len(scanned) > 10)
-    return Document(blocks, gaps=[f"page {listed}: a picture with no text. {_OCR}"] * bool(scanned))
+    listed = ", ".join(map(str, unread[:10])) + " and more" * (len(unread) > 10)
+    return Document(
+        blocks, gaps=[f"page {listed}: a picture with no text. {advice}"] * bool(unread)
+    )
 
 
 def _pages(data: bytes) -> tuple[list[list[str]], list[int]]:
@@ -71,6 +81,8 @@ def _pages(data: bytes) -> tuple[list[list[str]], list[int]]:
                 pages.append(page_lines(page, pdf.formenv))
                 if not pages[-1] and pypdfium2.raw.FPDFPage_CountObjects(page):
                     scanned.append(number)
+                    if len(scanned) <= ocr.MAX_PAGES and ocr.is_installed():
+                        pages[-1] = ocr.scanned_lines(page)
             size += sum(map(len, pages[-1]))
             check_size(size, MAX_TEXT_BYTES, "holds text of over")
     return pages, scanned

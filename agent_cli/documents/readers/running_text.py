@@ -26,7 +26,7 @@ def with_shifts(text: str) -> str:
         return text
 
     def spelt(found: re.Match[str]) -> str:
-        after_digit = text[: found.start()][-1:].isdigit()
+        after_digit = text[max(found.start() - 1, 0) : found.start()].isdigit()
         is_figure = bool(re.match(r"[-−+]?\d", found[2]))
         is_power = is_figure or (after_digit and found[2] in ("n", "x", "k"))
         if found[1] == RAISED:

@@ -4,6 +4,7 @@ import datetime
 import math
 import re
 import unicodedata
+from decimal import Decimal
 from enum import Enum
 from functools import lru_cache
 from typing import NamedTuple
@@ -46,7 +47,7 @@ def parse_cell(cell: Cell) -> Parsed:
         one = _parse_text(f"{cell.before}1{cell.after}")
         if not isinstance(one, Number):
             one = Number(1, 1, f"{cell.before}{cell.after}".strip())
-        return _number(cell.value * one.under("."), one.unit)
+        return _number(float(Decimal(repr(cell.value)) * int(one.under("."))), one.unit)
     if isinstance(cell, datetime.timedelta):
         return Time(cell.total_seconds() / 3600, True)
     if isinstance(cell, datetime.date):

@@ -26,7 +26,7 @@ _LENGTHS = re.compile(
     r"hours|\bhrs|duration|worked|spent|overtime|時間|工数|残業|実働|勤務", re.IGNORECASE
 )
 _CLOCKS = re.compile(
-    r"\b(start|begin|finish|open|clos|arriv|depart)|\b(ends?|in|out|from|to|at)$|^time$"
+    r"\b(start|begin|finish|open|clos|arriv|depart)|\b(ends?|in|out|from|to|at)$"
     r"|時刻|開始|終了|[出退][勤社]|[始終]業|[開閉]店|出発|到着|集合|予約",
     re.IGNORECASE,
 )
@@ -149,7 +149,8 @@ def _times(name: str, survey: Survey) -> Typed | str:
     is_length = "length" in survey.examples or _LENGTHS.search(name)
     if is_clock and "clock" in survey.examples:
         return Column(name), _as_clock
-    if not is_length and (survey.latest >= 13 or "unlike hours" in survey.examples):
+    is_unlike = survey.latest >= 13 or "unlike hours" in survey.examples or name.lower() == "time"
+    if is_unlike and not is_length:
         note = f"has times such as {example}, which are kept as text and cannot be added up"
         return Column(name, note=note), _as_clock
     if set(survey.units) - {"", "h", "時間"}:
@@ -196,7 +197,8 @@ def _dates(name: str, survey: Survey, habits: Habits) -> Typed | str:
         text = str(date[order])
         if is_past and date.is_short and int(text[:4]) > this_year:
             text = f"19{text[2:]}"
-        if in_utc and date.zone:
+        # Programs write the years 1 and 9999 for "never", and no date lies beyond them.
+        if in_utc and date.zone and text[:4] not in ("0001", "9999"):
             hours, minutes, seconds = map(int, (text[11:] or "0:0:0").split(":"))
             since = datetime.timedelta(hours=hours, minutes=minutes - date.zone, seconds=seconds)
             return cell_text(datetime.datetime.fromisoformat(text[:10]) + since)

@@ -52,7 +52,7 @@ class Grid:
             if right > left:
                 self.spans[top + 1][left] = right
             # A label merged down several rows belongs to each. A number would be counted twice.
-            if not isinstance(parse_cell(cells[left]), Number):
+            if not isinstance(parse_cell(cells[left]), Number | None):
                 for below in range(top + 1, min(bottom + 1, len(sheet.rows))):
                     self._merged_down[below + 1][left] = cells[left]
         self.numbers = array("I")

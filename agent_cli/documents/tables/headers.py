@@ -141,6 +141,9 @@ def _continues(grid: Grid, lines: Sequence[Row], rest: Sequence[Row]) -> bool:
         return len(lower.filled) > 1
     if not are_labels(lower, below):
         return False
+    in_eras = any(str(cell)[:2] in _ERA_NAMES for cell in upper.cells[1:])
+    if in_eras and any(_period(cell) == "year" for cell in lower.parsed.values()):
+        return True
     for first, last in grid.spans.get(upper.number, {}).items():
         if _is_text(lower) and sum(first <= at <= last for at in lower.filled) > 1:
             return True
@@ -156,7 +159,9 @@ def _continues(grid: Grid, lines: Sequence[Row], rest: Sequence[Row]) -> bool:
     given = [names.get(at, "") for at in over_figures]
     is_units = all(_BRACKETED.fullmatch(cell_text(lower.cells[at])) for at in over_figures)
     has_no_name = lower.filled[0] > upper.filled[0] and lower.filled == over_figures
-    return is_units or has_no_name or len(set(given) - {""}) < len(given) > 1
+    fills_a_gap = any(at > upper.filled[0] and not names.get(at) for at in lower.filled)
+    fills_a_gap = fills_a_gap and len({lower.parsed[at] for at in over_figures}) > 1
+    return is_units or has_no_name or fills_a_gap or len(set(given) - {""}) < len(given) > 1
 
 
 def _groups(grid: Grid, upper: Row, lines: Sequence[Row]) -> bool:

@@ -12,6 +12,7 @@ from collections.abc import Iterable, Sequence
 from enum import IntEnum
 from functools import lru_cache
 from itertools import accumulate
+from statistics import median_high
 
 from agent_cli.documents.tables.cells import Time
 from agent_cli.documents.tables.date_cells import Date
@@ -53,11 +54,13 @@ class Totals:
         labels = Counter(at for row in sample for at in _labels_in(row))
         self._categories = {at for at, count in labels.items() if count > 0.6 * len(sample) > 1}
         """The columns in which most rows say "total", as in an extract of statistics."""
-        sample = [row for row in sample if self._label_of(row) < _Label.EXACT] or sample
+        if labels:
+            sample = [row for row in sample if self._label_of(row) < _Label.EXACT] or sample
         described = Counter(
             at for row in sample for at, cell in row.parsed.items() if isinstance(cell, str | Date)
         )
         self._describing = {at for at, count in described.items() if count > len(sample) / 2}
+        self._width = median_high([len(row.filled) for row in sample] or [0])
         self._values: dict[int, array[float]] = defaultdict(lambda: array("d"))
         self._whole: dict[int, float] = defaultdict(float)
         self._since_total: dict[int, list[float]] = {}
@@ -70,8 +73,9 @@ class Totals:
     def is_total(self, row: Row, rows_left: int) -> bool:
         numbers = self._numbers(row)
         label = self._label_of(row)
-        is_bare = len(row.parsed) == len(numbers) and bool(self._describing)
-        may_be = label or is_bare or not rows_left or (self._after_total and rows_left < 4)
+        may_be = (
+            label or self._is_bare(row) or not rows_left or (self._after_total and rows_left < 4)
+        )
         self._after_total = bool(may_be and self._sums_up(row, numbers, label, rows_left))
         if self._after_total:
             self._since_total.clear()
@@ -118,14 +122,16 @@ class Totals:
         if not numbers:
             return False
         # An invoice's tax line stands between its subtotal and its total.
-        if self._after_total and is_sparse and rows_left < 4 and len(numbers) == 1:
-            self._note(row, "stands among the totals, so it is left out")
+        is_short = len(row.parsed) <= 2 < self._width
+        if self._after_total and is_short and rows_left < 4 and not self._is_bare(row):
+            if not label:
+                self._note(row, "stands among the totals, so it is left out")
             return True
         is_mean = bool(label and _AVERAGE.search(row.text.lower()))
         counts = [self._summed(row, at, value, label, is_mean) for at, value in numbers.items()]
         counts = _unless_by_chance(counts, numbers.values())
-        if len(row.parsed) == len(numbers) and self._describing:
-            return max(counts) > 1
+        if self._is_bare(row):
+            return max(counts) > (0 if self._totals and not self._after_total else 1)
         if label and max(counts) == 1 and not _has_date(row):
             return bool(self._totals) or is_sparse or (label == _Label.EXACT and not rows_left)
         return self._is_proved(row, label, counts, "above")
@@ -156,13 +162,19 @@ class Totals:
                 return int(count)
             if _is_close(total, value, count, exactly=not label):
                 return int(count)
-        if label and not _has_date(row):
+        if (label and not _has_date(row)) or self._is_bare(row):
             return _run(reversed(self._values[at][-_LONGEST_GROUP:]), value)
         return 0
 
     def _label_of(self, row: Row) -> _Label:
         labels = _labels_in(row)
         return max((labels[at] for at in labels if at not in self._categories), default=_Label.NONE)
+
+    def _is_bare(self, row: Row) -> bool:
+        """It has only figures, where a record has a name or a date."""
+        return bool(self._describing) and all(
+            isinstance(cell, Number | Time) for cell in row.parsed.values()
+        )
 
     def _is_at_an_end(self, places: dict[int, int]) -> bool:
         return all(place in (0, len(self._values[at]) - 1) for at, place in places.items())
