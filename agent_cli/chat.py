@@ -4,9 +4,8 @@ from collections import deque
 from collections.abc import Callable, Collection, Generator, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import replace
-from functools import cached_property
-from typing import TYPE_CHECKING
 
+from agent_cli.aids import files
 from agent_cli.aids.names import active_aids, aids_on
 from agent_cli.backends.base import Backend
 from agent_cli.context.window import Context, last_turn_start
@@ -26,9 +25,6 @@ from agent_cli.turn.aid import Aid
 from agent_cli.turn.policy import choose_policy
 from agent_cli.turn.state import TurnState
 from agent_cli.turn.view import Memory, TurnView
-
-if TYPE_CHECKING:
-    from agent_cli.consulting.consultant import Consultant
 
 
 class Chat:
@@ -117,8 +113,6 @@ class Chat:
         # Copies, since a turn may start in another thread.
         history = [*self.history, Message("user", prompts.WARM_UP)]
         client = replace(client, history=history, context=self._context.copy())
-        if self.settings.docs and self._consultant.warm_up(client):
-            return
         # Aids that serve all may read files or ask the model, so they wait for a real message.
         view = TurnView(client, Memory(set(self._memory.hidden)), dry_run=True)
         aids = [kind(view) for kind in aids_on(client.aids) if kind.serves != "all"]
@@ -137,8 +131,7 @@ class Chat:
             self._answer_lost_calls()
             length = len(self.history)
             self._begin(client, question, dry_run=dry_run)
-            if not (self.settings.docs and (yield from self._consult(client, dry_run=dry_run))):
-                yield from self._finish(client, dry_run=dry_run)
+            yield from self._finish(client, dry_run=dry_run)
         except AgentError as error:
             turn.status, turn.error = "error", str(error)
             turn.failed_request_id = error.request_id if isinstance(error, ServerError) else None
@@ -165,25 +158,13 @@ class Chat:
         else:
             self._record(question)
 
-    def _consult(self, client: Client, *, dry_run: bool) -> Generator[Event, None, bool]:
-        """Returns whether the user's files settled the turn."""
-        record = self.history.append if dry_run else self._record
-        return self._consultant.consult(
-            client, self.history, self.runner, record, dry_run=dry_run, hand_back=self.hand_back
-        )
-
-    @cached_property
-    def _consultant(self) -> "Consultant":
-        from agent_cli.consulting.consultant import Consultant
-
-        return Consultant(Chat)
-
     def _finish(self, client: Client, *, dry_run: bool) -> Generator[Event, None, None]:
         record = self.history.append if dry_run else self._record
         view = TurnView(client, self._memory, dry_run, self.hand_back)
         with ExitStack() as stack:
             kinds = [*self.more_aids, *aids_on(client.aids)]
-            aids = [stack.enter_context(closing(kind(view))) for kind in kinds]
+            made = [*files.aids_for(view), *(kind(view) for kind in kinds)]
+            aids = [stack.enter_context(closing(aid)) for aid in made]
             policy = yield from choose_policy(view, aids)
             yield from loop.run(TurnState(view, self.runner, record), policy)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 
+from agent_cli.aids import files
 from agent_cli.aids.arguments import Arguments
 from agent_cli.aids.binding import Binding
 from agent_cli.aids.dates import Dates
@@ -26,6 +27,7 @@ AIDS = {
     "coercion": "Mend names and arguments where the meaning is certain.",
     "family": "Use the tool format that the model was trained on, and answer in a separate step.",
     "embeddings": "Search your files by meaning too, if the server has an embedding model.",
+    **files.SUMMARIES,
     **{kind.name: kind.summary for kind in _CLASSES},
 }
 _NATIVE = frozenset({"recovery", "coercion", "repeats", "quotes", "menu"})

@@ -1,6 +1,9 @@
 """`agent docs`: a person's own files, with no model."""
 
-from collections.abc import Iterator
+import os
+import stat
+import sys
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any
@@ -61,9 +64,10 @@ def search(
 @app.command()
 @shared("docs")
 def tables(options: Options, as_json: AsJson = False) -> None:
-    """List the sheets and CSV files as SQL tables."""
+    """List the sheets, CSV files and databases as SQL tables."""
     with _library(options) as library:
-        found = [(t.name, t.path, [c.name for c in t.columns], t.size) for t in library.tables]
+        layer = library.tables
+        found = [(t.name, t.path, [c.name for c in t.columns], layer.size(t)) for t in layer.all]
     if as_json:
         keys = ("name", "path", "columns", "rows")
         print_json([dict(zip(keys, table, strict=True)) for table in found])
@@ -80,29 +84,35 @@ def sql(
     options: Options,
     query: Annotated[str, typer.Argument(metavar="SQL", help="A SELECT, in SQLite's dialect.")],
     as_json: AsJson = False,
+    as_csv: Annotated[bool, typer.Option("--csv", help="Print CSV, for a spreadsheet.")] = False,
 ) -> None:
     """Query the tables. Nothing can be written."""
-    from agent_cli.documents.querying import run_sql
     from agent_cli.documents.sql import QueryError
 
+    if as_json and as_csv:
+        raise ConfigError("Give --json or --csv, and not both.")
     if not query.strip():
         raise ConfigError(
             "The query is empty. Give a SELECT; `agent docs tables` lists the tables."
         )
     with _library(options) as library:
         try:
-            result = run_sql(library, query, MAX_ROWS)
+            result = library.tables.run(query, MAX_ROWS)
         except QueryError as error:
             raise ConfigError(str(error)) from error
     if result.more:
         raise ConfigError(f"The query gives over {MAX_ROWS:,} rows. Add a LIMIT.")
     if as_json:
-        print_json(result.rows)
+        print_json(result.records)
+    elif as_csv:
+        _print_csv([result.names, *result.rows])
     elif result.rows:
-        numeric = [name for name, value in result.rows[0].items() if isinstance(value, int | float)]
-        print_table(
-            list(result.rows[0]), [list(row.values()) for row in result.rows], right=numeric
-        )
+        numeric = [
+            n
+            for n, value in zip(result.names, result.rows[0], strict=True)
+            if isinstance(value, int | float)
+        ]
+        print_table(result.names, result.rows, right=numeric)
     else:
         say("No rows found.")
 
@@ -128,6 +138,22 @@ def forget(
     files = list(storage.index_folder().glob("*.sqlite") if everything else named)
     removed = sum(map(storage.remove, files))
     say(f"Deleted {removed} {'index' if removed == 1 else 'indexes'}.")
+
+
+def _print_csv(rows: Iterable[Sequence[object]]) -> None:
+    """Excel needs the mark at the start to read a file as UTF-8."""
+    import csv
+
+    if stat.S_ISREG(os.fstat(sys.stdout.fileno()).st_mode) and not sys.stdout.tell():
+        sys.stdout.write("\ufeff")
+    writer = csv.writer(sys.stdout, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")
+    writer.writerows([_as_text(c) if isinstance(c, str) else c for c in row] for row in rows)
+
+
+def _as_text(cell: str) -> str:
+    """A spreadsheet would run a text that starts like a formula, even in quotation marks."""
+    cell = strip_controls(cell) if sys.stdout.isatty() else cell
+    return f"'{cell}" if cell.lstrip().startswith(tuple("=+-@＝＋－＠")) else cell
 
 
 def _show_status(options: Options, *, as_json: bool) -> None:

@@ -6,19 +6,19 @@ import sqlite3
 from collections import Counter
 from collections.abc import Generator, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import partial
 from pathlib import Path, PurePath
 from types import TracebackType
 from typing import TYPE_CHECKING
 
-from agent_cli.core.errors import StoreError
+from agent_cli.core.errors import StoreError, ToolError
 from agent_cli.core.events import Progress
 from agent_cli.documents import storage
 from agent_cli.documents.index import Hit, Index, Kind, Problem
 from agent_cli.documents.terms import Query, terms_of
 
 if TYPE_CHECKING:
-    from agent_cli.documents.tables.columns import Value
+    from agent_cli.documents.querying import Stored, Tables
     from agent_cli.documents.tables.table import Table
 
 _CANDIDATES = 40
@@ -33,13 +33,14 @@ class Library:
     def __init__(self, paths: Sequence[str]) -> None:
         roots = dict.fromkeys(Path(os.path.realpath(path)) for path in paths)
         self.indexes = [Index(root) for root in roots]
+        self._tables: Tables | None = None
+        self._sheets: dict[tuple[Index, int], Table] = {}
 
     def __enter__(self) -> "Library":
         return self
 
     def __exit__(self, kind: object, error: BaseException | None, _: TracebackType | None) -> None:
-        for index in self.indexes:
-            index.close()
+        self.close()
         if isinstance(error, sqlite3.Error) and storage.is_damage(error):
             for index in self.indexes:
                 storage.remove(index.file)
@@ -47,12 +48,21 @@ class Library:
         if isinstance(error, sqlite3.Error):
             raise storage.unusable(error) from error
 
+    def close(self) -> None:
+        if self._tables:
+            self._tables.close()
+        self._tables = None
+        for index in self.indexes:
+            index.close()
+
     def refresh(self) -> Generator[Progress, None, None]:
+        self.close()
         for index in self.indexes:
             yield from index.refresh()
 
     def problems(self) -> list[Problem]:
-        return [problem for index in self.indexes for problem in index.problems()]
+        found = [problem for index in self.indexes for problem in index.problems()]
+        return [*found, *self._databases()[1]]
 
     def warnings(self) -> list[str]:
         """A line for each problem. Of hundreds, such as photos, those with a rare reason show."""
@@ -98,28 +108,48 @@ class Library:
             best.setdefault((hit.index.base / hit.path, hit.page, hit.text), hit)
         return list(best.values())[:limit]
 
-    @cached_property
-    def _tables(self) -> dict[tuple[Index, int], "Table"]:
-        from agent_cli.documents.tables.table import distinct, sql_name
+    def passages(self, path: str) -> list[Hit]:
+        """Those of one file, in order."""
+        return next(filter(None, (index.passages(path) for index in self.indexes)), [])
 
-        found = {(i, sheet): table for i in self.indexes for sheet, table in i.tables().items()}
-        in_file = Counter((index, table.path) for (index, _), table in found.items())
-        names = distinct(
-            sql_name(f"{PurePath(t.path).stem} {t.sheet if in_file[index, t.path] > 1 else ''}")
-            for (index, _), t in found.items()
-        )
-        return {key: replace(found[key], name=name) for key, name in zip(found, names, strict=True)}
+    def prose_paths(self, limit: int) -> list[str]:
+        """Some of the files that hold running text."""
+        tabular = {table.path for table in self.tables.all}
+        paths = (path for index in self.indexes for path in index.paths(limit + len(tabular)))
+        return [path for path in paths if path not in tabular and self.passages(path)][:limit]
 
     @property
-    def tables(self) -> list["Table"]:
-        return list(self._tables.values())
+    def tables(self) -> "Tables":
+        """The sheets, and the tables of any SQLite files, as of the last `refresh`."""
+        from agent_cli.documents.querying import Stored, Tables
+
+        if self._tables is None:
+            # A file that lies under two of the paths comes once, by the first.
+            owners: dict[Path, Index] = {}
+            sheets = {
+                (index, sheet): Stored(table, partial(index.each_row, sheet), (), str(index.base))
+                for index in self.indexes
+                for sheet, table in index.tables().items()
+                if owners.setdefault(index.base / table.path, index) is index
+            }
+            self._tables = Tables([*sheets.values(), *self._databases()[0]])
+            self._sheets = dict(zip(sheets, self._tables.all, strict=False))
+        return self._tables
 
     def table_of(self, hit: Hit) -> "Table | None":
-        return self._tables.get((hit.index, hit.sheet or 0))
+        return self._sheets.get((hit.index, hit.sheet or 0)) if self.tables.all else None
 
-    def rows(self, table: "Table") -> list[list["Value"]]:
-        index, sheet = next(key for key, each in self._tables.items() if each.name == table.name)
-        return index.rows(sheet)
+    def _databases(self) -> tuple[list["Stored"], list[Problem]]:
+        files = {i.base / path: (i, path) for i in self.indexes for path in i.databases()}
+        stored, problems = [], []
+        for file, (index, path) in files.items():
+            from agent_cli.documents.querying import database_tables
+
+            try:
+                stored += [replace(s, folder=str(index.base)) for s in database_tables(file, path)]
+            except ToolError as error:
+                problems.append(Problem(path, f"{error.__cause__}.", skipped=True))
+        return stored, problems
 
 
 def context_of(hit: Hit) -> str:

@@ -10,7 +10,9 @@ from dataclasses import dataclass
 TOKENIZER = "porter unicode61 remove_diacritics 2"
 MAX_QUERY_CHARACTERS = 2000
 _KANJI = "\u3005-\u3007\u3400-\u9fff\uf900-\ufaff"
-_RUN = re.compile(f"[{_KANJI}\u0e00-\u0eff\u3041-\u3096\u30a1-\u30fa\u30fc\uac00-\ud7a3]+")
+UNSPACED = f"{_KANJI}\u0e00-\u0eff\u3041-\u3096\u30a1-\u30fa\u30fc\uac00-\ud7a3"
+"""The letters of scripts that are indexed in pairs, for a character class."""
+_RUN = re.compile(f"[{UNSPACED}]+")
 _ONE_KANJI = re.compile(f"[{_KANJI}]")
 _THOUSANDS = re.compile(r",(?<=\d,)(?=\d{3}(?!\d))")
 _WORD = re.compile(r"[^\W_]+")
@@ -58,11 +60,12 @@ class Query:
     """The part of `words` that is not grammar."""
 
     @classmethod
-    def of(cls, text: str) -> "Query":
+    def of(cls, text: str, *, grammar: bool = False) -> "Query":
+        """`grammar`: look up every word, since a cell may hold a name such as Will."""
         text = text[:MAX_QUERY_CHARACTERS]
         words, keys = _stemmed(_WORD.findall(spaced(text))), key_terms(text)
         kept = {t: word for t, word in words.items() if word.lower() not in _ENGLISH_GRAMMAR}
-        return cls(kept | keys or words, keys)
+        return cls(words if grammar else kept | keys or words, keys)
 
     @property
     def expression(self) -> str:

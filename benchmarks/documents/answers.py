@@ -15,14 +15,18 @@ from collections import Counter
 from contextlib import closing, contextmanager
 from pathlib import Path
 
+from agent_cli.aids.files import phrases
 from agent_cli.backends.connect import connect
+from agent_cli.builtin.database import describe_database, query_database
 from agent_cli.chat import Chat
-from agent_cli.consulting import answer_phrases
 from agent_cli.core.errors import AgentError
+from agent_cli.core.question import read_question
 from agent_cli.core.settings import Sampling, Server, Settings
 from agent_cli.tools.lookup import default_manifest
 from agent_cli.tools.manifest import load_manifest
 from agent_cli.tools.runner import Runner
+from agent_cli.tools.tool import Tool
+from agent_cli.tools.toolbox import Toolbox
 
 
 def parser():
@@ -38,14 +42,18 @@ def part_of(questions, part):
 
 
 @contextmanager
-def chats(options, folder):
-    """Gives a function that makes a new chat."""
-    settings = Settings(options.model, sampling=Sampling(temperature=0), docs=(str(folder),))
+def chats(options, folder, database=None, tools=()):
+    """Gives a function that makes a new chat. `database` is put behind the SQLite tools."""
+    docs = (str(folder),) if folder else ()
+    settings = Settings(options.model, sampling=Sampling(temperature=0), docs=docs)
+    for function in (describe_database, query_database) if database else ():
+        tools = [*tools, Tool.from_function(function, settings={"database": database})]
     with (
         closing(connect(Server(options.host))) as backend,
-        closing(load_manifest(default_manifest())) as toolbox,
+        closing(load_manifest(default_manifest())) as default,
+        closing(Toolbox([*default.enabled.values(), *tools])) as toolbox,
     ):
-        yield lambda: Chat(backend, Runner(toolbox), settings)
+        yield lambda: Chat(backend, Runner(toolbox, allow_all=bool(tools)), settings)
 
 
 def ask(chat, question, *, dry_run=False):
@@ -57,13 +65,17 @@ def ask(chat, question, *, dry_run=False):
 
 
 def passes(question, turn):
-    words = answer_phrases.for_question(question["question"])
+    words = (
+        phrases.JAPANESE
+        if read_question(question["question"]).language == "ja"
+        else phrases.ENGLISH
+    )
     if "tool" in question:
         called = [result.call.name for result in turn.calls]
         untouched = not turn.sources and turn.answer != words.not_found and not turn.error
         return untouched and called == [question["tool"]] * bool(question["tool"])
     # A hedge is no answer, and a computed figure must stand first, ahead of how it was got.
-    if question["source"] and turn.answer.startswith(words.unsure):
+    if question["source"] and turn.answer.startswith(words.closest):
         return False
     text = turn.answer.split("\n\n")[0] if turn.calls and question["source"] else turn.answer
     text = unicodedata.normalize("NFKC", text)

@@ -11,9 +11,9 @@ from contextlib import closing
 from pathlib import Path
 
 from agent_cli.backends.connect import connect
-from agent_cli.consulting.meaning import Meaning
 from agent_cli.core.settings import Server
 from agent_cli.documents.library import Library
+from agent_cli.documents.meaning import Meaning
 from agent_cli.documents.terms import Query
 
 

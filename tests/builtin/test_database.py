@@ -8,7 +8,7 @@ from agent_cli.builtin.database import describe_database, query_database
 from agent_cli.core.errors import ToolError
 from agent_cli.tools.tool import Tool
 
-SCHEMA = "orders(city TEXT, status TEXT ['Open', 'Shipped'])"
+SCHEMA = "orders(city text, status text ['Open', 'Shipped'])"
 
 
 @pytest.fixture
@@ -30,7 +30,32 @@ def test_the_schema_gives_a_categorys_values_and_comes_with_an_error(database):
 def test_a_value_in_the_wrong_case_is_respelled_and_said_to_be(database):
     found = query_database("SELECT COUNT(*) AS n FROM orders WHERE status = 'open'", database)
     assert found["rows"] == [{"n": 3}] and "'Open'" in found["note"]
-    assert query_database("SELECT * FROM orders WHERE city = 'Rome'", database) == "No rows found."
+
+
+@pytest.mark.parametrize(
+    ("sql", "reason"),
+    [
+        ("SELECT COUNT(*) FROM orders WHERE city = 'Rome'", "No row has 'Rome'.*'Oslo'"),
+        ('SELECT SUM("totl") FROM orders -- it\'s', "(?s)no such column: totl.*city text"),
+        ("SELECT SUM(city) FROM orders", "holds text"),
+    ],
+)
+def test_a_figure_that_means_nothing_is_an_error(database, sql, reason):
+    with pytest.raises(ToolError, match=reason):
+        query_database(sql, database)
+
+
+def test_a_wal_database_shows_todays_tables_with_their_names_quoted(database):
+    with closing(sqlite3.connect(database, isolation_level=None)) as writer:
+        writer.execute("PRAGMA journal_mode = WAL")
+        briefing = Tool.from_function(query_database, settings={"database": database}).briefing
+        assert "orders" in briefing()
+        writer.executescript(
+            'DROP TABLE orders; CREATE TABLE "Tool Loans" ("Days Out" INTEGER);'
+            'INSERT INTO "Tool Loans" VALUES (5), (7)'
+        )
+        assert briefing() == 'The tables: "Tool Loans"("Days Out" number)'
+        assert query_database('SELECT SUM("Days Out") n FROM "Tool Loans"', database) == [{"n": 12}]
 
 
 @pytest.mark.parametrize(

@@ -135,7 +135,7 @@ def test_sql_limits_and_errors(database):
         query_database, *({"sql": sql} for sql in statements), settings={"max_seconds": 0.3}
     )
     assert "stopped after 0.3 s" in stopped and "first 30 rows" in many and "too big" in huge
-    assert "no such column: town" in wrong and "orders(id INTEGER, city TEXT)" in wrong
+    assert "no such column: town" in wrong and "orders(id number, city text)" in wrong
     assert right == '[{"city": "東京", "city_2": "東京", "value": 5}]'
 
 

@@ -12,7 +12,6 @@ from agent_cli.documents import index, indexing, storage
 from agent_cli.documents.content import Block
 from agent_cli.documents.library import Library
 from agent_cli.documents.passages import passages_of
-from agent_cli.documents.querying import run_sql
 from agent_cli.documents.sql import QueryError
 from agent_cli.documents.terms import Query
 from tests.documents.samples import pdf, workbook, write
@@ -37,7 +36,7 @@ def found(text, *paths):
 def query(folder, sql):
     with Library([str(folder)]) as library:
         list(library.refresh())
-        return run_sql(library, sql, 10).rows
+        return library.tables.run(sql, 10).records
 
 
 @pytest.mark.parametrize(
@@ -142,9 +141,9 @@ def test_an_interrupt_leaves_no_half_file(folder, monkeypatch):
 
 
 def test_sql_sums_cleanly_and_joins_tables_of_one_name(folder):
-    write(folder, {"old/costs.xlsx": workbook(A=[["item", "stock"], ["TEA", 5]])})
     assert query(folder, 'SELECT SUM("cost") FROM costs') == [{'SUM("cost")': 0.3}]
-    assert query(folder, "SELECT stock FROM costs JOIN costs_2 USING (item)") == [{"stock": 5}]
+    write(folder, {"old/costs.xlsx": workbook(A=[["item", "stock"], ["TEA", 5]])})
+    assert query(folder, "SELECT stock FROM costs_csv JOIN costs_old USING (item)") == [{"stock": 5}]
 
 
 @pytest.mark.parametrize(

@@ -3,11 +3,12 @@ from pathlib import Path
 
 import pytest
 
-from agent_cli.consulting import meaning
 from agent_cli.core.messages import Source
+from agent_cli.documents import meaning
 from tests.scripted import MODEL, Raw, call
 
 RECORDS = json.dumps({"topic": "our business"})
+LEASE = json.dumps({"source": "lease.pdf"})
 PARAPHRASE = "What does our landlord charge?"
 
 
@@ -29,7 +30,7 @@ def embedding(talk, shop):
 
 
 def test_a_paraphrase_finds_its_passage(embedding):
-    turn = embedding(RECORDS, "£5,925")[0].ask(PARAPHRASE)
+    turn = embedding(RECORDS, LEASE, "£5,925")[0].ask(PARAPHRASE)
     assert (turn.answer.split("\n")[0], turn.sources) == ("£5,925", [Source("lease.pdf", 2)])
 
 
@@ -40,12 +41,12 @@ def test_a_capable_models_search_has_both_rankings(embedding):
 
 
 def test_only_a_changed_file_is_embedded_again(embedding, shop):
-    embedding(RECORDS, "£5,925")[0].ask(PARAPHRASE)
+    embedding(RECORDS, LEASE, "£5,925")[0].ask(PARAPHRASE)
     Path(shop[0], "lease.pdf").unlink()
     Path(shop[0], "terms.txt").write_text("The rent is £6,000.", encoding="utf-8")
-    chat, texts = embedding(RECORDS, "£6,000")
+    chat, texts = embedding(RECORDS, LEASE, "£6,000")
     assert chat.ask(PARAPHRASE).sources == [Source("terms.txt")]
-    assert len(texts) == 2 and texts[1] == PARAPHRASE
+    assert set(texts[1:]) == {PARAPHRASE}
 
 
 def test_a_fault_leaves_the_words_and_is_told_once(embedding):
@@ -59,14 +60,14 @@ def test_a_fault_leaves_the_words_and_is_told_once(embedding):
 def test_slow_work_is_given_up_early(embedding, monkeypatch):
     monkeypatch.setattr(meaning, "_BATCH", 1)
     monkeypatch.setattr(meaning, "_MAX_SECONDS", 0)
-    chat, texts = embedding(RECORDS)
+    chat, texts = embedding(RECORDS, LEASE, "fee")
     assert not chat.ask(PARAPHRASE).sources
     assert len(texts) == 2 and "would need" in chat.notices
 
 
 def test_nothing_is_embedded_on_another_machine_or_when_off(embedding, monkeypatch):
-    off, texts = embedding(RECORDS, aids_off=frozenset({"embeddings"}))
+    off, texts = embedding(RECORDS, LEASE, "fee", aids_off=frozenset({"embeddings"}))
     assert not off.ask(PARAPHRASE).sources and not texts
-    remote, texts = embedding(RECORDS)
+    remote, texts = embedding(RECORDS, LEASE, "fee")
     monkeypatch.setattr(type(remote.chat.backend), "is_local", False)
     assert not remote.ask(PARAPHRASE).sources and not texts

@@ -1,25 +1,22 @@
-"""What the files hold on a question: the best sentences, and the likeliest table."""
+"""The sentences of the files that bear on a question."""
 
-import datetime
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from agent_cli.consulting.periods import periods_in
+from agent_cli.context.window import last_turn_start
 from agent_cli.core.messages import Message, Source
 from agent_cli.documents.index import Hit
 from agent_cli.documents.library import Library, context_of
+from agent_cli.documents.meaning import Meaning
 from agent_cli.documents.passages import sentences
-from agent_cli.documents.tables.table import Table
 from agent_cli.documents.terms import Query, key_terms, terms_of
 
-_PASSAGES, _TABLES = 3, 6
+_PASSAGES, _BY_MEANING, _MAX_OTHER_TERMS, _CLOSE_SHARE = 3, 2, 2, 0.6
 # A passage that matches much less than the best one only distracts a small model.
 _RUNNER_UP = 0.7
 # In bytes, which follow tokens more closely than characters do.
 _BEST_BYTES, _OTHER_BYTES = 900, 350
 _FOLLOW_UP_TERMS, _FOLLOW_UP_TURNS = 4, 3
-_NAME = re.compile(r"(?<![.!?] )(?<!^)\b[A-Z][A-Za-z]+")
 
 
 @dataclass(frozen=True)
@@ -44,6 +41,8 @@ class Excerpt:
     heading: str = ""
     passage: str = ""
     """All that the sentences were taken from."""
+    label: str = ""
+    """Its file's name and title."""
 
     @property
     def text(self) -> str:
@@ -76,29 +75,47 @@ class Question:
     def weight(self, terms: Iterable[str]) -> float:
         return sum(self.rarity[term] for term in sorted(self.rarity.keys() & terms))
 
-    @property
-    def names(self) -> set[str]:
-        """The terms that are written with a capital, unless most are."""
-        named = set(_NAME.findall(self.text))
-        if len(named) > len(self.text.split()) * 0.7:
-            return set()
-        return {term for term, word in self.query.keys.items() if word in named}
-
 
 @dataclass(frozen=True)
 class Evidence:
     question: Question
     excerpts: list[Excerpt]
-    table: Table | None
-    table_match: Match
-
-    @property
-    def prose_match(self) -> Match:
-        return max((e.match for e in self.excerpts), key=lambda m: m.share, default=Match())
 
     @property
     def match(self) -> Match:
-        return max(self.prose_match, self.table_match, key=lambda match: match.share)
+        return max((e.match for e in self.excerpts), key=lambda m: m.share, default=Match())
+
+    @property
+    def names_a_file(self) -> bool:
+        """Whether the name or title of the best passage's file is all that the question matches."""
+        terms = self.match.terms
+        is_short = len(self.question.query.keys) - len(terms) <= _MAX_OTHER_TERMS
+        return is_short and bool(terms) and terms <= key_terms(self.excerpts[0].label).keys()
+
+    def by_meaning(self, library: Library, meaning: Meaning) -> "Evidence":
+        hits = meaning.nearest(library, self.question.text, _BY_MEANING)
+        return replace(
+            self, excerpts=[_excerpt(h, self.question, self.question, _BEST_BYTES) for h in hits]
+        )
+
+    def reworded(self, library: Library, words: str) -> "Evidence | None":
+        """The passages that hold some of these other words for the question's own."""
+        wider = Question.of(f"{self.question.text} {words}", library)
+        paths = {self.excerpts[0].source.path} if self.names_a_file else None
+        new = wider.query.keys.keys() - self.question.query.keys.keys()
+        found = _gathered(library, wider, wider, paths).excerpts
+        excerpts = [excerpt for excerpt in found if excerpt.match.terms & new]
+        return Evidence(replace(wider, text=self.question.text), excerpts) if excerpts else None
+
+    def closest(self) -> tuple[str, Source] | None:
+        """A sentence that covers the question, which is worth a look though it gave no answer."""
+        matches = [
+            (self.question.match(terms), text, excerpt.source)
+            for excerpt in self.excerpts
+            for text, terms in zip(excerpt.sentences, terms_of(excerpt.sentences), strict=True)
+        ]
+        best = max(matches, key=lambda each: each[0].share, default=None)
+        return best[1:] if best and best[0].words > 1 and best[0].share >= _CLOSE_SHARE else None
 
 
 def gather(library: Library, text: str, before: Sequence[Message] = ()) -> Evidence:
@@ -111,20 +128,17 @@ def gather(library: Library, text: str, before: Sequence[Message] = ()) -> Evide
     joined = Question.of(" ".join([text, *follows]), library)
     paths = {source.path for source in before[-1].sources}
     after = _gathered(library, replace(question, follows=follows), joined, paths)
-    serves = (after.excerpts or after.table) and after.match.share >= alone.match.share
+    serves = after.match.share >= alone.match.share
     return after if serves else alone
 
 
-def excerpts_of(hits: Sequence[Hit], question: Question) -> list[Excerpt]:
-    return [_excerpt(hit, question, question, _BEST_BYTES) for hit in hits]
-
-
 def _sourced_questions(history: Sequence[Message]) -> tuple[str, ...]:
+    """The last few questions, back to one that the files did not answer."""
     found: list[str] = []
-    for at in range(len(history) - 1, 0, -2)[:_FOLLOW_UP_TURNS]:
-        if not history[at].sources or history[at - 1].role != "user":
-            break
-        found.insert(0, history[at - 1].content[:200])
+    while history and history[-1].sources and len(found) < _FOLLOW_UP_TURNS:
+        start = last_turn_start(history)
+        found.insert(0, history[start].content[:200])
+        history = history[:start]
     return tuple(found)
 
 
@@ -132,10 +146,7 @@ def _gathered(
     library: Library, question: Question, sought: Question, paths: set[str] | None = None
 ) -> Evidence:
     """`sought` gives the words to look for, and `paths` the only files to look in."""
-    prose, outlines = (
-        [h for h in library.search(sought.query, 20, [kind]) if not paths or h.path in paths]
-        for kind in ("prose", "outline")
-    )
+    prose = [h for h in library.search(sought.query, 20, ["prose"]) if not paths or h.path in paths]
     found = [
         _excerpt(hit, question, sought, _OTHER_BYTES if at else _BEST_BYTES)
         for at, hit in enumerate(prose[:_PASSAGES])
@@ -146,7 +157,7 @@ def _gathered(
         for at, excerpt in enumerate(found)
         if (excerpt.match.words or (paths and not at)) and (not at or excerpt.match.share >= bar)
     ]
-    return Evidence(question, excerpts, *_best_table(library, question, outlines[:_TABLES]))
+    return Evidence(question, excerpts)
 
 
 def _excerpt(hit: Hit, question: Question, sought: Question, room: int) -> Excerpt:
@@ -164,22 +175,6 @@ def _excerpt(hit: Hit, question: Question, sought: Question, room: int) -> Excer
     match = question.match([*around, *(term for at in kept for term in terms[at])])
     heading = hit.heading.rpartition(" > ")[2]
     shown = [parts[at] for at in sorted(kept)]
-    return Excerpt(Source(hit.path, hit.page), shown, match, heading, hit.text)
-
-
-def _best_table(
-    library: Library, question: Question, hits: list[Hit]
-) -> tuple[Table | None, Match]:
-    # An outline holds no dates or numbers, but a table that has them can be filtered by them.
-    periods = periods_in(question.text, datetime.date.today())
-    dated = list(key_terms(f"{periods.words} {periods.unit}"))
-    numbers = [term for term in question.query.keys if term.isdigit() and term not in dated]
-    ranked = []
-    for hit, terms in zip(
-        hits, terms_of([f"{context_of(h)}\n{h.text}" for h in hits]), strict=True
-    ):
-        if table := library.table_of(hit):
-            has_dates = any(column.kind == "date" for column in table.columns)
-            worded = question.match(terms).words > 1
-            ranked.append((table, question.match([*terms, *dated * has_dates, *numbers * worded])))
-    return max(ranked, key=lambda pair: pair[1].share, default=(None, Match()))
+    title = hit.heading.partition(" > ")[0]
+    label = hit.path if title.endswith((".", ":", "。", "：")) else f"{hit.path} {title}"
+    return Excerpt(Source(hit.path, hit.page), shown, match, heading, hit.text, label)

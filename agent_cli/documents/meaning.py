@@ -2,16 +2,15 @@
 
 import math
 import time
-from collections.abc import Sequence
+from collections.abc import Generator, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
 
 from agent_cli.backends.base import Backend, ModelInfo
 from agent_cli.core.errors import ServerError
-from agent_cli.core.events import Notice, Progress
+from agent_cli.core.events import Event, Notice, Progress
 from agent_cli.documents.index import Hit
 from agent_cli.documents.library import Library, context_of
-from agent_cli.model.client import Work
 
 _MAX_PASSAGES, _MAX_SECONDS = 20_000, 120
 _BATCH = 8
@@ -33,10 +32,9 @@ class Meaning:
             models = backend.models() if backend.is_local else []
         except ServerError:
             models = []
-        usable = (model for model in models if _embeds(model) and not model.remote)
-        return cls(backend, min(usable, key=lambda model: model.name, default=None))
+        return cls(backend, embedding_model(models))
 
-    def prepare(self, library: Library) -> Work[None]:
+    def prepare(self, library: Library) -> Generator[Event, None, None]:
         """Embed the passages that are new."""
         if not self.model:
             return
@@ -64,7 +62,7 @@ class Meaning:
         found = [pair for index in library.indexes for pair in index.nearest(name, vector, limit)]
         return [hit for _, hit in sorted(found, key=lambda pair: pair[0])[:limit]]
 
-    def _embed_all(self, name: str, hits: list[Hit]) -> Work[str]:
+    def _embed_all(self, name: str, hits: list[Hit]) -> Generator[Event, None, str]:
         """Gives the reason, if it stopped short."""
         # The first batch pays for loading the model, so the pace is that of the quickest.
         quickest = math.inf
@@ -88,6 +86,12 @@ class Meaning:
         vectors = self.backend.embed(name, cut)
         lengths = [math.hypot(*vector) or 1 for vector in vectors]
         return [tuple(x / n for x in vector) for vector, n in zip(vectors, lengths, strict=True)]
+
+
+def embedding_model(models: Iterable[ModelInfo]) -> ModelInfo | None:
+    """The first by name of those that embed on the server's own machine."""
+    usable = (model for model in models if _embeds(model) and not model.remote)
+    return min(usable, key=lambda model: model.name, default=None)
 
 
 def interleaved(by_words: list[Hit], by_meaning: list[Hit]) -> list[Hit]:

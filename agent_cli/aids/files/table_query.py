@@ -1,0 +1,113 @@
+"""Ask for SQL in a request of its own, check it against the tables, and give its result."""
+
+from dataclasses import replace
+
+from agent_cli.aids.files import requests, sql_prompt
+from agent_cli.aids.files.desk import FileAid
+from agent_cli.aids.files.figures import Figure
+from agent_cli.context.window import last_turn_start
+from agent_cli.core.messages import Message, Source
+from agent_cli.documents.asking.binding import Flaw
+from agent_cli.documents.asking.checking import Checked, Doubt, check
+from agent_cli.documents.asking.mentions import Asked
+from agent_cli.model.client import Work
+from agent_cli.turn.aid import Answer, Propose
+
+_REPLY_TOKENS = 120
+_CHOOSE = "Choose the table or file that answers the question."
+# Prose that merely mentions a table's subject should not take its questions.
+_TABLE_LEAD = 0.85
+_FOLLOW_UP_TERMS, _NAMED_COLUMNS, _NAMED_FILES = 3, 12, 12
+
+
+class TableQuery(FileAid):
+    name = "table-query"
+    _has_tried = False
+    _checked: Checked | None = None
+
+    def propose(self, draft: Message | None) -> Work[Propose | Answer | None]:
+        desk = self.desk
+        if not (yield from desk.is_for_files(draft)) or not (asked := desk.asked):
+            return None
+        if self._checked and self.result and self.result.outcome == "ok":
+            sources = [Source(table.path) for table in self._checked.result.tables]
+            return self.answer(Figure(self._checked, asked, desk.words).text(), sources)
+        if self._has_tried or desk.table_match.share < _TABLE_LEAD * desk.evidence.match.share:
+            return None
+        self._has_tried = True
+        if not (yield from self._finds_table(asked)):
+            return None
+        if asked.doubt:
+            field, cell = asked.doubt[1].cells[0]
+            return self._ask_which(f"{cell} ({field.column})", desk.words.the_month)
+        try:
+            self._checked = yield from self._query(asked)
+        except Doubt as doubt:
+            return self._ask_which(*(doubt.columns or desk.words.total_or_row))
+        except Flaw as flaw:
+            yield from self.turn.client.note(self.name, "dropped", str(flaw))
+            desk.reason = self._explained(flaw, asked) if desk.table_match.words else ""
+            return None
+        return self.call(desk.query_tool, "", sql=self._checked.sql)
+
+    def _query(self, asked: Asked) -> Work[Checked]:
+        """A flaw that code cannot mend is sent back once."""
+        client, earlier = self.turn.client, self._earlier(asked)
+        japanese = self.turn.question.language == "ja"
+        messages = sql_prompt.messages(asked, japanese=japanese, earlier=earlier)
+        for is_last in (False, True):
+            reading = yield from requests.ask(
+                client, sql_prompt.SYSTEM, messages, _REPLY_TOKENS, "query"
+            )
+            try:
+                if reading.cut_off:
+                    raise Flaw("no query", "That is too long. Write a shorter query.")
+                return check(reading.message.content, asked, earlier[1] if earlier else "")
+            except Flaw as flaw:
+                # Told that a column or a value is not there, a small model takes any other.
+                if is_last or flaw.is_about(asked.terms - asked.covered):
+                    raise
+                yield from client.note(self.name, "asked again", str(flaw))
+                messages += [
+                    Message("assistant", reading.message.content),
+                    Message("user", str(flaw)),
+                ]
+        raise AssertionError
+
+    def _finds_table(self, asked: Asked) -> Work[bool]:
+        """Where the question's words match nothing, the model chooses among the tables and files."""
+        schema, files = asked.schema, self.desk.library.prose_paths(_NAMED_FILES)
+        if any(map(asked.matched, asked.tables)) or len(schema.tables) + len(files) == 1:
+            return True
+        if earlier := self._earlier(asked):
+            asked.focus(next(iter(schema.layer.named(earlier[1])), schema.layer.all[0]).name)
+            return True
+        tables = {label: name for name, label in schema.labels.items()}
+        listed = [schema.described([name]) for name in schema.tables] + files
+        text = "\n".join([*listed, "", f"Question: {asked.typed}"])
+        chosen = yield from requests.choose(
+            self.turn.client, _CHOOSE, [], text, [*tables, *files], "source"
+        )
+        if chosen in tables:
+            asked.focus(tables[chosen])
+        return chosen in tables
+
+    def _earlier(self, asked: Asked) -> tuple[str, str] | None:
+        """The last question and its query, where this one is too short to stand alone."""
+        last = self.desk.before[last_turn_start(self.desk.before) :]
+        calls = [call for m in last for call in m.tool_calls if call.name == self.desk.query_tool]
+        if not calls or len(asked.terms) > _FOLLOW_UP_TERMS or not last[-1].sources:
+            return None
+        return last[0].content, str(calls[-1].arguments.get("sql"))
+
+    def _ask_which(self, one: str, other: str) -> Answer:
+        self.desk.kept.doubted = self.desk.text
+        return replace(self.answer(self.desk.words.which.format(one, other)), status="needs_input")
+
+    def _explained(self, flaw: Flaw, asked: Asked) -> str:
+        words = self.desk.words
+        table = asked.schema.tables[asked.likeliest]
+        cause = words.causes.get(flaw.cause, words.not_worked_out).format(flaw.subject)
+        file = f"{table.path} ({table.sheet})" if table.sheet else table.path
+        columns = ", ".join(column.name for column in table.columns[:_NAMED_COLUMNS])
+        return f"{cause}\n\n{words.likeliest.format(file=file, columns=columns)}"

@@ -1,1 +1,0 @@
-"""Answering from the user's files, ahead of an ordinary turn."""

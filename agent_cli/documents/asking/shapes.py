@@ -1,0 +1,233 @@
+"""Mending what a query computes, where the data shows that it cannot be what was meant."""
+
+import re
+
+from sqlglot import exp
+
+from agent_cli.documents.asking.binding import (
+    Binder,
+    Flaw,
+    conditions,
+    field_of,
+    fields_in,
+    own,
+    scope_of,
+    set_conditions,
+)
+from agent_cli.documents.asking.mentions import Asked
+from agent_cli.documents.asking.schema import Field, Schema
+from agent_cli.documents.querying import name_terms
+
+_NUMERAL = re.compile(r"-?\d+(\.\d+)?")
+
+
+def refuse_false_sums(tree: exp.Query, schema: Schema) -> None:
+    """Raise `Flaw` for a sum of ids or of text. SQLite would give a figure for each."""
+    for total in tree.find_all(exp.Sum, exp.Avg):
+        if not (field := field_of(total.this)):
+            continue
+        name = schema.spelled(field)
+        if schema.is_id(field):
+            raise Flaw("unsound", f"{name} is an id, which cannot be added up. Count the rows.")
+        if not _holds_numbers(schema, field):
+            raise Flaw("unsound", f"{name} holds text, which cannot be added up.")
+
+
+def mend_arithmetic(tree: exp.Query, schema: Schema) -> None:
+    """Compare numbers as numbers, and refuse to compare or add up what is none."""
+    refuse_false_sums(tree, schema)
+    for total in tree.find_all(exp.Sum):
+        field, select = field_of(total.this), total.parent_select
+        if field and select and _is_repeated(select, field, schema):
+            name = schema.spelled(field)
+            raise Flaw("unsound", f"The join repeats each {name}. Leave the other table out.")
+    for test in tree.find_all(
+        exp.GT, exp.GTE, exp.LT, exp.LTE, exp.Between, exp.Max, exp.Min, exp.Ordered
+    ):
+        field = field_of(test.this)
+        if not field or schema.kind(field) != "text":
+            continue
+        if _holds_numbers(schema, field):
+            test.set("this", exp.cast(test.this, "REAL", copy=False))
+        elif not isinstance(test, exp.Ordered) or _sorts_wrongly(schema, field):
+            raise Flaw("unsound", f"{schema.spelled(field)} holds text, which has no size.")
+    for division in tree.find_all(exp.Div):
+        # 1 / 2 is 0 in SQLite.
+        division.set(
+            "this",
+            exp.Mul(
+                this=exp.Literal.number("1.0"), expression=exp.paren(division.this, copy=False)
+            ),
+        )
+    for ordered in tree.find_all(exp.Ordered):
+        if (field := field_of(ordered.this)) and _has_gaps(schema, field):
+            ordered.set("nulls_first", False)
+
+
+def mend_grouping(select: exp.Select) -> None:
+    """Group by the plain columns beside a total. SQLite would take them from any one row."""
+    plain = [e.unalias() for e in select.expressions if field_of(e.unalias())]
+    totals = [t for t in own(select, exp.AggFunc) if not t.find_ancestor(exp.Window)]
+    # Beside a lone MAX or MIN, it takes them from that row.
+    is_extreme = len(totals) == 1 and isinstance(totals[0], exp.Max | exp.Min)
+    if plain and totals and not select.args.get("group") and not is_extreme:
+        select.group_by(*(column.copy() for column in plain), copy=False)
+    if (order := select.args.get("order")) and select.args.get("group") and not select.parent:
+        # Show the figure that the groups are ranked by.
+        figure = order.expressions[0].this
+        if isinstance(figure, exp.AggFunc) and not any(
+            e.find(exp.AggFunc) for e in select.expressions
+        ):
+            select.select(figure.copy(), copy=False)
+    if (
+        plain
+        and not totals
+        and (order := select.args.get("order"))
+        and (group := select.args.get("group"))
+    ):
+        # In a group, a plain number to sort by would come from any one row.
+        first = order.expressions[0]
+        if field_of(first.this) and field_of(first.this) not in fields_in(group):
+            extreme = exp.Max if first.args.get("desc") else exp.Min
+            first.set("this", extreme(this=first.this))
+
+
+def mend_ranks(select: exp.Select, asked: Asked) -> None:
+    """Make "top 3" three rows, and never a filter."""
+    if not (ranks := asked.ranks):
+        order = select.args.get("order")
+        field = field_of(order.expressions[0].this) if order else None
+        shown = [field_of(each) for each in select.expressions]
+        # The first name in the alphabet is an answer to nothing.
+        if (
+            field
+            and field in shown
+            and field == asked.schema.name_of(field.table)
+            and not asked.numbers
+        ):
+            select.set("limit", None)
+        return
+    if not select.args.get("order"):
+        raise Flaw("unsound", f"Sort the rows, and use LIMIT {ranks}.")
+    for test in own(select, exp.Predicate):
+        if (value := test.args.get("expression")) and value.name == str(ranks):
+            raise Flaw("unsound", f"{ranks} is not a filter. Use LIMIT {ranks}.")
+    select.limit(ranks, copy=False)
+
+
+def by_total(select: exp.Select, schema: Schema) -> exp.Select | None:
+    """For the highest row of someone who has several, the other reading: the highest total."""
+    order = select.args.get("order")
+    if not order or not select.args.get("limit"):
+        return None
+    other = _totalled(select, order.expressions[0].this, schema)
+    if other:
+        other.args["order"].expressions[0].set("this", other.expressions[1].copy())
+    return other
+
+
+def tested_by_total(select: exp.Select, schema: Schema) -> exp.Select | None:
+    """For those with a row above some amount, the other reading: those with a total above it."""
+    tests = [
+        c for c in conditions(select) if isinstance(c, exp.GT | exp.GTE) and c.expression.is_number
+    ]
+    if (
+        len(tests) != 1
+        or select.args.get("limit")
+        or not (other := _totalled(select, tests[0].this, schema))
+    ):
+        return None
+    set_conditions(other, [each for each in conditions(other) if each != tests[0]])
+    other.set("order", None)
+    return other.having(
+        type(tests[0])(this=other.expressions[1].copy(), expression=tests[0].expression.copy())
+    )
+
+
+def _totalled(select: exp.Select, amount: exp.Expr, schema: Schema) -> exp.Select | None:
+    """The same rows as a name and its total, if the query gives just a name that repeats."""
+    measure = field_of(amount)
+    names = [each.unalias() for each in select.expressions if field_of(each.unalias()) != measure]
+    label = field_of(names[0]) if len(names) == 1 else None
+    if not measure or not label or select.args.get("group") or select.find(exp.AggFunc):
+        return None
+    if measure not in _amounts(schema, measure.table) or schema.kind(label) != "text":
+        return None
+    if schema.is_unique(label) and not _is_repeated(select, label, schema):
+        return None
+    total = exp.Sum(this=amount.copy())
+    return select.select(names[0].copy(), total, append=False).group_by(names[0].copy())
+
+
+def _amounts(schema: Schema, table: str) -> list[Field]:
+    """Numbers add up in a record of events. Ages or heights in a list of things do not."""
+    fields = schema.of(table)
+    is_record = any(schema.kind(field) == "date" for field in fields)
+    return [f for f in fields if is_record and schema.kind(f) == "number" and not schema.is_id(f)]
+
+
+def add_quantity(select: exp.Select, asked: Asked, binder: Binder) -> None:
+    """ "How many mugs" may mean the rows or the quantity in them, so give both."""
+    schema, count = asked.schema, select.expressions[0].unalias()
+    if select.expressions[1:] or not isinstance(count, exp.Count) or count.find(exp.Distinct):
+        return
+    for field, _ in [m.cells[0] for m in asked.mentions if m.is_sure][:1]:
+        whole = [
+            amount
+            for amount in _amounts(schema, field.table)
+            if not schema.fields[amount].unit
+            and all(isinstance(v, int) for v in schema.values(amount))
+        ]
+        is_of_rows = name_terms(schema.labels[field.table]) & asked.terms or asked.names(field)
+        if whole and not is_of_rows and field.table in scope_of(select).values():
+            least = min(
+                whole,
+                key=lambda amount: max(map(float, filter(None, schema.values(amount))), default=0),
+            )
+            select.select(exp.Sum(this=binder.column(select, least)), copy=False)
+            binder.qualify(select)
+
+
+def name_ids(select: exp.Select, asked: Asked, binder: Binder) -> None:
+    """Give a row's name in place of its id, unless the id was asked for."""
+    schema = asked.schema
+    for each in list(select.expressions):
+        field = field_of(each.unalias())
+        if not field or not schema.is_id(field) or None in scope_of(select).values():
+            continue
+        parent = next((key.parent for key in schema.keys if key.child == field), field)
+        name = schema.name_of(parent.table) if schema.is_unique(parent) else None
+        if not name or name in fields_in(
+            exp.Tuple(expressions=[e.copy() for e in select.expressions])
+        ):
+            continue
+        is_key = any(key.parent == parent for key in schema.keys)
+        ending = name_terms(schema.shown[field].rpartition("_")[2])
+        if is_key and not ending & asked.terms:
+            each.replace(binder.column(select, name))
+
+
+def _holds_numbers(schema: Schema, field: Field) -> bool:
+    return schema.kind(field) == "number" or all(
+        _NUMERAL.fullmatch(str(v)) for v in schema.values(field)
+    )
+
+
+def _sorts_wrongly(schema: Schema, field: Field) -> bool:
+    """As text, 9 sorts after 10."""
+    runs = [re.match(r"\D{0,3}(\d+)", str(value)) for value in schema.values(field)]
+    return sum(map(bool, runs)) > len(runs) / 2 and len({len(run[1]) for run in runs if run}) > 1
+
+
+def _has_gaps(schema: Schema, field: Field) -> bool:
+    return sum(schema.values(field).values()) < schema.layer.size(schema.tables[field.table])
+
+
+def _is_repeated(select: exp.Select, field: Field, schema: Schema) -> bool:
+    joined = scope_of(select).values()
+    return any(
+        key.parent.table == field.table
+        and key.child.table in joined
+        and not schema.is_unique(key.child)
+        for key in schema.keys
+    )

@@ -1,0 +1,175 @@
+"""From a question and a model's SQL, right or not, to what the person reads."""
+
+from datetime import date
+
+import pytest
+
+from agent_cli.aids.files.figures import Figure
+from agent_cli.aids.files.phrases import ENGLISH
+from agent_cli.documents.asking.binding import Flaw
+from agent_cli.documents.asking.checking import Doubt, check
+from agent_cli.documents.asking.mentions import Asked
+from agent_cli.documents.library import Library
+from tests.documents.samples import write
+
+FILES = {
+    "orders.csv": """Order No,Date,Client ID,Item,Quantity,Total
+1,2025-03-02,1,Mug,1,£10
+2,2025-03-20,2,Vase,4,£90
+3,2025-04-05,1,Mug,2,£20
+4,2025-04-06,3,Bowl,3,£45
+5,2025-05-05,1,Mug,7,£70
+6,2025-05-08,2,Jug,1,
+Total,,,,18,£235
+""",
+    "clients.csv": "id,Name,Town\n1,Will Harker,Poole\n2,April Jones,Bath\n3,Nadia Osei,Poole\n",
+    "loans.csv": "Lent,Returned,Tool\n2025-03-30,2025-04-02,Saw\n2025-04-03,2025-04-04,Axe\n",
+}
+
+
+@pytest.fixture
+def asking(tmp_path):
+    with Library([str(write(tmp_path / "shop", FILES))]) as library:
+        list(library.refresh())
+        yield lambda question: Asked(library.tables, question, date(2025, 5, 6))
+
+
+@pytest.fixture
+def answer(asking):
+    def ask(question, sql):
+        asked = asking(question)
+        return Figure(check(sql, asked), asked, ENGLISH).text()
+
+    return ask
+
+
+@pytest.mark.parametrize(
+    ("question", "sql", "first"),
+    [
+        # A missing join, and a first name that is also a word of grammar.
+        ("orders for Will", "SELECT SUM(total) FROM orders WHERE name = 'will'", "Total: £100"),
+        ("sales in bath", "SELECT SUM(total) FROM orders WHERE item = 'bath'", "Total: £90"),
+        (
+            "vasse sales",
+            '```sql\nSELECT SUM(o.total) FROM orders o WHERE item = "Vasse";```',
+            "Total: £90",
+        ),
+        (
+            "poole's orders",
+            "SELECT COUNT(*) FROM orders JOIN clients ON order_no = id WHERE orders.town = 'Poole'",
+            "Count: 4",
+        ),
+        (
+            "sales yesterday",
+            "SELECT SUM(total) FROM orders WHERE date = '2023-01-01'",
+            "Total: £70",
+        ),
+        ("昨日の売上", "SELECT SUM(total) FROM orders", "Total: £70"),
+        ("orders in April", "SELECT COUNT(*) FROM orders", "Count: 2"),
+        (
+            "orders for April Jones",
+            "SELECT SUM(quantity) FROM orders WHERE name = 'April'",
+            "Total Quantity: 5",
+        ),
+        (
+            "sales last month vs this month",
+            "SELECT SUM(total) FROM orders",
+            "Total for last month: £65; this month: £70. Difference: +£5 (+7.7%). In all: £135.",
+        ),
+        (
+            "sales from March to May",
+            "SELECT SUM(total) FROM orders",
+            "Total for march: £100; may: £70. Difference: -£30 (-30.0%). In all: £235.",
+        ),
+        (
+            "how many more mugs than bowls",
+            "SELECT SUM(quantity) FROM orders WHERE item = 'Mug'",
+            "Total Quantity for Mug: 10; Bowl: 3. Difference: 7. In all: 13.",
+        ),
+        (
+            "what share of the quantity is bowls",
+            "SELECT SUM(quantity * (item = 'Bowl')) / SUM(quantity) * 100 FROM orders",
+            "Result: 16.67%",
+        ),
+        (
+            "top 2 items by total",
+            "SELECT item FROM orders ORDER BY total DESC LIMIT 5",
+            "| Item | Total |\n| - | -: |\n| Mug | £100 |\n| Vase | £90 |",
+        ),
+        (
+            "which item made the most",
+            "SELECT item FROM orders ORDER BY total DESC LIMIT 1",
+            "Adding up Total: Mug (£100). In a single row: Vase (£90).",
+        ),
+        (
+            "who ordered most often",
+            "SELECT client_id FROM orders ORDER BY COUNT(*) DESC LIMIT 1",
+            "Name: Will Harker; Count: 3",
+        ),
+        (
+            "which client id ordered most often",
+            "SELECT client_id FROM orders GROUP BY client_id ORDER BY COUNT(*) DESC LIMIT 1",
+            "Client ID: 1; Count: 3",
+        ),
+        ("the cheapest order", "SELECT order_no FROM orders ORDER BY total LIMIT 1", "Order No: 1"),
+        (
+            "orders of fewest",
+            "SELECT order_no FROM orders ORDER BY quantity LIMIT 1",
+            "Order No: 1, 6",
+        ),
+        (
+            "bowl orders in March",
+            "SELECT COUNT(*) FROM orders WHERE item = 'Bowl'",
+            "No row of orders.csv has Item = Bowl, Date = 2025-03-01 – 2025-03-31.",
+        ),
+    ],
+)
+def test_what_is_certain_is_mended(answer, question, sql, first):
+    assert answer(question, sql).split("\n\n")[0] == first
+
+
+def test_the_line_under_a_figure_says_what_was_used_and_left_out(answer):
+    assert (
+        answer("sales this month", "SELECT SUM(total) FROM orders")
+        .split("\n\n")[1]
+        .startswith(
+            "From 2 of the 6 rows of orders.csv, where Date = 2025-05-01 – 2025-05-31. "
+            "Left out, with no Total: 1. Left out, as totals or notes: 1."
+        )
+    )
+    assert "not limited to Will Harker" in answer(
+        "what will it come to", "SELECT SUM(total) FROM orders"
+    )
+
+
+@pytest.mark.parametrize(
+    ("question", "sql", "reason"),
+    [
+        ("orders for Will", "SELECT SUM(total) FROM orders", "must use.*Will Harker"),
+        ("orders over 50", "SELECT COUNT(*) FROM orders", "must use 50"),
+        ("clients in March", "SELECT COUNT(*) FROM clients", "has dates"),
+        ("plates sold", "SELECT COUNT(*) FROM orders WHERE item = 'Plate'", "No row has 'Plate'"),
+        ("all sales", "SELECT SUM(total) FROM orders WHERE item = 'Mug'", "does not ask for 'Mug'"),
+        (
+            "top 3 items",
+            "SELECT item FROM orders WHERE quantity >= 3 ORDER BY total",
+            "not a filter",
+        ),
+        ("how many orders", "SELECT SUM(order_no) FROM orders", "is an id"),
+        ("how many items", "SELECT SUM(item) FROM orders", "holds text"),
+        ("what is the rent", "SELECT SUM(rent) FROM orders", "no column rent"),
+        ("what is the rent", "SELECT 900", "from the tables"),
+        ("empty it", "DELETE FROM orders", "one SQLite SELECT"),
+    ],
+)
+def test_the_rest_is_sent_back(answer, question, sql, reason):
+    with pytest.raises(Flaw, match=reason):
+        answer(question, sql)
+
+
+def test_two_readings_are_asked_about_only_if_they_differ(asking, answer):
+    assert asking("orders for April").doubt and not asking("orders in April").doubt
+    with pytest.raises(Doubt):
+        answer("loans in April", "SELECT COUNT(*) FROM loans")
+    assert answer("loans returned in April", "SELECT COUNT(*) FROM loans").startswith("Count: 2")
+    assert answer("loans this year", "SELECT COUNT(*) FROM loans").startswith("Count: 2")
