@@ -75,7 +75,7 @@ class TableQuery(FileAid):
         raise AssertionError
 
     def _finds_table(self, asked: Asked) -> Work[bool]:
-        """Where the question's words match nothing, the model chooses among the tables and files."""
+        """Where the words match nothing, the model chooses among the tables and files."""
         schema, files = asked.schema, self.desk.library.prose_paths(_NAMED_FILES)
         if any(map(asked.matched, asked.tables)) or len(schema.tables) + len(files) == 1:
             return True
