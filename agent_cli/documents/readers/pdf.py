@@ -101,6 +101,7 @@ def _without_page_labels(pages: list[list[str]]) -> list[list[str]]:
         (page, at, found, page + 1 - int(found[found.lastindex or 0]))
         for page, lines in enumerate(pages)
         for at in sorted({*range(len(lines))[:2], *range(len(lines))[-2:]})
+        if any(map(str.isdigit, lines[at]))
         for found in _PAGE_LABEL.finditer(lines[at])
     ]
     counts = Counter(offset for _, offset in {(page, offset) for page, _, _, offset in labels})

@@ -31,16 +31,17 @@ class Piece:
 
     def is_level_with(self, other: "Piece") -> bool:
         shared = min(self.top, other.top) - max(self.bottom, other.bottom)
-        return shared > 0.3 * min(self.height, other.height)
+        return shared > 0 and shared > 0.3 * min(self.height, other.height)
 
     def is_in_line_with(self, other: "Piece") -> bool:
         """Whether one stands above the other."""
         return self.left < other.right and other.left < self.right
 
     def touches(self, following: "Piece") -> bool:
+        if following.top <= self.bottom - 1 or following.bottom >= self.top + 1:
+            return False
         reach = max(self.height, following.height, 6)
-        is_near = following.bottom < self.top + 1 and following.top > self.bottom - 1
-        return is_near and -reach < following.left - self.right < _GAP * reach
+        return -reach < following.left - self.right < _GAP * reach
 
     def take_in(self, other: "Piece") -> None:
         self.left, self.right = min(self.left, other.left), max(self.right, other.right)

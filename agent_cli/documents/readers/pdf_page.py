@@ -66,7 +66,8 @@ def _grouped(boxes: list[Piece], strokes: list[Piece]) -> list[tuple[Piece, list
     """Boxes that touch, as one and in parts. A part's text is `~` if struck out, `^` if raised."""
     groups: list[tuple[Piece, list[Piece]]] = []
     for box in boxes:
-        box.text = "~" * any(_strikes(stroke, box) for stroke in strokes)
+        if strokes and any(_strikes(stroke, box) for stroke in strokes):
+            box.text = "~"
         if not groups or not groups[-1][0].touches(box):
             groups.append((Piece(box.left, box.bottom, box.right, box.top), [box]))
             continue

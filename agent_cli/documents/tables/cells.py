@@ -38,10 +38,13 @@ class Time(NamedTuple):
 Parsed = Number | Date | Time | Absent | str | None
 
 
+@lru_cache(maxsize=4096, typed=True)
 def parse_cell(cell: Cell) -> Parsed:
     if isinstance(cell, str):
         text = cell.strip()
         return _parse_text(text) if len(text) <= _LONGEST_VALUE else text
+    if type(cell) is float and math.isfinite(cell):
+        return _number(cell, "")
     if isinstance(cell, Formatted):
         # The unit may hold a multiplier, as 万円 does.
         one = _parse_text(f"{cell.before}1{cell.after}")
@@ -64,7 +67,6 @@ def _number(value: float, unit: str) -> Number:
     return Number(value, value, unit)
 
 
-@lru_cache(maxsize=16_384)
 def _parse_text(text: str) -> Parsed:
     if text in BLANKS:
         return None

@@ -24,7 +24,8 @@ class Row:
     def parsed(self) -> dict[int, Parsed]:
         """By column, for those that are filled."""
         if self._parsed is None:
-            self._parsed = {at: parse_cell(self.cells[at]) for at in self.filled}
+            cells = self.cells
+            self._parsed = {at: parse_cell(cells[at]) for at in self.filled}
         return self._parsed
 
     @property
@@ -59,7 +60,7 @@ class Grid:
         self._after_gap: set[int] = set()
         last = 0
         for number, cells in enumerate(sheet.rows, 1):
-            if any(not isinstance(c, str) or c.strip() not in BLANKS for c in cells[columns]):
+            if filled_in(cells[columns][:1]) or filled_in(cells[columns]):
                 self.numbers.append(number)
                 if number > last + 1:
                     self._after_gap.add(number)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
 
-from agent_cli.documents.content import Sheet, cell_text
+from agent_cli.documents.content import Cell, Sheet, cell_text
 from agent_cli.documents.tables.grid import SAMPLE_ROWS, Grid, Row, filled_in
 from agent_cli.documents.tables.headers import are_labels, find_header, names_of, whole_header
 from agent_cli.documents.tables.number_cells import Number
@@ -86,11 +86,11 @@ def _stacked(grid: Grid) -> list[Region]:
     header = find_header(grid, top)
     lines = top[header.start : header.stop]
     found = [Region(grid, top[: header.start], names_of(grid, lines) if lines else [])]
-    at = header.stop
+    at, openings = header.stop, _openings(lines)
     while at < len(numbers):
         row, region = grid.row(numbers[at]), found[-1]
         at += 1
-        if any(_repeats(row, line) for line in lines):
+        if row.cells[row.filled[0]] in openings and any(_repeats(row, line) for line in lines):
             continue
         if _may_open_table(row, region) and _heads(row, list(grid.rows(numbers[at : at + 9]))):
             is_titled = len(grid.row(region.numbers[-1]).filled) == 1
@@ -98,10 +98,14 @@ def _stacked(grid: Grid) -> list[Region]:
             near = list(grid.rows(numbers[at - 1 : at + 15]))
             lines = near[: whole_header(grid, near, 0).stop]
             found.append(Region(grid, titles, names_of(grid, lines)))
-            at += len(lines) - 1
+            at, openings = at + len(lines) - 1, _openings(lines)
         else:
             region.numbers.append(row.number)
     return found
+
+
+def _openings(lines: Sequence[Row]) -> set[Cell]:
+    return {line.cells[line.filled[0]] for line in lines}
 
 
 def _repeats(row: Row, line: Row) -> bool:

@@ -41,7 +41,8 @@ class Survey:
                 continue
             kind = parsed if isinstance(parsed, Absent) else type(parsed)
             self.counts[kind] += count
-            self._saw(kind, cell)
+            if kind not in self.examples:
+                self._saw(kind, cell)
             if isinstance(parsed, Number):
                 self._add_number(cell, parsed)
             elif isinstance(parsed, Date):
@@ -67,7 +68,7 @@ class Survey:
             self._saw("either mark", cell)
         if isinstance(point, float):
             self._saw("fraction", cell)
-        if int(point or 0) not in _SERIAL_DAYS:
+        if "no day number" not in self.examples and int(point or 0) not in _SERIAL_DAYS:
             self._saw("no day number", cell)
 
     def _add_date(self, cell: Cell, date: Date) -> None:

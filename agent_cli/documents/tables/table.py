@@ -125,7 +125,7 @@ def distinct(names: Iterable[str]) -> list[str]:
 
 
 def _mark_in_sample(region: Region) -> Mark | None:
-    rows = region.grid.rows(region.numbers[:SAMPLE_ROWS])
+    rows = region.grid.rows(region.numbers[: SAMPLE_ROWS // 4])
     numbers = (cell for row in rows for cell in row.parsed.values() if isinstance(cell, Number))
     return _only({"," if n.with_point is None else "." for n in numbers if None in n[:2]})
 

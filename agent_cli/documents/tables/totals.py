@@ -30,7 +30,10 @@ _WITHIN = re.compile(
     rf"\b(?:{_WORDS}|sub-?totals?|overall)\b|^all\b|[合小総累]計|平均|^全[体国店社]"
     r"|(?<![時温度重圧量数設会統家])計$"
 )
+# Every ASCII label holds one of these, which are far quicker to look for.
+_CLUE = re.compile("tota|sum|gesamt|av[eg]|mean|all")
 _AVERAGE = re.compile("average|avg|mean|平均")
+_FIGURES = {Number, Time}
 _LONGEST_LABEL = 60
 _LONGEST_GROUP = 300
 _MOST_DOUBTS = 100
@@ -51,20 +54,21 @@ class Totals:
     def __init__(self, sample: Sequence[Row], mark: Mark) -> None:
         self.notes: list[str] = []
         self._mark = mark
-        labels = Counter(at for row in sample for at in _labels_in(row))
+        self._sampled = {row.number: _labels_in(row) for row in sample}
+        labels = Counter(at for each in self._sampled.values() for at in each)
         self._categories = {at for at, count in labels.items() if count > 0.6 * len(sample) > 1}
         """The columns in which most rows say "total", as in an extract of statistics."""
         if labels:
             sample = [row for row in sample if self._label_of(row) < _Label.EXACT] or sample
         described = Counter(
-            at for row in sample for at, cell in row.parsed.items() if isinstance(cell, str | Date)
+            at for row in sample for at, cell in row.parsed.items() if isinstance(cell, (str, Date))
         )
         self._describing = {at for at, count in described.items() if count > len(sample) / 2}
         self._width = median_high([len(row.filled) for row in sample] or [0])
         self._values: dict[int, array[float]] = defaultdict(lambda: array("d"))
         self._whole: dict[int, float] = defaultdict(float)
-        self._since_total: dict[int, list[float]] = {}
-        """By column, the sum and the count of the records since the last total."""
+        self._at_last_total: dict[int, tuple[float, int]] = {}
+        """By column, the sum and the count of the records before it."""
         self._doubts: list[tuple[Row, _Label, dict[int, int]]] = []
         """Records that may sum up those below, with where their numbers are in `_values`."""
         self._totals = self._records = 0
@@ -78,7 +82,7 @@ class Totals:
         )
         self._after_total = bool(may_be and self._sums_up(row, numbers, label, rows_left))
         if self._after_total:
-            self._since_total.clear()
+            self._at_last_total |= {at: (self._whole[at], len(self._values[at])) for at in numbers}
             self._totals += 1
             return True
         if (label or not self._records) and numbers and len(self._doubts) < _MOST_DOUBTS:
@@ -87,9 +91,6 @@ class Totals:
         for at, value in numbers.items():
             self._values[at].append(value)
             self._whole[at] += value
-            part = self._since_total.setdefault(at, [0, 0])
-            part[0] += value
-            part[1] += 1
         return False
 
     def on_top(self) -> list[Row]:
@@ -157,7 +158,8 @@ class Totals:
     def _summed(self, row: Row, at: int, value: float, label: _Label, is_mean: bool) -> int:
         """How many of the records above add up to the value, or 0."""
         whole = self._whole[at], len(self._values[at])
-        for total, count in (whole, self._since_total.get(at, whole)):
+        before = self._at_last_total.get(at, (0, 0))
+        for total, count in (whole, (whole[0] - before[0], whole[1] - before[1])):
             if is_mean and count and abs(total / count - value) <= min(0.5, abs(value) / 20):
                 return int(count)
             if _is_close(total, value, count, exactly=not label):
@@ -167,14 +169,14 @@ class Totals:
         return 0
 
     def _label_of(self, row: Row) -> _Label:
-        labels = _labels_in(row)
+        labels = self._sampled[row.number] if row.number in self._sampled else _labels_in(row)
+        if not labels:
+            return _Label.NONE
         return max((labels[at] for at in labels if at not in self._categories), default=_Label.NONE)
 
     def _is_bare(self, row: Row) -> bool:
         """It has only figures, where a record has a name or a date."""
-        return bool(self._describing) and all(
-            isinstance(cell, Number | Time) for cell in row.parsed.values()
-        )
+        return bool(self._describing) and _FIGURES.issuperset(map(type, row.parsed.values()))
 
     def _is_at_an_end(self, places: dict[int, int]) -> bool:
         return all(place in (0, len(self._values[at]) - 1) for at, place in places.items())
@@ -187,7 +189,7 @@ class Totals:
         return {
             at: cell.under(self._mark) if isinstance(cell, Number) else cell.hours
             for at, cell in row.parsed.items()
-            if isinstance(cell, Number | Time)
+            if isinstance(cell, (Number, Time))
         }
 
     def _note(self, row: Row, finding: str) -> None:
@@ -231,6 +233,8 @@ def _label(text: str) -> _Label:
     if not text.isascii():
         text = re.sub(r"(?<=[合小総平]) +", "", unicodedata.normalize("NFKC", text))
     text = text.lower()
+    if text.isascii() and not _CLUE.search(text):
+        return _Label.NONE
     if _ALWAYS.fullmatch(text):
         return _Label.ALWAYS
     if _EXACT.fullmatch(text):
