@@ -41,6 +41,8 @@ class _Target:
             self._text, encoding = decode(self._data, self.name)
         except NotTextError as error:
             raise ToolError(str(error)) from error
+        if encoding.startswith("iso2022"):  # Its bytes mean nothing out of their context.
+            raise ToolError(f"{self.name} is saved as {encoding}. Save it as UTF-8 first.")
         self._mark = next(filter(self._data.startswith, _MARKS), b"")
         self._encoding = _MARKS.get(self._mark, encoding)
 

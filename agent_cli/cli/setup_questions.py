@@ -1,11 +1,17 @@
 """Set-up's side of the terminal."""
 
-from contextlib import AbstractContextManager
+import sys
+from contextlib import AbstractContextManager, suppress
 
 from agent_cli.cli.output import say
-from agent_cli.core.errors import ConfigError
+from agent_cli.core.errors import ConfigError, ServerError
+from agent_cli.core.paths import data_dir
+from agent_cli.backends.base import Backend
 from agent_cli.engine.dialogue import Dialogue, Update
 from agent_cli.ui.questions import can_ask, confirm
+
+EMBEDDING_MODEL = ("granite-embedding:278m", "about 560 MB")
+_PATIENCE = 15.0
 
 
 def make_dialogue(*, yes: bool) -> Dialogue:
@@ -24,6 +30,37 @@ def make_dialogue(*, yes: bool) -> Dialogue:
             )
 
     return Dialogue(say, require_consent, _progress)
+
+
+def offer_embedding_model(backend: Backend) -> None:
+    """Once, on a terminal, where the server is an Ollama on this machine that has none."""
+    asked = data_dir() / "embedding-offered"
+    if backend.server.api != "ollama" or not backend.is_local or asked.exists():
+        return
+    if not (sys.stdin.isatty() and can_ask()):
+        return
+    from agent_cli.documents.meaning import embedding_model
+    from agent_cli.engine.download import download
+
+    if embedding_model(backend.models()):
+        return
+    name, size = EMBEDDING_MODEL
+    question = (
+        f"Download {name} ({size}), so that questions find passages in other words or another "
+        "language?"
+    )
+    agrees = confirm(question)
+    with suppress(OSError):
+        asked.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        asked.touch()
+    try:
+        if agrees:
+            download(backend.server, name, make_dialogue(yes=False), patience=_PATIENCE)
+        else:
+            say(f"`agent pull {name}` gets it later.")
+    except ServerError as error:
+        cause = str(error).splitlines()[0]
+        say(f"{cause} Going on without it. `agent pull {name}` tries again.", "warning")
 
 
 def _progress(label: str) -> AbstractContextManager[Update]:

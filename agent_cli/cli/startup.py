@@ -13,7 +13,7 @@ from agent_cli.chat import Chat
 from agent_cli.cli.options import Options
 from agent_cli.cli.output import say
 from agent_cli.cli.project import Project
-from agent_cli.cli.setup_questions import make_dialogue
+from agent_cli.cli.setup_questions import make_dialogue, offer_embedding_model
 from agent_cli.config import Config, Flags, resolve
 from agent_cli.core.errors import ConfigError
 from agent_cli.core.files import read_text
@@ -57,6 +57,8 @@ def open_chat(options: Options, project: Project | None = None) -> Iterator[tupl
         backend = resources.enter_context(closing(open_backend(options, config.server)))
         model = choose_model(backend, config.settings.model, options)
         settings = project.personalise(replace(config.settings, model=model), backend)
+        if settings.docs and "embeddings" not in settings.aids_off:
+            offer_embedding_model(backend)
         manifest = runner.toolbox.manifest
         was_named = setup and setup.manifest == str(manifest) and not setup.manifest_found
         recorder.update(

@@ -26,7 +26,9 @@ def compose(
         window = chat.backend.window(chat.settings.model, chat.settings.sampling)
         chosen = named_skill(chat.settings.skills, skill)
         typed = skill_prompt(chosen, typed, window, lambda text: say(text, "warning"))
-    parts = (piped.strip("\n"), typed, *resources)
+    piped = piped.strip("\n")
+    # Alone, it is the person's own message. Beside their words, it is outside text.
+    parts = (fenced(piped) if piped.strip() and typed.strip() else piped, typed, *resources)
 
     def can_see() -> bool:
         capabilities = chat.backend.describe(chat.settings.model).capabilities
