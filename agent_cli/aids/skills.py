@@ -98,5 +98,8 @@ def _dialogue(descriptions: dict[str, str], typed: str) -> list[Message]:
     messages = [Message("system", _TASK)]
     for said, label in _EXAMPLES.items():
         opening = "" if messages[1:] else menu(_EXAMPLE_SKILLS)
-        messages += [Message("user", f"{opening}Message: {said}"), Message("assistant", f'"{label}"')]
+        messages += [
+            Message("user", f"{opening}Message: {said}"),
+            Message("assistant", f'"{label}"'),
+        ]
     return [*messages, Message("user", f"{menu(descriptions)}Message: {typed[:_MESSAGE]}")]

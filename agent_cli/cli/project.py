@@ -11,7 +11,7 @@ from agent_cli.core.skills import Skill
 from agent_cli.personal import places
 from agent_cli.tools import mcp_config
 from agent_cli.tools.lookup import as_found, still_trusted
-from agent_cli.tools.trust import Found, Gate
+from agent_cli.tools.trust import ProjectPart, TrustGate
 from agent_cli.ui.own_setup import OwnSetup
 from agent_cli.ui.questions import can_ask, confirm
 from agent_cli.ui.say import say
@@ -28,7 +28,7 @@ class Project:
         self._skills = _project_skills() if personal else []
         self._instructions = _project_instructions() if personal else []
         self.found = [*self._configs, *self._skills, *self._instructions]
-        self.gate = Gate(confirm if can_ask() else None, self.found)
+        self.gate = TrustGate(confirm if can_ask() else None, self.found)
 
     def mcp_config(self, manifest: Path) -> Path | None:
         """./.mcp.json, if it is trusted and is not the manifest itself."""
@@ -57,7 +57,7 @@ class Project:
     def personalise(self, settings: Settings, backend: Backend) -> Settings:
         return self.own_setup.applied(settings, backend) if self._personal else settings
 
-    def _trusted(self, found: Sequence[Found]) -> list[Path]:
+    def _trusted(self, found: Sequence[ProjectPart]) -> list[Path]:
         paths = []
         for each in found:
             try:
@@ -78,10 +78,10 @@ class Project:
         return paths
 
 
-def _project_skills() -> list[Found]:
+def _project_skills() -> list[ProjectPart]:
     own = [folder.resolve() for folder in places.own_skill_folders()]
     return [
-        Found(
+        ProjectPart(
             folder,
             project,
             "gives the model these skills",
@@ -104,9 +104,9 @@ def _skill_texts(folder: Path) -> list[Path]:
     return texts_under(folder)
 
 
-def _project_instructions() -> list[Found]:
+def _project_instructions() -> list[ProjectPart]:
     return [
-        Found(file, project, "gives the model standing instructions")
+        ProjectPart(file, project, "gives the model standing instructions")
         for project in places.project_folders()
         for file in places.instructions_in(project)
         if file not in places.own_instructions()

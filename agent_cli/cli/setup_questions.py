@@ -3,10 +3,10 @@
 import sys
 from contextlib import AbstractContextManager, suppress
 
+from agent_cli.backends.base import Backend
 from agent_cli.cli.output import say
 from agent_cli.core.errors import ConfigError, ServerError
 from agent_cli.core.paths import data_dir
-from agent_cli.backends.base import Backend
 from agent_cli.engine.dialogue import Dialogue, Update
 from agent_cli.ui.questions import can_ask, confirm
 

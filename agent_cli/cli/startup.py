@@ -7,6 +7,8 @@ from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
+from agent_cli.aids.promises import Promises
+from agent_cli.aids.skills import Skills
 from agent_cli.backends.base import Backend
 from agent_cli.backends.connect import connect
 from agent_cli.chat import Chat
@@ -27,9 +29,12 @@ from agent_cli.tools.lookup import default_manifest, find_manifest
 from agent_cli.tools.manifest import load_manifest
 from agent_cli.tools.runner import Runner
 from agent_cli.tools.toolbox import Toolbox
+from agent_cli.turn.aid import Aid
 from agent_cli.ui.compose import named_skill
 from agent_cli.ui.forms import at_the_terminal
 from agent_cli.ui.questions import approve, can_ask
+
+OWN_AIDS: tuple[type[Aid], ...] = (Skills, Promises)
 
 
 def warn(text: str) -> None:
@@ -73,6 +78,7 @@ def open_chat(options: Options, project: Project | None = None) -> Iterator[tupl
         )
         chat = Chat(backend, runner, settings, history=recorder.history, on_message=recorder.add)
         chat.summary = recorder.summary
+        chat.more_aids += [aid for aid in OWN_AIDS if aid.name not in settings.aids_off]
         journal = undo.Journal(lambda: (recorder.name, _last_turn(recorder)), save=recorder.saving)
         resources.callback(undo.journal.set, undo.journal.get())
         undo.journal.set(journal)
@@ -211,6 +217,7 @@ def _aids_off(options: Options) -> frozenset[str] | None:
     from agent_cli.aids.names import AIDS
 
     names = frozenset(name.strip().lower() for name in options.no_aid)
-    if unknown := sorted(names - AIDS.keys()):
-        raise ConfigError(f"There is no aid named {unknown[0]}. The aids are: {', '.join(AIDS)}.")
+    known = dict.fromkeys([*AIDS, *(aid.name for aid in OWN_AIDS)])
+    if unknown := sorted(names - known.keys()):
+        raise ConfigError(f"There is no aid named {unknown[0]}. The aids are: {', '.join(known)}.")
     return names

@@ -98,7 +98,7 @@ def check(options: Options, file: ManifestFile = None) -> None:
     """Import every tool and start every server, and report each mistake."""
     stdout = reserve_stdout()
     path = find_manifest(
-        file or options.tools, gate=records.Gate(confirm if can_ask() else None), warn=_refuse
+        file or options.tools, gate=records.TrustGate(confirm if can_ask() else None), warn=_refuse
     )
     report = check_manifest(path)
     for advice in report.advice:
@@ -152,7 +152,7 @@ def trust(
     )
 
 
-def _grant(found: list[records.Found], always: list[Path]) -> None:
+def _grant(found: list[records.ProjectPart], always: list[Path]) -> None:
     """One file that cannot be read does not keep the others from being trusted."""
     lines, faults = [], []
     for each in found:

@@ -16,7 +16,7 @@ def find_manifest(
     *,
     resumed: Path | None = None,
     resumed_was_found: bool = False,
-    gate: trust.Gate,
+    gate: trust.TrustGate,
     warn: Callable[[str], None],
 ) -> Path:
     """A resumed chat's manifest that was found, and not named, needs its record of trust again."""
@@ -43,7 +43,7 @@ def find_manifest(
     return own if own.is_file() else default_manifest()
 
 
-def still_trusted(manifest: Path, gate: trust.Gate, *, found: bool = False) -> bool:
+def still_trusted(manifest: Path, gate: trust.TrustGate, *, found: bool = False) -> bool:
     """The one check, for every manifest that is not being named on this very command line.
 
     One that was `found` needs a record of its present text and code. One that was named earlier
@@ -63,7 +63,7 @@ def still_trusted(manifest: Path, gate: trust.Gate, *, found: bool = False) -> b
     return True
 
 
-def as_found(manifest: Path) -> trust.Found:
+def as_found(manifest: Path) -> trust.ProjectPart:
     def code() -> set[Path]:
         from agent_cli.tools.reach import code_of
 
@@ -71,7 +71,7 @@ def as_found(manifest: Path) -> trust.Found:
 
     does = "runs this code with your rights"
     folder = mcp_config.project_of(manifest)
-    return trust.Found(manifest, folder, does, lambda: _what_it_runs(manifest), code)
+    return trust.ProjectPart(manifest, folder, does, lambda: _what_it_runs(manifest), code)
 
 
 def _what_it_runs(manifest: Path) -> list[str]:

@@ -22,7 +22,7 @@ _CHANGES_NAMED = 5
 
 
 @dataclass
-class Found:
+class ProjectPart:
     """Something in a project that starts code or instructs the model."""
 
     path: Path
@@ -52,15 +52,15 @@ class Found:
             raise ConfigError(f"Cannot read {error.filename}: {error.strerror}.") from error
 
 
-class Gate:
+class TrustGate:
     """It asks one question, which also covers all that is `waiting`."""
 
-    def __init__(self, confirm: Confirm | None, waiting: Sequence[Found] = ()) -> None:
+    def __init__(self, confirm: Confirm | None, waiting: Sequence[ProjectPart] = ()) -> None:
         self._confirm = confirm
         self._waiting = list(waiting)
         self._asked: set[str] = set()
 
-    def admits(self, found: Found) -> bool:
+    def admits(self, found: ProjectPart) -> bool:
         """Raises `ConfigError` if it, or the record, cannot be read."""
         if holds(found):
             return True
@@ -77,7 +77,7 @@ class Gate:
         return holds(found)
 
 
-def holds(found: Found) -> bool:
+def holds(found: ProjectPart) -> bool:
     if is_always_trusted(found.folder):
         return True
     before = recorded(found)
@@ -87,7 +87,7 @@ def holds(found: Found) -> bool:
     return isinstance(before, dict) and not _changes(found, before)
 
 
-def recorded(found: Found) -> Any:
+def recorded(found: ProjectPart) -> Any:
     return _read()["found"].get(found.key)
 
 
@@ -95,7 +95,7 @@ def is_always_trusted(folder: Path) -> bool:
     return str(folder.resolve()) in _read()["folders"]
 
 
-def record(trusted: Iterable[Found]) -> None:
+def record(trusted: Iterable[ProjectPart]) -> None:
     """Trust each while its files stay as they are."""
     records = {each.key: {"files": each.digests} for each in trusted}
     _update(lambda store: store["found"].update(records))
@@ -107,7 +107,7 @@ def record_always(folders: Iterable[Path]) -> None:
     _update(lambda store: store.update(folders=sorted({*store["folders"], *names})))
 
 
-def revoke(withdrawn: Sequence[Found]) -> None:
+def revoke(withdrawn: Sequence[ProjectPart]) -> None:
     def change(store: dict[str, Any]) -> None:
         store["found"] |= {each.key: REVOKED for each in withdrawn}
         folders = {str(each.folder.resolve()) for each in withdrawn}
@@ -116,7 +116,7 @@ def revoke(withdrawn: Sequence[Found]) -> None:
     _update(change)
 
 
-def _is_open(found: Found) -> bool:
+def _is_open(found: ProjectPart) -> bool:
     """Whether it belongs in the question. One that cannot be read is reported in its own turn."""
     try:
         return not holds(found) and bool(found.digests) and list(found.lines()) is not None
@@ -124,13 +124,13 @@ def _is_open(found: Found) -> bool:
         return False
 
 
-def _changes(found: Found, before: dict[str, Any]) -> list[str]:
+def _changes(found: ProjectPart, before: dict[str, Any]) -> list[str]:
     """A file that has gone counts too, since another may then be loaded in its place."""
     then, now = before.get("files", {}), found.digests
     return sorted(file for file in then.keys() | now.keys() if then.get(file) != now.get(file))
 
 
-def _predates(found: Found, before: dict[str, Any]) -> bool:
+def _predates(found: ProjectPart, before: dict[str, Any]) -> bool:
     """A version 1 record knows the manifest alone, so it holds for code that is no newer."""
     code = (Path(file) for file in found.digests if file != found.key)
     return before["manifest"] == found.digests[found.key] and all(
@@ -138,7 +138,7 @@ def _predates(found: Found, before: dict[str, Any]) -> bool:
     )
 
 
-def _question(asked: Sequence[Found]) -> str:
+def _question(asked: Sequence[ProjectPart]) -> str:
     lines, has_changed = [], False
     for each in asked:
         before = recorded(each)

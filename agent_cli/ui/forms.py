@@ -26,7 +26,7 @@ def at_the_terminal() -> Person:
 
 def fill_in(server: str, message: str, schema: dict[str, Any]) -> Reply:
     with live_row.paused():
-        say(f"The MCP server {server} asks: {one_line(message)}", "warning")
+        say(f"The MCP server {server} asks: {one_line(message)}")
         try:
             if schema.get("properties") and not _agrees("Fill in its form?"):
                 return "decline"
@@ -47,7 +47,7 @@ def visit(server: str, message: str, url: str) -> Reply:
     import webbrowser
 
     with live_row.paused():
-        say(f"The MCP server {server} asks: {one_line(message)}", "warning")
+        say(f"The MCP server {server} asks: {one_line(message)}")
         print(f"  {one_line(url)}", file=sys.stderr)
         try:
             if not url.lower().startswith(("https://", "http://")):

@@ -39,3 +39,23 @@ def test_the_newest_facts_are_kept_and_the_cut_is_told(begin, sent):
     assert (
         "only the newest" in said and "Fact 8" in sent("system") and "Fact 0" not in sent("system")
     )
+
+
+@pytest.mark.parametrize(
+    ("typed", "replies", "gone"),
+    [
+        ("Remember for tomorrow that I like tea", ["Sure. I'll remember that.", '"store"'], "I'll"),
+        ("Please memorise this: gate 4", ["Noted!", '"store"'], None),
+        ("紅茶が好きだと覚えておいて", ["はい。覚えておきます。", '"other"'], "覚えておきます"),
+        ("I like tea", ["I will keep that in mind."], None),
+    ],
+)
+def test_no_promise_to_remember_stands(begin, server, typed, replies, gone):
+    server.add(*replies)
+    said = begin(no_tools=True)(typed)
+    assert "/remember" in said and (gone is None or gone not in said)
+
+
+def test_other_talk_of_memory_is_left_alone(begin, server):
+    server.add("Remember to warm up. I can't remember more.", '"other"')
+    assert "/remember" not in begin(no_tools=True)("How do I remember to stretch?")

@@ -42,3 +42,29 @@ def test_the_file_that_a_skill_names_for_the_task_comes_with_it(begin, skill, wr
         write(folder / f"{name}.md", f"Text of {name}.")
     begin()("/comms a newsletter about keys")
     assert "Text of news." in sent("user") and sent("user").count("Text of") == 1
+
+
+def test_one_skill_is_chosen_and_a_greeting_costs_nothing(begin, skill, server, sent):
+    for number in range(50):
+        skill(f"job{number}", f"Write report kind{number}.", f"Secret step {number}.")
+    skill("manual", "Write report kind7.", more="disable-model-invocation: true\n")
+    enter = begin(no_tools=True)
+    enter("Hello")
+    assert len(server.chats) == 1 and "job" not in str(server.chats)
+    server.add('"job7"')
+    assert "Using job7" in enter("Write a report of kind7")
+    assert len(server.chats) == 3 and "manual" not in str(server.chats)
+    assert "Secret step 7." in sent("user") and sent("user").count("Secret") == 1
+    enter("Thanks")
+    assert "Secret" not in sent("user")
+    enter("/job3 a report")
+    assert len(server.chats) == 5
+
+
+def test_none_and_a_skill_that_cannot_fit_leave_the_turn_alone(begin, skill, server, sent):
+    skill("big", "Write reports.", "Long text. " * 3000)
+    enter = begin(no_tools=True, num_ctx=4096)
+    server.add('"none"', "Fine.", '"big"')
+    assert "Using" not in enter("What is a report?")
+    said = " ".join(enter("Write a report").split())
+    assert "Use --num-ctx" in said and "Fine." in said and "Long text" not in sent("user")

@@ -20,7 +20,9 @@ def find(answer=None, **options):
     """The manifest, and all that was asked or warned."""
     said = []
     confirm = None if answer is None else lambda question: said.append(question) or answer
-    return find_manifest(gate=trust.Gate(confirm), warn=said.append, **options), "\n".join(said)
+    return find_manifest(gate=trust.TrustGate(confirm), warn=said.append, **options), "\n".join(
+        said
+    )
 
 
 def test_the_order(manifest, home, tmp_path):
@@ -111,7 +113,7 @@ def test_an_unreadable_record_trusts_nothing_and_is_kept(manifest, home, text, m
 
 def test_a_change_while_the_question_is_open_is_not_trusted(manifest):
     manifest(OWN)
-    gate = trust.Gate(lambda _: bool(manifest(OWN + 'two = "a:b"')))
+    gate = trust.TrustGate(lambda _: bool(manifest(OWN + 'two = "a:b"')))
     path = find_manifest(gate=gate, warn=lambda _: None)
     assert path == default_manifest()
 
@@ -121,5 +123,7 @@ def test_resuming_needs_the_trust_that_the_chat_began_with(manifest):
     assert find(resumed=path) == (path, "")
     assert find(resumed=path, resumed_was_found=True)[0] == default_manifest()
     trust.revoke([as_found(path)])
-    assert find(resumed=path)[0] == default_manifest() and not still_trusted(path, trust.Gate(None))
-    assert find(True, resumed=path)[0] == path and still_trusted(path, trust.Gate(None))
+    assert find(resumed=path)[0] == default_manifest() and not still_trusted(
+        path, trust.TrustGate(None)
+    )
+    assert find(True, resumed=path)[0] == path and still_trusted(path, trust.TrustGate(None))

@@ -14,7 +14,7 @@ from agent_cli.tools import mcp_config
 from agent_cli.tools.lookup import as_found, still_trusted
 from agent_cli.tools.manifest import reload_manifest
 from agent_cli.tools.toolbox import Toolbox
-from agent_cli.tools.trust import Gate
+from agent_cli.tools.trust import TrustGate
 from agent_cli.ui.questions import confirm
 from agent_cli.ui.repl.chat_state import State
 from agent_cli.ui.say import say
@@ -147,7 +147,7 @@ def _reload_tools(state: State) -> None:
         raise ConfigError("This chat has no manifest to reload. Start it without --no-tools.")
     config = Path(mcp_config.FILE_NAME).absolute()
     has_config = config.is_file() and config != old.manifest
-    gate = Gate(confirm, [as_found(config)] if has_config else [])
+    gate = TrustGate(confirm, [as_found(config)] if has_config else [])
     if not still_trusted(old.manifest, gate, found=state.recorder.setup.manifest_found):
         raise ConfigError(f"{old.manifest} is not trusted as it stands, so it was not reloaded.")
     try:
