@@ -26,6 +26,6 @@ def test_the_first_model_needs_consent_and_piped_text_is_none(agent):
     with ScriptedServer(models=()) as server:
         done = agent("ask", "--host", server.url, "hi", input="y\n")
     assert done.returncode == 2
-    assert "qwen2.5:1.5b (1.0 GB)" in done.stderr
+    assert "Download qwen3:" in done.stderr
     assert "--yes" in done.stderr
     assert "/api/pull" not in [seen.path for seen in server.requests]

@@ -44,9 +44,8 @@ def test_the_newest_facts_are_kept_and_the_cut_is_told(begin, sent):
 @pytest.mark.parametrize(
     ("typed", "replies", "gone"),
     [
-        ("Remember for tomorrow that I like tea", ["Sure. I'll remember that.", '"store"'], "I'll"),
-        ("Please memorise this: gate 4", ["Noted!", '"store"'], None),
-        ("紅茶が好きだと覚えておいて", ["はい。覚えておきます。", '"other"'], "覚えておきます"),
+        ("Remember for tomorrow that I like tea", ["Sure. I'll remember that."], "I'll"),
+        ("紅茶が好きだと覚えておいて", ["はい。覚えておきます。"], "覚えておきます"),
         ("I like tea", ["I will keep that in mind."], None),
     ],
 )
@@ -57,5 +56,5 @@ def test_no_promise_to_remember_stands(begin, server, typed, replies, gone):
 
 
 def test_other_talk_of_memory_is_left_alone(begin, server):
-    server.add("Remember to warm up. I can't remember more.", '"other"')
+    server.add("Remember to warm up. I can't remember more.")
     assert "/remember" not in begin(no_tools=True)("How do I remember to stretch?")
