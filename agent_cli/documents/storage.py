@@ -151,6 +151,7 @@ def _create(db: sqlite3.Connection, root: Path) -> None:
         db.execute(f"CREATE {'VIRTUAL ' * shape.startswith('USING')}TABLE {name} {shape}")
     # Fewer merges while a folder is first read.
     db.execute("INSERT INTO words (words, rank) VALUES ('automerge', 16)")
+    db.execute("INSERT INTO words (words, rank) VALUES ('hashsize', 16000000)")
     db.execute("CREATE INDEX passages_by_file ON passages (file)")
     db.execute("CREATE INDEX sheets_by_file ON sheets (file)")
     db.execute("CREATE INDEX chunks_by_sheet ON chunks (sheet)")
