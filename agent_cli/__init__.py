@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 __version__ = "0.2.0"
 
 __all__ = [
+    "ActionsReported",
     "Agent",
     "AgentError",
     "AidActed",
@@ -54,6 +55,7 @@ if TYPE_CHECKING:
         ToolError,
     )
     from agent_cli.core.events import (
+        ActionsReported,
         AidActed,
         CallFinished,
         CallStarted,

@@ -61,11 +61,14 @@ class Binding(Aid):
 
     def _wanted(self) -> list[ToolCall]:
         failed = [r.call for r in self.turn.stuck if r.outcome in ("ok", "failed")]
-        return [*failed, *(guess.call for guess in self.turn.guessed)]
+        return [*failed, *self.turn.sought]
 
     def _step_towards(self, call: ToolCall) -> Work[Propose | None]:
         turn, tool = self.turn, self.turn.tools[call.name]
-        values = {name: call.arguments.get(name, "") for name in open_parameters(tool)}
+        # Where one value is known to be lacking, the others are in their right places.
+        lacking = [guess.parameter for guess in turn.guessed if guess.call is call]
+        values = {name: call.arguments.get(name, "") for name in lacking or open_parameters(tool)}
+        placed = [str(value) for name, value in call.arguments.items() if name not in values]
         # "No such X" is no source for X.
         echoes = {result.text for result in turn.stuck}
         said = [text for text in turn.client.sources() if text not in echoes]
@@ -82,9 +85,11 @@ class Binding(Aid):
         if proposal := self._probe(call, [n for n in wider if n not in seeds], itself=True):
             return proposal
         names = [n for n in names_in(turn.question.typed) if guessed or is_mentioned(n, seeds)]
+        names = [name for name in names if not is_mentioned(name, placed)]
         if any(map(is_code, seeds)):
             return (guessed and self._probe(call, names)) or self._probe(call, seeds)
-        if proposal := self._probe(call, unused_codes(turn), itself=True):
+        spare = [code for code in unused_codes(turn) if not is_mentioned(code, placed)]
+        if proposal := self._probe(call, spare, itself=True):
             return proposal
         if guessed and (proposal := self._carry(call, turn.earlier_results)):
             return proposal
@@ -94,7 +99,8 @@ class Binding(Aid):
         if proposal := proposal or self._probe(call, names, itself=itself):
             return proposal
         if guessed or lacks_code:
-            seeds = yield from self._name_in_question()
+            named = yield from self._name_in_question()
+            seeds = [name for name in named if not is_mentioned(name, placed)]
         return self._probe(call, seeds or names, listings=lacks_code)
 
     def _carry(self, call: ToolCall, results: list[ToolResult]) -> Propose | None:

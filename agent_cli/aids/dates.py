@@ -1,17 +1,39 @@
-"""Today's date, for "tomorrow" and the like. With no time of day, the cached prefix lasts a day."""
+"""Tell the model today's date, and work out the days and lengths of time in the message."""
 
 from datetime import date
 
+from agent_cli.core.spoken import SECONDS, read_spoken
 from agent_cli.model import prompts
+from agent_cli.tools.tracing import as_number, unit_of
 from agent_cli.turn.aid import Aid, Tell
+
+_UNIT_NAMES = {size: name for name, size in SECONDS.items()}
+_LONGEST_MESSAGE = 1000
 
 
 class Dates(Aid):
     name = "dates"
-    summary = "Tell the model today's date."
+    summary = "Tell the model today's date, and do a small model's date arithmetic."
     serves = "tool users"
 
     def prepare(self) -> Tell:
-        # The weakest models copy the last date of a longer list.
-        week = self.turn.small and self.turn.strategy.plans and not self.turn.opinions.is_tiny
-        return Tell(system=prompts.calendar(date.today(), week=week))
+        # With no time of day, the cached prefix lasts a day.
+        today, turn = date.today(), self.turn
+        tools = [
+            spec for spec in turn.strategy.brief.offered if not turn.tools[spec.name].is_builtin
+        ]
+        if not (turn.small and tools) or len(turn.question.typed) > _LONGEST_MESSAGE:
+            return Tell(system=prompts.calendar(today))
+        spoken = read_spoken(turn.question.typed, today)
+        fields = (pair for spec in tools for pair in spec.parameters.get("properties", {}).items())
+        units = {unit_of(name, field) for name, field in fields if isinstance(field, dict)} - {None}
+        # The system line already has the nearest days.
+        far = (day for day in spoken.days if abs((day.readings[0] - today).days) > 1)
+        hints = [
+            str(day.readings[0]) for day in far if str(day.readings[0]) not in turn.question.typed
+        ]
+        for length in (each for each in spoken.quantities if each.seconds):
+            for unit in filter(None, units if len(units) == 1 else ()):
+                if str(count := as_number((length.seconds or 0) / unit)) not in turn.question.typed:
+                    hints.append(f"{count} {_UNIT_NAMES[unit]}s")
+        return Tell(prompts.calendar(today), f"(That is {' and '.join(hints)}.)" if hints else "")

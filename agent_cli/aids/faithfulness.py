@@ -5,10 +5,20 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from agent_cli.aids.figures import invented_figures
-from agent_cli.aids.links import has_short_results
+from agent_cli.aids.links import has_short_results, unused_codes
+from agent_cli.aids.misreadings import is_misread
 from agent_cli.aids.numbers import unsourced_figures
 from agent_cli.core.messages import Message, ToolResult
-from agent_cli.core.values import asked_fields, codes_in, is_code, is_mentioned, scalars, stems
+from agent_cli.core.phrases import phrase
+from agent_cli.core.values import (
+    asked_fields,
+    codes_in,
+    is_code,
+    is_mentioned,
+    numbers_in,
+    scalars,
+    stems,
+)
 from agent_cli.model import prompts
 from agent_cli.model.client import Work
 from agent_cli.turn.aid import Aid, Flag, Rewrite
@@ -33,6 +43,12 @@ class Faithfulness(Aid):
         stuck = [r for r in turn.stuck if r.outcome != "rejected" or not turn.found]
         if stuck and (not turn.found or not all(self._is_read(r) for r in stuck)):
             return (yield from self._owning_up(answer, stuck))
+        if absent := self._absent_record():
+            text = phrase("nothing_for", turn.question.language, subject=absent, because="")
+            if len(codes_in(turn.question.typed) or numbers_in(turn.question.typed)) > 1:
+                text = f"{results_text(self._final(), turn.question)}\n\n{text}"
+            ours = replace(answer, content=text, model_text=prompts.ANSWERED)
+            return Rewrite(ours, f"No result holds {absent}, so the answer says that.")
         is_raw = self._is_raw(answer)
         if not (is_raw or self._faults(answer)):
             return None
@@ -40,7 +56,23 @@ class Faithfulness(Aid):
             again = yield from turn.strategy.answer(prompts.ANSWER, show=False)
             if not (self._faults(again) or self._is_raw(again)):
                 return Rewrite(again, "The answer strayed from the results, so it was asked anew.")
-        return self._showing_results(answer) if self._faults(answer) else None
+        return self._showing_results(answer)
+
+    def _absent_record(self) -> str | None:
+        """The person's own code, where the reads that worked were about other records."""
+        turn = self.turn
+        failed = [
+            str(r.call.arguments)
+            for r in turn.results
+            if turn.found_nothing(r) and (r.is_not_found or not r.error)
+        ]
+        has_listing = any(isinstance(r.value, list) and not r.call.arguments for r in turn.found)
+        texts = [result.text for result in turn.found]
+        for code in unused_codes(turn) if all(map(self._is_read, turn.found)) else ():
+            is_sought = is_mentioned(code, failed) or (has_listing and is_code(code))
+            if is_sought and not is_mentioned(code, texts):
+                return code
+        return None
 
     def _is_raw(self, answer: Message) -> bool:
         """It shows JSON or a function's name that no text of the user's or a tool's held."""
@@ -54,18 +86,27 @@ class Faithfulness(Aid):
 
     def _faults(self, answer: Message) -> bool:
         ignores = any(not self._tells(answer, result) for result in self._final())
-        return ignores or not answer.content.strip() or bool(invented_figures(self.turn, answer))
+        is_wrong = invented_figures(self.turn, answer) or is_misread(
+            answer.content, self.turn.found
+        )
+        return ignores or not answer.content.strip() or bool(is_wrong)
 
-    def _showing_results(self, answer: Message) -> Rewrite | None:
+    def _showing_results(self, answer: Message) -> Rewrite:
         results, question = self._final(), self.turn.question
         ignored = [result for result in results if not self._tells(answer, result)]
-        if (results and ignored == results) or not answer.content.strip():
+        is_wrong = invented_figures(self.turn, answer) or is_misread(
+            answer.content, self.turn.found
+        )
+        if (
+            (results and ignored == results)
+            or is_wrong
+            or self._is_raw(answer)
+            or not answer.content.strip()
+        ):
             text = results_text(self.turn.found[-max(1, len(results)) :], question)
             ours = replace(answer, content=text, model_text=prompts.ANSWERED)
-            return Rewrite(ours, "The answer ignored the results, so they are shown instead.")
-        if not (shown := ignored or results):
-            return None
-        text = results_text(shown, question)
+            return Rewrite(ours, "The answer strays from the results, so they are shown instead.")
+        text = results_text(ignored, question)
         added = replace(answer, content=f"{answer.content}\n\n{text}", model_text=answer.content)
         return Rewrite(added, "The answer strays from a result, so that is added.")
 

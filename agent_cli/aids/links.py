@@ -13,11 +13,13 @@ from agent_cli.core.values import (
     is_mentioned,
     names_an_id,
     numbers_in,
+    picked_rows,
     scalars,
     shape,
     stems,
 )
 from agent_cli.tools.tool import Tool
+from agent_cli.tools.tracing import is_identifier
 from agent_cli.turn.view import TurnView
 
 GUESS, LIKELY, SURE = 1, 2, 3
@@ -80,7 +82,7 @@ def open_parameters(tool: Tool) -> list[str]:
         name
         for name, field in fields
         if field.get("type", "string") in ("string", "integer")
-        if not field.keys() & {"enum", "format"}
+        if not field.keys() & {"enum", "format"} and is_identifier(tool.spec, name)
     ]
 
 
@@ -113,21 +115,9 @@ def _offered_values(turn: TurnView, result: ToolResult) -> Iterator[tuple[Path, 
     if isinstance(value, str):
         value = codes_in(value[:2000])
     given = [str(item) for _, item in scalars(result.call.arguments)]
-    for path, item in list(scalars(_picked(value, stems(turn.question.typed))))[:_MAX_VALUES]:
+    for path, item in list(scalars(picked_rows(value, turn.question.typed)))[:_MAX_VALUES]:
         if not isinstance(item, float) and not is_mentioned(item, given):
             yield path, item
-
-
-def _picked(value: Any, asked: set[str]) -> Any:
-    if isinstance(value, dict) and len({shape(item) for item in value.values()}) == 1:
-        rows: list[Any] = [{key: item} for key, item in value.items()]
-        matches = [len(stems(key) & asked) for key in value]
-    elif isinstance(value, list):
-        rows = value[:_MAX_VALUES]
-        matches = [len(stems(" ".join(str(v) for _, v in scalars(row))) & asked) for row in rows]
-    else:
-        return value
-    return [row for row, count in zip(rows, matches, strict=True) if count == max(matches)]
 
 
 def _strength(result: ToolResult, path: Path, value: object, tool: Tool, name: str) -> int:

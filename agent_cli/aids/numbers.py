@@ -12,13 +12,13 @@ _DIGITS = r"[0-9]{1,30}(?:[,. '][0-9]{3}(?![0-9])){0,10}(?:[.,][0-9]{1,30})?"
 _ANY_NUMBER = re.compile(_DIGITS)
 # Digits that are part of a name, as in A1002 or KB-7, are no figure.
 _FIGURE = re.compile(rf"(?<![A-Za-z0-9_.])(?<![A-Za-z]-){_DIGITS}")
-_MONTH = "|".join(month[:3] for month in calendar.month_name[1:])
+_MONTH = "|".join(rf"{month[:3]}(?:{month[3:]})?\b" for month in calendar.month_name[1:])
 _NO_FIGURE = re.compile(
     rf"""^[ \t#*]{{0,12}}[0-9]{{1,2}}[.)]\s | \([0-9]\)
       | [0-9]{{1,4}}(?P<mark>[-/.])[0-9]{{1,2}}(?P=mark)[0-9]{{1,4}}
       | [0-9]{{1,4}}[年月] | (?<=月)[0-9]{{1,2}}日
       | \b[0-9]{{1,2}}(?::[0-9]{{2}}){{1,2}} | \b[0-9]{{1,2}}\ ?[AaPp]\.?[Mm]\b
-      | \b(?:{_MONTH})[a-z]{{0,6}}\.?\ [0-9]{{1,4}}(?:[a-z]{{0,2}},?\ [0-9]{{4}})?
+      | \b(?:{_MONTH})\.?\ [0-9]{{1,4}}(?:[a-z]{{0,2}},?\ [0-9]{{4}})?
       | \b[0-9]{{1,2}}[a-z]{{0,2}}\ (?=(?:of\ )?(?:{_MONTH}))
       | (?<![0-9.,$€£¥])(?:1[89]|20)[0-9]{{2}}(?=[.,;)]?(?:\s*$|\s[-–]\s)|[.,;)]\s)""",
     re.MULTILINE | re.VERBOSE,

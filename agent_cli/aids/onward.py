@@ -14,14 +14,14 @@ from agent_cli.aids.links import (
     sibling_of,
     wants_a_code,
 )
-from agent_cli.core.messages import Message
+from agent_cli.core.messages import Message, ToolCall
 from agent_cli.core.values import asked_fields, is_code, is_mentioned, scalars, stems
 from agent_cli.model.client import Work
 from agent_cli.tools.tool import Tool
 from agent_cli.turn.aid import Aid, Propose
 from agent_cli.turn.view import TurnView
 
-_SHORT_FOLLOW_UP = 4
+_SHORT_FOLLOW_UP, _FEW_OPTIONS = 4, 5
 
 
 class Onward(Aid):
@@ -33,7 +33,7 @@ class Onward(Aid):
         self._goal: str | None = None
 
     def holds_answer(self) -> bool:
-        return has_short_results(self.turn) and bool(self._unused())
+        return has_short_results(self.turn) and bool(self._unused() or self._next_option())
 
     def propose(self, draft: Message | None) -> Work[Propose | None]:
         turn = self.turn
@@ -41,10 +41,32 @@ class Onward(Aid):
             return None
         if sibling := sibling_of(turn, turn.found):
             return Propose(sibling, "The message names more than the call covered.")
+        if option := self._next_option():
+            return Propose(option, "The message names none of the choices, so each is read.")
         if self._goal is None and self._may_go_on(draft):
             self._goal = self._earlier_goal() or (yield from self._named_goal())
         goal = next((tool for tool in self._unused() if tool.name == self._goal), None)
         return (yield from self._step_towards(goal)) if goal else None
+
+    def _next_option(self) -> ToolCall | None:
+        """Asked about any or all of a few things, a small model reads the first."""
+        turn = self.turn
+        for result in turn.found:
+            tool = turn.tools.get(result.call.name)
+            if tool not in turn.reads or tool is None or len(result.call.arguments) != 1:
+                continue
+            ((name, _),) = result.call.arguments.items()
+            options = tool.spec.parameters["properties"].get(name, {}).get("enum", [])
+            said = [turn.question.typed, *(r.text for r in turn.found if r.call.name != tool.name)]
+            is_required = name in tool.spec.parameters.get("required", ())
+            if (
+                is_required
+                and len(options) <= _FEW_OPTIONS
+                and not any(is_mentioned(o, said) for o in options)
+            ):
+                calls = (ToolCall(tool.name, {name: option}) for option in options)
+                return next(filter(turn.is_new, calls), None)
+        return None
 
     def _unused(self) -> list[Tool]:
         used = {result.call.name for result in self.turn.found}

@@ -52,7 +52,7 @@ class Retry(Aid):
     def _another_read(self) -> Work[Propose | None]:
         """A read that needed a made-up value, and found nothing, was likely the wrong one."""
         turn = self.turn
-        own = [*(result.call for result in turn.stuck), *(guess.call for guess in turn.guessed)]
+        own = [*(result.call for result in turn.stuck), *turn.sought]
         reads = [tool.name for tool in turn.reads]
         others = [name for name in reads if name not in {call.name for call in own}]
         is_astray = all(call.name in reads and is_guess(turn, call) for call in own)
@@ -71,7 +71,7 @@ class Retry(Aid):
     def _due(self) -> list[ToolCall]:
         turn = self.turn
         done = self._tried | {result.call.name for result in turn.found}
-        guessed = [guess.call for guess in turn.guessed] if turn.found else []
+        guessed = turn.sought if turn.found else []
         failed = [
             result.call
             for result in turn.stuck

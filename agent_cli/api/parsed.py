@@ -19,7 +19,7 @@ class ParsedTurn(Turn, Generic[T]):
     """A turn that was given a schema."""
 
     parsed: T = field(kw_only=True)
-    """The answer, as an instance of the pydantic model or else as JSON data. None for a question."""
+    """An instance of the pydantic model, or else JSON data. None with `needs_input`."""
 
 
 def json_schema_of(schema: object) -> dict[str, Any] | None:

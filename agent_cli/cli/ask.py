@@ -2,9 +2,7 @@
 
 import sys
 import threading
-from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import Annotated, TextIO
 
 import typer
@@ -14,11 +12,10 @@ from agent_cli.cli.error_messages import describe
 from agent_cli.cli.options import Options, shared
 from agent_cli.cli.output import EXIT_CODES, print_json, reserve_stdout, say
 from agent_cli.cli.startup import open_chat
-from agent_cli.context.attachments import attach
 from agent_cli.core.errors import ConfigError
 from agent_cli.core.turns import Turn
 from agent_cli.ui import piped
-from agent_cli.ui.mentions import mentioned_files
+from agent_cli.ui.compose import compose
 from agent_cli.ui.text import format_call, strip_controls
 from agent_cli.ui.trace import make_trace
 
@@ -53,11 +50,13 @@ def ask(
     stdout = reserve_stdout()
     chat = None
     try:
-        prompt = _prompt(words or [], "" if no_stdin else _piped_input())
-        # Only what the user typed may name a file: piped text can be anyone's.
-        files = [*options.files, *mentioned_files(" ".join(words or []))]
+        typed, piped_text = " ".join(words or []), "" if no_stdin else _piped_input()
+        if not (options.skill or piped_text.strip() or typed.strip() not in ("", "-")):
+            raise ConfigError('There is no question. Run agent ask "QUESTION", or pipe text in.')
         with open_chat(replace(options, no_save=options.no_save or dry_run)) as (chat, recorder):
-            prompt, images = _attach(prompt, files, chat)
+            prompt, images = compose(
+                chat, typed, options.files, piped=piped_text, skill=options.skill
+            )
             streams = not as_json and chat.settings.answer_schema is None and _is_screen(stdout)
             try:
                 trace = make_trace(stream_answer=streams, quiet=options.quiet)
@@ -81,14 +80,6 @@ def ask(
     raise typer.Exit(EXIT_CODES[turn.status])
 
 
-def _prompt(words: list[str], piped_text: str) -> str:
-    question = "" if words == ["-"] else " ".join(words)
-    prompt = "\n\n".join(part for part in (piped_text.strip("\n"), question) if part.strip())
-    if not prompt:
-        raise ConfigError('There is no question. Run agent ask "QUESTION", or pipe text in.')
-    return prompt
-
-
 def _piped_input() -> str:
     if sys.stdin.isatty():
         return ""
@@ -103,14 +94,6 @@ def _piped_input() -> str:
         return piped.read_all()
     finally:
         hint.cancel()
-
-
-def _attach(prompt: str, files: Sequence[Path], chat: Chat) -> tuple[str, tuple[str, ...]]:
-    def can_see() -> bool:
-        capabilities = chat.backend.describe(chat.settings.model).capabilities
-        return capabilities is None or "vision" in capabilities
-
-    return attach(prompt, files, vision=can_see)
 
 
 def _is_screen(stdout: TextIO) -> bool:

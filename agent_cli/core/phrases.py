@@ -26,8 +26,8 @@ _ENGLISH_AND_JAPANESE = {
         "{name} は指定されていない値だったため、省きました。",
     ),
     "unsure_value": (
-        "Check {name}: your words could be read in more than one way.",
-        "{name} をご確認ください。複数の解釈ができます。",
+        "Check the value of `{name}`, which your words do not settle.",
+        "`{name}` の値をご確認ください。ご依頼からは確定できませんでした。",
     ),
     # Asking for a value
     "which_value": ("What {name} should I use?", "{name} を教えていただけますか？"),

@@ -45,12 +45,13 @@ _SPELLED = re.compile(
 _FRACTIONS: list[tuple[str, str]] = [
     (r"(?:a )?fortnight", "2 weeks"),
     (r"a couple(?: of)?(?= \w+s\b)", "2"),
-    (rf"half(?: an?)?[ -](?={_UNIT})|半(?=時間|日)", "0.5 "),
+    (rf"(\d+) and a half (?={_UNIT})", r"\1.5 "),
+    (rf"(?:a )?half(?: an?)?[ -](?={_UNIT})|半(?=時間|日)", "0.5 "),
     (rf"3 quarters of an? (?={_UNIT})", "0.75 "),
     (rf"(?:a )?quarter(?: of an?)? (?={_UNIT})", "0.25 "),
-    (rf"\ban? (?:(?=0\.)|(?={_UNIT}))(0\.)?", "1 "),
+    (rf"\ban? (?={_UNIT})", "1 "),
     (rf"(\d+) ?({_UNIT})(?: and a half|半)", r"\1.5 \2"),
-    (r"(\d+) and (?:a half|1 0\.5|0\.5)", r"\1.5"),
+    (r"(\d+) and a half", r"\1.5"),
 ]
 _DIGITS = r"\d{1,30}(?:,\d{3}(?!\d)){0,10}(?:[.,]\d{1,30})?"
 # Digits that are part of a name, as in A1002 or KB-7, are no amount.

@@ -19,7 +19,7 @@ _NAME = re.compile(
       | (?<![A-Za-z0-9])[A-Z]{1,8}[0-9][A-Z0-9]{0,8}(?:\ [A-Z0-9]{2,8}(?![A-Za-z0-9])){1,3}""",
     re.VERBOSE,
 )
-_STEM_CHARS, _MAX_NAMES = 5, 3
+_STEM_CHARS, _MAX_NAMES, _MAX_ROWS = 5, 3, 200
 
 
 def plain(value: object) -> str:
@@ -109,3 +109,23 @@ def asked_fields(value: Any, question: str) -> list[str | int | float]:
     asked = stems(question) - {"id"}
     named = (item for path, item in scalars(value) if path and stems(path[-1]) & asked)
     return [item for item in named if not is_mentioned(item, [question])]
+
+
+def picked_rows(value: Any, question: str) -> Any:
+    """Of a list or a table of records, those that share most with the question."""
+    asked = stems(question)
+    if isinstance(value, dict) and len({shape(item) for item in value.values()}) == 1:
+        rows: list[Any] = [{key: item} for key, item in value.items()]
+        matches = [len(stems(key) & asked) for key in value]
+    elif isinstance(value, list):
+        rows = value[:_MAX_ROWS]
+        matches = [_shared(row, question, asked) for row in rows]
+    else:
+        return value
+    return [row for row, count in zip(rows, matches, strict=True) if count == max(matches)]
+
+
+def _shared(row: Any, question: str, asked: set[str]) -> int:
+    values = [str(value) for _, value in scalars(row)]
+    codes = (value for value in values if any(map(str.isdigit, value)) and len(value) > 2)
+    return len(stems(" ".join(values)) & asked) + sum(is_mentioned(c, [question]) for c in codes)

@@ -103,14 +103,9 @@ def reply_is(parameter: str) -> str:
     return f"(That is the {parameter}.)"
 
 
-def calendar(today: date, *, week: bool = False) -> str:
-    """Small models cannot count days, so the nearest are spelled out."""
-    days = [f"{today + timedelta(ahead):%A %Y-%m-%d}" for ahead in range(8)]
-    text = f"Today is {days[0]}. Yesterday was {today - timedelta(1)}. Tomorrow is "
-    if not week:
-        return f"{text}{today + timedelta(1)}."
-    later = " ".join(f"In {ahead} days it is {days[ahead]}." for ahead in range(3, 8))
-    return f"{text}{days[1]}. The day after tomorrow is {days[2]}. {later}"
+def calendar(today: date) -> str:
+    before, after = today - timedelta(1), today + timedelta(1)
+    return f"Today is {today:%A %Y-%m-%d}. Yesterday was {before}. Tomorrow is {after}."
 
 
 def guided_system(tools: Sequence[ToolSpec]) -> str:

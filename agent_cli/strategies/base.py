@@ -19,8 +19,7 @@ from agent_cli.parsing.replies import Reading
 
 # A small model under a grammar may never stop.
 _CHOICE_TOKENS, _CALLS_TOKENS = 60, 1000
-# A label starts after its quote, where the labels together are likely.
-_OPENING_TOKENS, _LABELS_SHARE = 3, 0.1
+_OPENING_TOKENS = 3
 
 
 class BrokenReplyError(ModelError):
@@ -137,16 +136,12 @@ class Strategy(ABC):
         reading = yield from self.client.ask(
             lambda _: request, show=False, calls=False, purpose=purpose
         )
-        for choices in reading.odds[:_OPENING_TOKENS]:
-            starts = [
-                (token.strip(' "').lower(), math.exp(odds)) for token, odds in choices.items()
-            ]
-            shares = {
-                each: sum(p for start, p in starts if start[1:] and each.startswith(start))
-                for each in labels
-            }
-            if (total := sum(shares.values())) > _LABELS_SHARE:
-                return {each: share / total for each, share in shares.items()}
+        # The label starts after its quote, at the token where the labels are likeliest.
+        places = [_shares(choices, labels) for choices in reading.odds[:_OPENING_TOKENS]]
+        shares = max(places, key=lambda shares: sum(shares.values()), default={})
+        if places:
+            total = sum(shares.values())
+            return {label: share / total for label, share in shares.items() if total}
         chosen = reading.message.content.strip().strip('"')
         return {chosen: 1.0} if chosen in labels else {}
 
@@ -220,3 +215,11 @@ def _dialogue(examples: Mapping[str, str], text: str) -> list[Message]:
         for said, label in examples.items()
     )
     return [*(message for pair in pairs for message in pair), Message("user", text)]
+
+
+def _shares(choices: Mapping[str, float], labels: Sequence[str]) -> dict[str, float]:
+    starts = [(token.strip(' "').lower(), math.exp(odds)) for token, odds in choices.items()]
+    return {
+        each: sum(p for start, p in starts if start[1:] and each.startswith(start))
+        for each in labels
+    }

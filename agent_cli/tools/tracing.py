@@ -104,6 +104,22 @@ def is_dated(schema: Schema) -> bool:
     return is_formatted or "YYYY-MM-DD" in str(schema.get("description")).upper()
 
 
+def is_identifier(spec: ToolSpec, name: str) -> bool:
+    """Whether it may say what a call is about, and is no amount, date or choice."""
+    schema = spec.parameters.get("properties", {}).get(name, {})
+    if (
+        not isinstance(schema, dict)
+        or is_dated(schema)
+        or "enum" in schema
+        or unit_of(name, schema)
+    ):
+        return False
+    is_first = list(spec.parameters.get("required", ()))[:1] == [name]
+    return not is_numeric(schema) or (
+        schema.get("type") == "integer" and (is_first or "id" in stems(name))
+    )
+
+
 def as_number(number: float) -> int | float:
     return int(number) if number == int(number) else number
 
@@ -158,12 +174,9 @@ class _Tracer:
             return None
         # An id may lose its prefix, but an amount has none.
         is_in_code = re.search(rf"[A-Za-z][-_#]?{number:.0f}(?!\d)", " ".join(sources.texts))
-        if is_in_code and number > 99 and schema.get("type") == "integer" and self._is_sole(name):
+        if is_in_code and number > 99 and is_identifier(self._spec, name):
             return None
         return Gap(name, number, "invented")
-
-    def _is_sole(self, name: str) -> bool:
-        return list(self._spec.parameters.get("required", ()))[:1] == [name]
 
     def _length_in(self, unit: int | None) -> int | float | None:
         lengths = [each.seconds / unit for each in self._unused if each.seconds and unit]

@@ -13,11 +13,11 @@ from agent_cli.core.history import results_of
 from agent_cli.core.messages import Message, ToolCall, ToolResult
 from agent_cli.core.phrases import phrase
 from agent_cli.core.question import read_question
-from agent_cli.core.values import is_mentioned, scalars
+from agent_cli.core.values import is_mentioned, picked_rows, scalars
 from agent_cli.model import prompts
 from agent_cli.model.client import Work
 from agent_cli.tools.tool import Tool
-from agent_cli.tools.tracing import Gap, Sources, gaps_in, is_composed
+from agent_cli.tools.tracing import Gap, Sources, gaps_in, is_composed, is_identifier
 from agent_cli.turn.aid import Drop, SendBack
 from agent_cli.turn.view import Cause, Dropped, TurnView
 
@@ -121,30 +121,38 @@ def _gaps(view: TurnView, tool: Tool, call: ToolCall) -> list[Gap]:
         is_doubted = is_small or (
             view.opinions.has_declared_reads and not (is_choice or is_callers)
         )
+        # "And last month?" asks a lookup again, with a word that the model works out.
+        is_again = any(result.call.name == call.name for result in view.earlier_results)
+        if is_again and view.opinions.reads(tool):
+            return False
         return is_doubted and gap.parameter in targets and not (tool.read_only or tool.is_builtin)
 
     gaps = list(filter(counts, gaps_in(tool.spec, call.arguments, sources_of(view))))
-    return gaps or (
-        list(_left_over(view, call)) if is_small and not view.opinions.reads(tool) else []
-    )
+    is_watched = is_small and not (view.opinions.reads(tool) or tool.is_builtin)
+    return gaps or (list(_loose_values(view, call)) if is_watched else [])
 
 
-def _left_over(view: TurnView, call: ToolCall) -> Iterator[Gap]:
-    """A small model fills a new order with the amount of the one before."""
-    fresh = [_request(view), view.question.typed, *(result.text for result in view.results)]
-    tool = view.tools[call.name]
-    earlier = [
-        r.call
-        for r in results_of(view.client.history)
-        if r.call.name == call.name and r.outcome == "ok"
-    ]
-    for gap in gaps_in(tool.spec, call.arguments, Sources(" ".join(fresh))):
-        is_amount = (
-            not isinstance(gap.value, str)
-            and gap.parameter not in tool.spec.parameters.get("required", [])[:1]
-        )
-        if is_amount and any(other.arguments.get(gap.parameter) == gap.value for other in earlier):
+def _loose_values(view: TurnView, call: ToolCall) -> Iterator[Gap]:
+    """A small model fills a gap with whatever is in sight: the last amount, or any row's id."""
+    spec, request = view.tools[call.name].spec, _request(view)
+    results = [result for result in results_of(view.client.history) if result.outcome == "ok"]
+    for gap in gaps_in(spec, call.arguments, Sources(f"{request} {view.question.typed}")):
+        if gap.kind == "unsure" or gap.parameter not in spec.parameters.get("required", ()):
+            continue
+        holders = [r for r in results if any(str(gap.value) == str(v) for _, v in scalars(r.value))]
+        if is_identifier(spec, gap.parameter):
+            rows = [
+                picked_rows(r.value, request) for r in holders[-1:] if isinstance(r.value, list)
+            ]
+            if rows and (rows[0][1:] or not is_mentioned(gap.value, [str(rows[0])])):
+                yield replace(gap, kind="unsure")
+        elif any(
+            r.call.name == call.name and r.call.arguments.get(gap.parameter) == gap.value
+            for r in results
+        ):
             yield gap
+        elif holders and not isinstance(gap.value, str):
+            yield replace(gap, kind="unsure")
 
 
 def _must_be_asked(tool: Tool, gap: Gap) -> bool:

@@ -76,6 +76,8 @@ class Opinions:
 
     def allows_a_read(self, message: str) -> Work[bool | None]:
         """For a tool that only seems to read. If it acts, a "don't" must still stop it."""
+        if self._client.question.has_question_mark:
+            return True
         kinds = yield from self._kinds_of(message)
         return kinds.get("stop", 0) + kinds.get("writing", 0) < 0.6
 

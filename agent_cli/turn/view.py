@@ -15,6 +15,7 @@ from agent_cli.core.values import is_mentioned
 from agent_cli.model.client import Client
 from agent_cli.strategies.base import Strategy
 from agent_cli.tools.tool import Tool
+from agent_cli.tools.tracing import is_identifier
 from agent_cli.turn.opinions import Opinions
 
 T = TypeVar("T")
@@ -133,6 +134,12 @@ class TurnView:
 
         guesses = (each for each in self.dropped if each.cause is Cause.UNTRACED)
         return [guess for guess in guesses if not guess.call.added_by and not is_made(guess)]
+
+    @property
+    def sought(self) -> list[ToolCall]:
+        """The guesses that a read might put right. An amount or a date is for the person."""
+        guesses = self.guessed
+        return [g.call for g in guesses if is_identifier(self.tools[g.call.name].spec, g.parameter)]
 
     @property
     def model_plans(self) -> bool:

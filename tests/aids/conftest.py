@@ -5,6 +5,12 @@ import json
 import pytest
 
 from agent_cli.tools.tool import Tool
+from tests.labels import label_for
+
+READS = {
+    *("find_guest", "get_booking", "get_room", "get_stock", "get_status", "get_tide"),
+    *("last_error", "count", "convert", "sales"),
+}
 
 
 def find_guest(name: str):
@@ -40,11 +46,9 @@ def small(talk):
         waiting = list(replies)
 
         def respond(body):
-            choices = body.get("format", {}).get("enum", ())
-            if "lookup" in choices:
-                return json.dumps(intent)
-            if "The user says" in choices:
-                return json.dumps("The user says" if intent == "remark" else "The user asks")
+            kind = {"order": "command", "remark": "statement"}.get(intent, "question")
+            if label := label_for(body, kind=kind, intent=intent, reads=READS):
+                return label
             reply = waiting.pop(0) if waiting else None
             return json.dumps(reply) if isinstance(reply, dict) else reply
 

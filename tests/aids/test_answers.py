@@ -1,11 +1,13 @@
 """Answers are for the person, and hold to the results."""
 
-from datetime import date
+from datetime import date, timedelta
+from typing import Literal
 
 import pytest
 
 from agent_cli.aids.numbers import unsourced_figures
 from agent_cli.model.prompts import calendar
+from agent_cli.tools.tool import Tool
 from tests.scripted import Say, call
 
 BALANCE = call("get_booking", booking_id="BK-8")
@@ -37,9 +39,12 @@ def test_a_needless_lookup_that_fails_leaves_the_model_to_answer(small, desk):
 
 def test_our_own_sentence_never_reaches_the_model(small):
     model = small(BALANCE, "I cannot say.", "I cannot say.", "Welcome.")
-    assert model.ask("The balance of BK-8?").answer == "For BK-8 I found balance: 935"
+    assert (
+        model.ask("The balance of BK-8?").answer
+        == "Here is what I found for BK-8:\n\n- Balance: 935"
+    )
     model.ask("Thanks.")
-    assert "I found balance" not in "".join(model.sent())
+    assert "Balance: 935" not in "".join(model.sent())
 
 
 @pytest.mark.parametrize("raw", ['It gave {"balance": 935}', "get_booking gave 935."])
@@ -75,6 +80,7 @@ def test_a_figure_from_nowhere_is_flagged_outside_the_answer(talk):
         ("1. Tea\n2. Milk", "", []),
         ("On March 3, 2026 at 14:30, or 2026年3月4日.", "", []),
         ("Order A1002 and KB-7.", "", []),
+        ("We have 37 Marbles.", "12", ["37"]),
         ("It is 20 degrees.", "17", ["20"]),
         ("It costs 1,950 yen.", "1840", ["1,950"]),
     ],
@@ -88,7 +94,12 @@ def test_the_date_is_in_a_prefix_that_lasts_the_day(talk):
     model.ask("Hello.")
     model.ask("Bye.")
     assert model.sent(0)[0] == model.sent(1)[0] == calendar(date.today())
-    assert "In 3 days it is Monday 2026-03-02." in calendar(date(2026, 2, 27), week=True)
+
+
+def test_code_does_a_small_model_s_date_arithmetic(small):
+    model = small("Noted.", intent="remark")
+    model.ask("We leave in three days.")
+    assert model.sent(0)[-1].endswith(f"(That is {date.today() + timedelta(3)}.)")
 
 
 def test_a_service_that_is_down_has_not_found_nothing(small):
@@ -117,7 +128,10 @@ def test_an_unmarked_tool_s_own_words_replace_an_invention(small):
 def test_an_answer_that_loops_gives_way_to_the_result(small, endless):
     model = small(call("get_booking", booking_id="BK-8"), endless, endless)
     turn = model.ask("BK-8 の残高は？")
-    assert (turn.status, turn.answer) == ("answered", "BK-8 の結果: balance: 935")
+    assert (turn.status, turn.answer) == (
+        "answered",
+        "BK-8 の結果は次のとおりです。\n\n- Balance: 935",
+    )
     assert model.shown == turn.answer
 
 
@@ -128,3 +142,71 @@ def test_only_the_first_line_of_an_error_is_told(small):
 
     model = small(call("count", table="T-1"), "There are 5.", tools=[count])
     assert model.ask("How big is T-1?").answer == "I could not do that (no such table)."
+
+
+def reads(*functions):
+    return [Tool.from_function(function, read_only=True) for function in functions]
+
+
+@pytest.mark.parametrize(
+    ("answer", "is_kept"),
+    [
+        ("It fails 0.2% of the time.", True),
+        ("It fails 2% of the time.", False),
+        ("It fails 20% of the time.", False),
+        ("It weighs 450 g.", True),
+        ("It weighs 450 pounds.", False),
+        ("It costs €1,200.", True),
+        ("It costs $1,200.", False),
+    ],
+)
+def test_a_figure_keeps_its_scale_and_its_unit(small, answer, is_kept):
+    def get_part(part: str):
+        """A part."""
+        return {"failed_percent": 0.2, "weight_g": 450, "price_eur": 1200}
+
+    model = small(call("get_part", part="P-1"), answer, answer, tools=reads(get_part))
+    shown = model.ask("What of P-1?").answer
+    assert shown == answer if is_kept else "- Failed percent: 0.2\n- Weight g: 450" in shown
+
+
+def get_ticket(ticket: str):
+    """One ticket."""
+    return {"state": {"T-1": "closed", "T-2": "open"}[ticket]}
+
+
+def list_tickets():
+    """All the tickets."""
+    return [{"ticket": "T-1", "state": "closed"}, {"ticket": "T-2", "state": "open"}]
+
+
+@pytest.mark.parametrize("opening", ["", "Both are closed. "])
+def test_an_answer_that_contradicts_itself_is_not_shown(small, opening):
+    both = Say(calls=[("get_ticket", {"ticket": name}) for name in ("T-1", "T-2")])
+    answer = f"{opening}The first is closed, and the second is open."
+    model = small(both, answer, answer, tools=reads(get_ticket))
+    assert (model.ask("Are T-1 and T-2 closed?").answer == answer) == (not opening)
+
+
+@pytest.mark.parametrize("first", [[], [call("get_ticket", ticket="T-9")]])
+def test_a_failed_lookup_does_not_become_a_fact(small, first):
+    claims = ["T-9 is closed."] * 4
+    model = small(*first, call("list_tickets"), *claims, tools=reads(get_ticket, list_tickets))
+    assert model.ask("Is T-9 closed?").answer == model.shown == "I found nothing for T-9."
+
+
+def test_a_question_about_any_of_a_few_things_reads_each(small):
+    def health(service: Literal["api", "web", "db"]):
+        """A service's health."""
+        return {"status": "down" if service == "db" else "up"}
+
+    replies = [call("health", service="api"), "All is up.", "api and web are up, db is down."]
+    model = small(*replies, tools=reads(health))
+    assert model.ask("Is any of them down?").answer == model.shown == replies[-1]
+    assert len(model.ran) == 3
+
+
+def test_a_function_in_an_attached_diff_is_no_tool(small):
+    model = small(call("parse_row", text="a"), "Add parse_row")
+    turn = model.ask("```\n+def parse_row(text):\n```\n\nWrite a commit message.")
+    assert (turn.answer, turn.calls) == ("Add parse_row", [])

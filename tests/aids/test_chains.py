@@ -26,7 +26,7 @@ def test_a_name_or_a_guess_in_place_of_an_id_is_looked_up(small, value):
 
 
 def test_with_binding_off_the_failure_is_owned_up(small):
-    model = small(call("get_booking", booking_id="Marta Kowal"), "20.", off=["follow-through"])
+    model = small(call("get_booking", booking_id="Marta Kowal"), "20.", off=["binding", "retry"])
     assert model.ask(OWES).answer.startswith("I found nothing for Marta Kowal")
 
 
@@ -50,13 +50,13 @@ def test_a_second_code_of_the_same_series_is_read_too(small):
     assert model.ask("The balance of BK-7 and BK-8?").answer == "412 and 935."
 
 
-def test_no_unmarked_tool_is_ever_added(small, desk):
+def test_an_unmarked_read_is_proposed_and_never_run_unasked(small, desk):
     tools = [Tool(t.spec, t.run, t.check) for t in desk]
-    model = small(call("get_booking", booking_id="BK-1"), "20.", tools=tools)
+    model = small(call("get_booking", booking_id="BK-1"), *["20."] * 4, tools=tools)
     turn = model.ask(OWES)
-    assert turn.answer == "I could not do that without the booking id. What is it?"
     assert model.ran == []
-    assert "mark that tool read_only" in turn.aids[-1].text
+    assert (turn.calls[0].call.name, turn.calls[0].outcome) == ("find_guest", "refused")
+    assert "mark it read_only" in turn.calls[0].error
 
 
 def test_an_action_is_asked_for_again_once_its_id_is_found(small):
@@ -67,15 +67,18 @@ def test_an_action_is_asked_for_again_once_its_id_is_found(small):
 
 
 def test_an_error_gets_one_retry(small):
-    def convert(amount: int):
-        """Convert yen."""
-        raise ValueError("give at most 100")
+    def convert(amount: float, currency: str):
+        """Convert money."""
+        raise ValueError("give a code, such as JPY")
 
-    replies = [call("convert", amount=500), forced("convert", amount=400), "It is 3."]
-    model = small(*replies, tools=[convert])
-    assert "give at most 100" in model.ask("What is 500 yen?").answer
-    assert [arguments["amount"] for _, arguments in model.ran] == [500, 400]
-    assert "give at most 100" in model.sent(1)[-1]
+    first, again = (
+        call("convert", amount=5, currency="yen"),
+        forced("convert", amount=5, currency="JPY"),
+    )
+    model = small(first, again, "It is 3.", tools=[Tool.from_function(convert, read_only=True)])
+    assert "give a code" in model.ask("What is 5 yen?").answer
+    assert [arguments["currency"] for _, arguments in model.ran] == ["yen", "JPY"]
+    assert "give a code" in model.sent(1)[-1]
 
 
 def test_an_invalid_argument_is_asked_for_under_its_schema(small):
@@ -83,7 +86,7 @@ def test_an_invalid_argument_is_asked_for_under_its_schema(small):
     model = small(bad, forced("check_out", booking_id="BK-7", late=True), "Done.", intent="order")
     model.ask("Check BK-7 out late.")
     assert model.ran == [("check_out", {"booking_id": "BK-7", "late": True})]
-    held = model.server.chats[-2]["format"]["properties"]["parameters"]["properties"]
+    held = model.server.chats[1]["format"]["properties"]["parameters"]["properties"]
     assert held["booking_id"] == {"const": "BK-7"}
 
 
@@ -226,8 +229,8 @@ def test_a_part_of_a_name_is_tried_whole(small, first, question, whole):
 
 def test_a_read_that_needed_a_made_up_value_gives_way_to_another(small):
     wrong, right = call("find_car", owner="customer"), forced("parts", part="oil filter")
-    replies = [wrong, forced("search", name="x"), {"name": "parts"}, right, "We have 14."]
-    model = small(*replies, {"name": "parts"}, tools=GARAGE)
+    replies = [wrong, forced("search", name="x"), {"name": "parts"}, right, {"name": "parts"}]
+    model = small(*replies, "We have 14.", tools=GARAGE)
     assert model.ask("Have we any oil filters?").answer == "We have 14."
     assert model.ran == [("find_car", {"owner": "customer"}), ("parts", {"part": "oil filter"})]
 

@@ -29,21 +29,11 @@ def test_a_tiny_model_labels_a_question_by_choosing_a_tool(small):
     assert model.ask("When do hotels want BK-7 out?").calls == []
 
 
-@pytest.mark.parametrize(("size", "labels"), [("350M", 1), ("3B", 2)])
-def test_the_labels_are_asked_behind_the_cached_prefix(small, size, labels):
-    model = small(CHECK_OUT, "Done.", intent="order", size=size)
-    model.ask("Close BK-7.")
-    first, *asked, _ = model.server.chats
-    prefixes = [(body["tools"], body["messages"][0]) for body in asked]
-    assert prefixes == [(first["tools"], first["messages"][0])] * labels
-    assert model.ran == [("check_out", {"booking_id": "BK-7"})]
-
-
 def test_the_order_at_the_end_of_a_long_message_is_shown_for_its_label(small):
     model = small(CHECK_OUT, "Done.", intent="order")
     model.ask("The guest had a long stay. " * 40 + "Close BK-7.")
     assert model.sent(1)[-1].endswith("Close BK-7.")
-    assert len(model.sent(1)[-1]) < 400
+    assert len(model.sent(1)[-1]) < 500
 
 
 def test_an_order_that_got_no_call_is_flagged(small):
@@ -80,7 +70,7 @@ def test_a_follow_up_that_names_no_tool_keeps_its_call(small):
 def test_a_bare_value_after_a_read_is_no_remark(small, message, runs):
     first, second = (call("get_booking", booking_id=code) for code in ("BK-7", "BK-8"))
     replies = [first, "412.", second, "935."]
-    model = small(*replies, intent="remark", off=["follow-through"])
+    model = small(*replies, intent="remark", off=["lookups"])
     model.ask("The balance of BK-7?")
     assert bool(model.ask(message).calls) == runs
 

@@ -19,11 +19,10 @@ from agent_cli import (
 from tests.scripted import MODEL, Say, ScriptedServer, call
 from tests.talk import add
 
-# Released names. Add to these; never remove one.
 EXPORTS = """Agent AgentError ApprovalRequest CallFinished CallStarted ConfigError Decision Event
 LimitError ModelError Notice Retrying ServerError Step StepFinished StepStarted TextDelta
 ThinkingDelta ToolCall ToolError ToolResult Turn TurnFinished
-AidActed AidNote AsyncAgent ParsedTurn Progress Source tool"""
+ActionsReported AidActed AidNote AsyncAgent ParsedTurn Progress Source tool"""
 ARGUMENTS = """tools manifest model host api profile system calling max_steps temperature seed
 num_ctx think approve allow max_tokens docs history"""
 

@@ -7,7 +7,9 @@ import pytest
 
 from agent_cli.core.errors import ConfigError
 from agent_cli.core.paths import config_dir
+from agent_cli.tools.tool import Tool
 from tests.scripted import Fail, Say, call
+from tests.talk import TOOLS
 
 REFUSAL = "The query cannot be answered with the provided tools."
 ADD = json.dumps({"tool_calls": [{"name": "add", "parameters": {"a": 2, "b": 3}}]})
@@ -25,7 +27,8 @@ def with_tools(model):
 @pytest.fixture
 def trained(talk):
     script = {"capabilities": ["completion"]}
-    return lambda *replies: talk(*replies, model="smollm2:1.7b", script=script)
+    tools = [Tool.from_function(each, read_only=True) for each in TOOLS]
+    return lambda *replies: talk(*replies, model="smollm2:1.7b", script=script, tools=tools)
 
 
 def test_guided_calls_are_constrained_and_the_answer_is_not(talk, api):
@@ -64,7 +67,11 @@ def test_a_follow_up_sees_the_calls_and_extends_the_cached_prefix(trained):
     assert model.ask("And in Rome?").answer == model.shown == "Foggy too."
     sent = [model.sent(index) for index in range(4)]
     assert all(later[: len(earlier)] == earlier for earlier, later in pairwise(sent))
-    assert model.server.chats[0]["options"] == {"temperature": 0, "repeat_penalty": 1}
+    assert model.server.chats[0]["options"] == {
+        "temperature": 0,
+        "repeat_penalty": 1,
+        "presence_penalty": 0,
+    }
 
 
 def test_a_refusal_to_chat_is_never_shown(trained):
@@ -80,9 +87,9 @@ def test_a_model_that_calls_even_then_is_asked_with_no_tools_in_sight(trained):
 
 def test_a_call_that_loops_is_stopped_and_asked_for_again(trained):
     endless = tagged("add", a=2, b=[1] * 900)
-    turn = trained(Say(endless, piece=3), ADD, "It is 5.").ask("2 + 3?")
+    turn = trained(Say(endless, piece=3), ADD, '{"name": "add"}', "It is 5.").ask("2 + 3?")
     assert [result.call.arguments for result in turn.calls] == [{"a": 2, "b": 3}]
-    assert [step.output_tokens is None for step in turn.steps] == [True, False, False]
+    assert 0 < turn.steps[0].output_tokens < len(endless) / 3
 
 
 def test_a_user_s_family_sets_the_prompt(talk):

@@ -5,8 +5,9 @@ import pytest
 from agent_cli.core.errors import IncompleteReplyError, ModelError
 from agent_cli.core.events import CallStarted
 from agent_cli.core.history import unanswered_calls
+from agent_cli.tools.tool import Tool
 from tests.scripted import Fail, Say, call
-from tests.talk import TOOLS
+from tests.talk import TOOLS, get_order_status
 
 ADD = call("add", a=2, b=3)
 
@@ -35,18 +36,20 @@ def test_a_repeated_call_runs_once_and_the_limit_still_gives_an_answer(talk):
 def test_at_the_limit_a_model_that_only_calls_gets_its_results_shown(talk):
     model = talk(ADD, call("add", a=5, b=3), ADD, max_steps=1)
     turn = model.ask("2 + 3?")
-    assert (turn.status, turn.answer) == ("step_limit", "For 2, 3 I found 5")
+    assert (turn.status, turn.answer) == ("step_limit", "Add (2, 3): 5")
 
 
 def test_two_rolls_in_one_reply_and_a_read_after_a_change_are_no_repeats(talk):
     tag = call("tag_note", title="a", tags=[])
     model = talk(Say(calls=ADD.calls * 2), call("get_time"), tag, call("get_time"), "Done.")
-    assert outcomes(model.ask("Go.")) == ["ok"] * 5
+    assert outcomes(model.ask("2 + 3, twice.")) == ["ok"] * 5
 
 
 @pytest.mark.parametrize(("calling", "first"), [("auto", "rejected"), ("native", "ok")])
 def test_an_identifier_from_nowhere_is_challenged_in_auto_only(talk, calling, first):
-    model = talk(call("get_order_status", order_id="A1001"), "Which order?", calling=calling)
+    tools = [Tool.from_function(get_order_status, read_only=True)]
+    guess = call("get_order_status", order_id="A1001")
+    model = talk(guess, "Which order?", calling=calling, tools=tools)
     assert outcomes(model.ask("Where is my order?")) == [first]
 
 
