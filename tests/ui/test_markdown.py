@@ -138,8 +138,8 @@ def test_a_table_aligns_wide_characters():
     assert plain("| City | °C |\n|---|--:|\n| 東京 | 28 |\n| Paris | 9 |") == [
         "City   °C",
         "─────  ──",
-        "東京   28",
-        "Paris   9",
+        "東京   28  ██████████████",
+        "Paris   9  ████",
     ]
 
 
@@ -189,3 +189,23 @@ def test_little_is_ever_held_back(unit):
     renderer = Renderer(40)
     rows = [row for _ in range(2000) for row in renderer.feed(unit)]
     assert len(renderer.finish()) <= 15 < len(rows)
+
+
+def bars(*figures, width=60):
+    rows = "".join(f"|a|{figure}|\n" for figure in figures)
+    return [row.count("█") for row in plain(f"|Branch|Sales|\n|-|-:|\n{rows}", width)[2:]]
+
+
+def test_a_grouped_figure_has_bars():
+    assert bars("¥1,000", "¥250", "¥0") == [20, 5, 0]
+
+
+@pytest.mark.parametrize(
+    "figures", [("5 kg", "300 g"), ("4", "-2"), ("2024", "1998"), ("0", "0"), ("4", "n/a"), ("4",)]
+)
+def test_bars_that_would_mislead_are_left_out(figures):
+    assert not any(bars(*figures))
+
+
+def test_bars_need_room():
+    assert not any(bars("9", "1", width=20))

@@ -14,6 +14,8 @@ _NARROWEST = 12
 _BETWEEN_PAIRS = (" · ", "dim")
 _WORD = re.compile("[!-~]+")
 _DIVIDER = re.compile(r":?-+:?")
+_FIGURE = re.compile(r"([$£€¥]?)([0-9]{1,30}(?:,[0-9]{3}){0,9}(?:\.[0-9]+)?) ?(\D*)")
+_LONGEST_BAR, _SHORTEST_BAR = 20, 5
 
 
 def render(lines: list[str], width: int) -> list[str] | None:
@@ -38,7 +40,27 @@ def lay_out(rows: list[list[Cell]], aligns: Sequence[str], width: int) -> list[s
     if widths is None:
         return _as_records(header, rows[1:], width)
     rule = [[("─" * size, "dim")] for size in widths]
-    return [line for row in [header, rule, *rows[1:]] for line in _row(row, widths, aligns)]
+    drawn = [_row(row, widths, aligns) for row in [header, rule, *rows[1:]]]
+    if list(aligns[1:]) == ["right"]:
+        # Half the room, as Japanese terminals may draw a block two cells wide.
+        room = min(_LONGEST_BAR, (width - sum(widths) - 2 * _GAP) // 2)
+        for lines, bar in zip(drawn[2:], _bars([row[1] for row in rows[1:]], room), strict=False):
+            lines[0] += " " * _GAP + to_ansi([(bar, "dim")]) if bar else ""
+    return [line for lines in drawn for line in lines]
+
+
+def _bars(column: list[Cell], room: int) -> list[str]:
+    """For figures of one unit that differ visibly, which years and codes seldom do."""
+    matches = (_FIGURE.fullmatch("".join(text for text, _ in cell)) for cell in column)
+    figures = [figure for figure in matches if figure]
+    units = {(figure[1], figure[3]) for figure in figures}
+    if room < _SHORTEST_BAR or len(figures) < len(column) or len(units) != 1:
+        return []
+    values = [float(figure[2].replace(",", "")) for figure in figures]
+    largest = max(values)
+    if min(values) >= 0.9 * largest:
+        return []
+    return ["█" * round(room * value / largest) for value in values]
 
 
 def _split(line: str) -> list[str]:
