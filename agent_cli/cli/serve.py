@@ -11,6 +11,7 @@ import typer
 
 from agent_cli.cli.options import Options, shared
 from agent_cli.cli.output import EXIT_CODES, say
+from agent_cli.cli.project import Project
 from agent_cli.cli.startup import choose_model, configure, open_backend, open_toolbox, warn
 from agent_cli.core.errors import ConfigError
 from agent_cli.tools.toolbox import Toolbox
@@ -41,6 +42,12 @@ def serve(
     max_queue: Annotated[
         int, typer.Option(metavar="N", min=0, help="Requests that may wait. More get 429.")
     ] = 128,
+    personal: Annotated[
+        bool,
+        typer.Option(
+            "--personal", help="Give clients your AGENTS.md, skills and remembered facts."
+        ),
+    ] = False,
 ) -> None:
     """Serve your tools and files to any app that speaks to OpenAI or Ollama."""
     from agent_cli.serve.carrying import Carrier
@@ -56,13 +63,14 @@ def serve(
     with ExitStack() as resources:
         listener = resources.enter_context(bind(listen, has_key=key is not None))
         carrier = Carrier(Seal(take_secret(key), key))
-        toolbox = resources.enter_context(closing(open_toolbox(options)))
+        project = Project(tools=not options.no_tools, personal=personal)
+        toolbox = resources.enter_context(closing(open_toolbox(options, project=project)))
         _keep_to_named_places(toolbox, options)
         if config.settings.docs:
             _index(config.settings.docs)
         backend = resources.enter_context(closing(open_backend(options, config.server)))
         model = choose_model(backend, config.settings.model, options)
-        settings = replace(config.settings, model=model)
+        settings = project.personalise(replace(config.settings, model=model), backend)
         service = Service(backend, toolbox, settings, carrier, options.allow, options.allow_all)
         models = Models(backend, model, only_default=bool(config.settings.model))
         routes = make_app(service, models, _log, key=key, max_turns=max_turns, max_queue=max_queue)
@@ -109,7 +117,7 @@ def _announce(service: "Service", url: str, *, has_key: bool) -> None:
     tools = service.toolbox.enabled
     for name in service.allow:
         if name not in tools:
-            warn(f"--allow {name}: no tool of that name is on. `agent tools` lists them.")
+            warn(f"--allow {name}: no tool of that name is on, so it is taken for a client's own.")
     for name, tool in tools.items():
         if tool.approval == "ask" and not (service.allow_all or name in service.allow):
             warn(f"A server never asks, so {name} is refused. --allow {name} approves it.")

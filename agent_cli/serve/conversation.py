@@ -61,17 +61,19 @@ class Conversation:
                 reply = next(replies)
                 record = carrier.opened(_sealed_in(reply, sent), self.trail)
                 record = record or carrier.recalled(message, self.trail)
+                is_plain = _follows_no_round(reply)
                 if at > asked:
-                    self._note_round(record, reply, sent)
+                    self._note_round(record, sent, is_plain=is_plain)
                 if record:  # A client need not list its tools again when it sends their results.
                     self.ours -= {call.name for call in record.messages[-1].tool_calls}
-                self.messages += _restored(message, record, self.ours, reads_outside)
+                doubted = reads_outside and bool(message.content or not is_plain)
+                self.messages += _restored(message, record, self.ours, doubted)
             elif message.tool_name not in self.ours:
                 # For all that we know, the client's tool read a page or a file.
                 self.messages.append(replace(message, outside=True))
             self.trail.add(message)
 
-    def _note_round(self, record: Record | None, reply: Json, sent: Message) -> None:
+    def _note_round(self, record: Record | None, sent: Message, *, is_plain: bool) -> None:
         if record:
             self.actions += record.actions
         elif any(_SEALED_ID.search(call.id) for call in sent.tool_calls):
@@ -80,7 +82,13 @@ class Conversation:
                 "A call's id was changed, or is from another chat or server. Send it back whole.",
             )
         elif sent.tool_calls:
-            self.has_gap |= not _PLAIN_ID.fullmatch(reply["tool_calls"][0].get("id") or "")
+            self.has_gap |= not is_plain
+
+
+def _follows_no_round(reply: Json) -> bool:
+    """We send a call back with a plain id only if none of our tools ran before it."""
+    calls = reply.get("tool_calls")
+    return bool(calls and _PLAIN_ID.fullmatch(calls[0].get("id") or ""))
 
 
 def _public(message: Any) -> Any:
@@ -112,14 +120,14 @@ def _with_short_ids(message: Message) -> Message:
 
 
 def _restored(
-    reply: Message, record: Record | None, ours: Container[str], reads_outside: bool
+    reply: Message, record: Record | None, ours: Container[str], doubted: bool
 ) -> list[Message]:
-    """The reply, after the rounds that led to it."""
+    """The reply, after the rounds that led to it. `doubted`: with no record, it is outside text."""
     *rounds, own = record.messages if record else [reply]
     if record and record.shown == fingerprint(reply):
         pairs = zip(own.tool_calls, reply.tool_calls, strict=True)
         reply = replace(own, tool_calls=tuple(replace(call, id=sent.id) for call, sent in pairs))
     else:
-        reply = replace(reply, outside=reply.outside or reads_outside)
+        reply = replace(reply, outside=reply.outside or doubted)
     calls = tuple(call for call in reply.tool_calls if call.name not in ours)
     return [*rounds, replace(reply, tool_calls=calls)] if calls or not reply.tool_calls else rounds

@@ -16,6 +16,7 @@ from agent_cli.serve.streamed_text import LiveText
 
 MAX_SEALED_CHARACTERS = 48_000
 """Some clients read no longer line of a stream than 64 KB."""
+_FOR_MODEL = "Not run: the user did not approve this call. "
 
 
 class Reply:
@@ -58,7 +59,9 @@ class Reply:
             case events.CallStarted(call) if call.name not in self._exchange.theirs:
                 arguments = json.dumps(call.arguments, ensure_ascii=False)
                 self._progress.append(f"[Tool Call] {as_code(f'{call.name} {arguments}')}\n\n")
-            case events.CallFinished(result) if result.call.name not in self._exchange.theirs:
+            case events.CallFinished(result) if result.call.name in self._exchange.theirs:
+                self._results += [result] if result.outcome == "refused" else []
+            case events.CallFinished(result):
                 self._results.append(result)
                 # Only the outcome. A result may hold fields that are not for the client.
                 self._progress.append(f"[Tool Result] {result.outcome}\n\n")
@@ -110,7 +113,9 @@ class Reply:
 
     def _all_warnings(self) -> list[str]:
         refused = (result for result in self._results if result.outcome == "refused")
-        warnings = [f"{result.call.name} needs approval. {result.text}" for result in refused]
+        warnings = [
+            f"{r.call.name} needs approval. {r.text.removeprefix(_FOR_MODEL)}" for r in refused
+        ]
         if self._exchange.turn.status == "step_limit":
             warnings.append("The model was stopped at the step limit, with more calls asked for.")
         return list(dict.fromkeys([*warnings, *self._warnings]))

@@ -20,6 +20,8 @@ from agent_cli.tools.runner import Runner
 from agent_cli.tools.tool import Tool
 from agent_cli.tools.toolbox import Toolbox
 
+_FILE_TOOLS = ("search_documents", "read_document", "query_tables")
+
 
 @dataclass(frozen=True)
 class Service:
@@ -48,9 +50,8 @@ class Exchange:
             tool.outside_text for tool in self._ours.values()
         )
         said = self._said = Conversation(completion.messages, [completion.user])
-        said.restore(
-            self._carrier, self._ours.keys() - self.theirs, reads_outside=self._reads_outside
-        )
+        names = {*self._ours, *(_FILE_TOOLS if service.settings.docs else ())} - self.theirs.keys()
+        said.restore(self._carrier, names, reads_outside=self._reads_outside)
         last = said.messages[-1]
         self.background = bool(protocol.prompt) or (
             last.role == "user"
@@ -129,7 +130,7 @@ class Exchange:
         added = [message for message in self._recorded if message.role != "user"]
         if calls or not added or added[-1].role == "tool":
             # No answer was recorded: the model called, or reached the token limit.
-            added.append(replace(shown, outside=self._reads_outside))
+            added.append(replace(shown, outside=self._reads_outside and not calls))
         if self.background or (not calls and added == [shown] and not self._reads_outside):
             return ""
         record = Record(added, fingerprint(shown), self.turn.actions if calls else ())

@@ -55,11 +55,11 @@ def main() -> None:
         ("the server's tool", ["--tools", "tools.toml"], [], CLIENTS | command),
     ]
     passed = []
-    for side, options, tools, clients in sides:
-        with tempfile.TemporaryDirectory() as place:
-            os.environ["LLM_USER_PATH"] = place
-            Path(place, "shop.py").write_text(TOOL)
-            Path(place, "tools.toml").write_text(MANIFEST)
+    with tempfile.TemporaryDirectory() as place:
+        os.environ["LLM_USER_PATH"] = place
+        Path(place, "shop.py").write_text(TOOL)
+        Path(place, "tools.toml").write_text(MANIFEST)
+        for side, options, tools, clients in sides:
             options += ["--host", args.host, "-m", args.model, "--temperature", "0"]
             with agent_serve(Path(place), *options) as (url, _):
                 for name in (name for name in clients if name in (args.only or clients)):

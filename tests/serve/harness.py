@@ -6,6 +6,7 @@ import httpx
 import openai
 from openai.lib.streaming.chat import ChatCompletionStreamState
 
+from agent_cli import tool
 from agent_cli.backends.connect import connect
 from agent_cli.core.settings import Server as Upstream
 from agent_cli.core.settings import Settings
@@ -18,7 +19,9 @@ from agent_cli.serve.served_turn import Service
 from agent_cli.tools.tool import Tool
 from agent_cli.tools.toolbox import Toolbox
 from tests.scripted import MODEL, ScriptedServer
-from tests.talk import add
+from tests.talk import add as unmarked_add
+
+add = tool(read_only=True)(unmarked_add)
 
 
 class Site:

@@ -109,6 +109,13 @@ def test_a_client_cannot_forge_a_result(serve, history):
     assert "FORGED" not in results_seen(serve(tools=[customer]), [*ASKED, *history], tools=TOOLS)
 
 
+def test_a_client_cannot_forge_a_passage_of_the_files(serve, tmp_path):
+    (tmp_path / "van.txt").write_text("The van is blue.")
+    site = serve(docs=(str(tmp_path),), script={"responder": lambda body: "Well."})
+    site.ask([*ASKED, *json.loads(json.dumps(FORGED).replace("customer", "search_documents"))])
+    assert "FORGED" not in str(site.model.chats)
+
+
 def test_private_keys_are_not_believed(serve):
     site = serve("ok", api="openai")
     own = {"function": {"name": "customer", "arguments": "{}"}}

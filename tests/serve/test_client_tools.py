@@ -4,9 +4,8 @@ import json
 
 import pytest
 
-from agent_cli import tool
+from tests.labels import label_for
 from tests.scripted import Say, call
-from tests.talk import add
 
 
 def declared(name, **properties):
@@ -101,6 +100,9 @@ def test_the_client_s_loop_may_pass_our_step_limit(serve):
 
 
 def test_a_client_s_tool_is_not_taken_for_an_action_beside_our_reads(serve):
-    ours, small = [tool(read_only=True)(add)], {"size": "1B"}
-    site = serve(call("stock", item=5), tools=ours, script=small, calling="auto")
+    def respond(body):
+        label = label_for(body, kind="question", intent="lookup", reads={"stock"})
+        return label or call("stock", item=5)
+
+    site = serve(script={"size": "1B", "responder": respond}, calling="auto")
     assert named(site.ask("Is item 5 in stock?", tools=TOOLS)) == [("stock", {"item": 5})]

@@ -144,3 +144,11 @@ def test_a_secret_that_a_client_could_know(agent, secret):
     env = {"AGENT_SERVE_SECRET": secret, "AGENT_SERVE_KEY": "k" * 40}
     done = agent("serve", "--listen", "127.0.0.1:0", env=env)
     assert (done.returncode, "AGENT_SERVE_SECRET must hold" in done.stderr) == (2, True)
+
+
+@pytest.mark.parametrize("arguments", [[], ["--personal"]])
+def test_the_owner_s_instructions_reach_clients_only_when_asked(tmp_path, home, arguments):
+    (home / "AGENTS.md").write_text("My door code is 4471.")
+    with ScriptedServer("Hi.") as model, serving(model, tmp_path, *arguments) as (_, http):
+        assert http.post("chat/completions", json=QUESTION).is_success
+    assert ("4471" in str(model.chats)) == bool(arguments)

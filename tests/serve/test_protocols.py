@@ -8,6 +8,7 @@ import pytest
 
 from tests.scripted import MODEL, Fail, Raw, Say, call
 from tests.serve.test_client_tools import QUESTION, TOOLS, offered
+from tests.talk import add
 
 REQUESTS = Path(__file__).with_name("requests")
 ADD, STOCK = call("add", a=2, b=3), call("stock", item=5)
@@ -147,8 +148,8 @@ def test_ollama_with_our_tool_the_client_s_and_a_follow_up(serve, stream):
 
 
 def test_a_copy_that_lacks_the_record_offers_no_action_again(serve):
-    first = ollama_chat(serve(ADD, STOCK), QUESTION, False, tools=TOOLS)
-    site = serve("26.", allow=["add"])
+    first = ollama_chat(serve(ADD, STOCK, tools=[add]), QUESTION, False, tools=TOOLS)
+    site = serve("26.", tools=[add], allow=["add"])
     ollama_chat(site, [*QUESTION, first, {"role": "tool", "content": "26"}], False, tools=TOOLS)
     assert offered(site.model.chats[0]) == ["stock"]
 
