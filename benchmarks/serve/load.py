@@ -82,7 +82,7 @@ def one_turn(client: openai.OpenAI, number: int) -> str:
         return "lost connection"
     except openai.APIError:
         return "error reported"
-    return "answered" if text == answer_to(ticket) else "wrong answer"
+    return "answered" if text.partition("\n\n---")[0] == answer_to(ticket) else "wrong answer"
 
 
 def run(args, folder: Path, model: ScriptedServer) -> dict[str, bool]:
