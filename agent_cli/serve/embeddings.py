@@ -34,7 +34,7 @@ _BODY = TypeAdapter(_Body)
 
 async def embed(backend: Backend, models: Models, asked: Admitted) -> None:
     path = asked.request.url.path
-    older = {"input": asked.fields.get("prompt", "")} if path == "/api/embeddings" else {}
+    older = {"input": [asked.fields.get("prompt", "")]} if path == "/api/embeddings" else {}
     body = validated(_BODY, asked.fields | older)
     model, view = await models.find_embedder(body.model), backend.for_chat()
     try:

@@ -4,6 +4,7 @@ import base64
 import json
 import re
 from contextlib import suppress
+from pathlib import Path
 
 import pytest
 
@@ -189,3 +190,8 @@ def test_a_long_result_is_kept_and_does_not_travel(serve):
     reply = reply_of(site)
     assert "reasoning_details" not in reply
     assert results_seen(site, [*ASKED, reply, NEXT])
+
+
+def test_a_record_of_version_1_opens(serve):
+    reply = json.loads(Path(__file__).with_name("reply-v1.json").read_text(encoding="utf-8"))
+    assert "PRIVATE" in str(results_seen(serve(tools=[customer]), [*ASKED, reply, NEXT]))

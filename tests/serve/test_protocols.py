@@ -242,3 +242,4 @@ def test_embeddings_are_passed_on(serve, api):
     ]
     assert ollama(site, "embeddings", model="embed", prompt="ab").json() == {"embedding": [2, 0.5]}
     assert ollama(site, "embed", model="other", input="ab").status_code == 404
+    assert ollama(site, "embeddings", model="embed", prompt=[]).status_code == 400
