@@ -75,7 +75,9 @@ def test_an_error_gets_one_retry(small):
         call("convert", amount=5, currency="yen"),
         forced("convert", amount=5, currency="JPY"),
     )
-    model = small(first, again, "It is 3.", tools=[Tool.from_function(convert, read_only=True)])
+    model = small(
+        first, again, *["It is 3."] * 2, tools=[Tool.from_function(convert, read_only=True)]
+    )
     assert "give a code" in model.ask("What is 5 yen?").answer
     assert [arguments["currency"] for _, arguments in model.ran] == ["yen", "JPY"]
     assert "give a code" in model.sent(1)[-1]

@@ -143,7 +143,9 @@ def test_an_interrupt_leaves_no_half_file(folder, monkeypatch):
 def test_sql_sums_cleanly_and_joins_tables_of_one_name(folder):
     assert query(folder, 'SELECT SUM("cost") FROM costs') == [{'SUM("cost")': 0.3}]
     write(folder, {"old/costs.xlsx": workbook(A=[["item", "stock"], ["TEA", 5]])})
-    assert query(folder, "SELECT stock FROM costs_csv JOIN costs_old USING (item)") == [{"stock": 5}]
+    assert query(folder, "SELECT stock FROM costs_csv JOIN costs_old USING (item)") == [
+        {"stock": 5}
+    ]
 
 
 @pytest.mark.parametrize(
