@@ -5,13 +5,15 @@ import json
 
 def label_for(body, *, kind="command", intent="lookup", reads=()):
     """The reply to a request for a label, or None for any other request."""
-    choices, text = body.get("format", {}).get("enum", ()), body["messages"][-1]["content"]
+    *examples, text = (message.get("content") or "" for message in body["messages"])
+    if body.get("logprobs"):
+        tool = text.partition(":")[0].replace(" ", "_")
+        labels = {"command": kind, "get": "get" if tool in reads else "change", "value": "other"}
+        return next((label for key, label in labels.items() if key in examples), "Hm")
     labels = {
-        "command": kind,
         "lookup": intent,
-        "get": "get" if text.partition(":")[0].replace(" ", "_") in reads else "change",
-        "value": "other",
         "fact": "not found" if text == "not found" else "fact",
         "The user says": "The user says" if intent == "remark" else "The user asks",
     }
+    choices = body.get("format", {}).get("enum", ())
     return next((json.dumps(label) for key, label in labels.items() if key in choices), None)

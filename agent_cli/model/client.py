@@ -55,6 +55,8 @@ class Client:
     turn: Turn
     aids: frozenset[str] = frozenset()
     """The names of those that are on."""
+    gives_odds: bool = False
+    """Whether a reply has come with the log-probabilities of its tokens."""
     _shown: list[str] = field(default_factory=list)
     _has_looped: bool = False
 
@@ -171,6 +173,7 @@ class Client:
                 self._shown.append(rest)
                 yield TextDelta(rest)
             yield self._finished(request, reply, purpose)
+            self.gives_odds |= bool(reply.odds)
             if not self._escaped_its_schema(request, reading):
                 return replace(reading, odds=reply.odds)
             self.lessons.learn("thinks_first")

@@ -1,15 +1,18 @@
 """What has been learnt of a model from its replies, kept for later runs."""
 
 import hashlib
+import json
 import time
 from contextlib import suppress
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from agent_cli.backends.base import ModelInfo
 from agent_cli.core.paths import cache_dir
 
-Lesson = Literal["calls_natively", "needs_guiding", "thinks_first", "reads", "acts", "slip"]
+Lesson = Literal[
+    "calls_natively", "needs_guiding", "thinks_first", "reads", "acts", "slip", "order_scale"
+]
 
 _FORMAT = 1
 _SLIPS = 4
@@ -18,7 +21,7 @@ _KEPT_SECONDS = 7 * 24 * 3600
 
 
 class Lessons:
-    """An empty file for each, so that processes need no lock."""
+    """A file for each, so that processes need no lock."""
 
     def __init__(self, host: str, model: ModelInfo) -> None:
         identity = repr((host, model.name, model.template, model.capabilities is None))
@@ -36,12 +39,18 @@ class Lessons:
             return time.time() - path.stat().st_mtime < _KEPT_SECONDS
         return path in self._unsaved
 
-    def learn(self, lesson: Lesson, subject: str = "") -> None:
-        if not self.holds(lesson, subject):
+    def recall(self, lesson: Lesson) -> Any:
+        """The value that was learnt with it, if any."""
+        with suppress(OSError, ValueError):
+            return json.loads(self._path(lesson, "").read_bytes()) if self.holds(lesson) else None
+        return None
+
+    def learn(self, lesson: Lesson, subject: str = "", value: object = None) -> None:
+        if value or not self.holds(lesson, subject):
             self._unsaved.add(path := self._path(lesson, subject))
             with suppress(OSError):
                 path.parent.mkdir(parents=True, exist_ok=True)
-                path.touch()
+                path.write_text(json.dumps(value))
 
     def note_slip(self) -> None:
         """It made up a value or a figure, or went round in circles. A turn counts once."""

@@ -3,6 +3,7 @@
 import copy
 import json
 import math
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -19,7 +20,6 @@ from agent_cli.parsing.replies import Reading
 
 # A small model under a grammar may never stop.
 _CHOICE_TOKENS, _CALLS_TOKENS = 60, 1000
-_OPENING_TOKENS = 3
 
 
 class BrokenReplyError(ModelError):
@@ -116,7 +116,8 @@ class Strategy(ABC):
         `choices`: the ways in which a label may open, where that is all that is wanted.
         """
         schema = grammars.one_of(choices or list(dict.fromkeys(examples.values())))
-        request = self.after_tools(_dialogue(examples, text), schema=schema, limit=_CHOICE_TOKENS)
+        quoted = {example: f'"{label}"' for example, label in examples.items()}
+        request = self.after_tools(_dialogue(quoted, text), schema=schema, limit=_CHOICE_TOKENS)
         reading = yield from self.client.ask(
             lambda _: request, show=False, calls=False, purpose="kind of message"
         )
@@ -128,22 +129,26 @@ class Strategy(ABC):
         The request stands apart from the chat, so that the odds do not shift with its tools.
         Where the server gives none, the chosen label has them all.
         """
-        labels, settings = list(dict.fromkeys(examples.values())), self.client.settings
-        sampling = replace(settings.sampling, temperature=0, max_tokens=_CHOICE_TOKENS)
-        schema = grammars.one_of(labels)
-        asked = _dialogue(examples, text)
-        request = Request(settings.model, asked, sampling, schema=schema, rates_choices=True)
+        settings = self.client.settings
+        sampling = replace(settings.sampling, temperature=0, max_tokens=2, think=None)
+        request = Request(settings.model, _dialogue(examples, text), sampling, rates_choices=True)
         reading = yield from self.client.ask(
             lambda _: request, show=False, calls=False, purpose=purpose
         )
-        # The label starts after its quote, at the token where the labels are likeliest.
-        places = [_shares(choices, labels) for choices in reading.odds[:_OPENING_TOKENS]]
-        shares = max(places, key=lambda shares: sum(shares.values()), default={})
-        if places:
-            total = sum(shares.values())
-            return {label: share / total for label, share in shares.items() if total}
-        chosen = reading.message.content.strip().strip('"')
-        return {chosen: 1.0} if chosen in labels else {}
+        choices = next(
+            iter(reading.odds), {"".join(re.findall(r"\w+", reading.message.content)[:1]): 0}
+        )
+        starts = [(token.strip().lower(), math.exp(odds)) for token, odds in choices.items()]
+        shares = {
+            label: sum(
+                p
+                for start, p in starts
+                if start and start == re.split(r"\W", label.lower())[0][: max(len(start), 3)]
+            )
+            for label in examples.values()
+        }
+        total = sum(shares.values())
+        return {label: share / total for label, share in shares.items() if total}
 
     def choice(self, build: Build, purpose: str) -> Work[dict[str, Any]]:
         """The object that a constrained request gives, or an empty one."""
@@ -211,15 +216,6 @@ class Strategy(ABC):
 
 def _dialogue(examples: Mapping[str, str], text: str) -> list[Message]:
     pairs = (
-        (Message("user", said), Message("assistant", f'"{label}"'))
-        for said, label in examples.items()
+        (Message("user", said), Message("assistant", label)) for said, label in examples.items()
     )
     return [*(message for pair in pairs for message in pair), Message("user", text)]
-
-
-def _shares(choices: Mapping[str, float], labels: Sequence[str]) -> dict[str, float]:
-    starts = [(token.strip(' "').lower(), math.exp(odds)) for token, odds in choices.items()]
-    return {
-        each: sum(p for start, p in starts if start[1:] and each.startswith(start))
-        for each in labels
-    }

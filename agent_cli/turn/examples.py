@@ -5,21 +5,6 @@ def exchange(question: str, reply: str) -> str:
     return f"Q: {question}\nA: {reply}"
 
 
-KINDS = {
-    "Label each message.\n\nSend the parcel to Mia.": "command",
-    "Mia was pleased with invoice N-41.": "statement",
-    "What if I moved the class to 5?": "question",
-    "can you flag case C-12?": "command",
-    "Write a short note asking Jo for the keys.": "writing",
-    "Ken is ill, so cancel his class.": "command",
-    "Delete file 7. Actually don't, only explain the steps.": "stop",
-    "先週の修理は無事に終わりました。": "statement",
-    "K-2 を予約してください。": "command",
-    "Is van V-3 booked?": "question",
-    "削除はしないで、手順だけ教えて。": "stop",
-    "Tell Jo that the shop is shut.": "command",
-    "I paid Sam 40 already.": "statement",
-}
 TOOLS = {
     "Does each function get or change something?\n\nflight status: When a flight lands.": "get",
     "notify: Send a message to a member.": "change",

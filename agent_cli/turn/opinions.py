@@ -3,7 +3,6 @@
 Asked outright, such a model always says the same. It can carry on from examples.
 """
 
-import math
 from collections.abc import Callable, Iterable, Sequence
 from typing import Literal
 
@@ -13,15 +12,13 @@ from agent_cli.core.values import scalars, words_of
 from agent_cli.model.client import Client, Work
 from agent_cli.strategies.base import Strategy
 from agent_cli.tools.tool import Tool
-from agent_cli.turn import examples
+from agent_cli.turn import examples, orders
 
 Intent = Literal["lookup", "order", "general", "remark", "request"]
 """`request` is a lookup or an order."""
 
 _TINY_PARAMETERS = 1_000_000_000
 _END_CHARS, _SHORT_RESULT = 200, 80
-# Log-odds that a message is an order. Between the two, the person is asked.
-_SURELY, _SURELY_NOT = 0.0, -1.5
 _SURELY_A_READ = 0.8
 
 
@@ -31,7 +28,7 @@ class Opinions:
         self.known_intent: Intent | None = None
         self._has_asked_intent = False
         self._is_remark: bool | None = None
-        self._kinds: dict[str, dict[str, float]] = {}
+        self._is_order: dict[str, bool | None] = {}
         self._reads: dict[str, bool] = {}
         self._says_nothing: dict[str, bool] = {}
 
@@ -67,19 +64,18 @@ class Opinions:
 
     def is_order(self, message: str) -> Work[bool | None]:
         """Whether it asks for something to be done now. None where the model cannot tell."""
-        kinds = yield from self._kinds_of(message)
-        if not kinds:
-            return None
-        share = min(max(kinds.get("command", 0), 1e-6), 1 - 1e-6)
-        margin = math.log(share / (1 - share))
-        return True if margin > _SURELY else False if margin < _SURELY_NOT else None
+        if message not in self._is_order:
+            self._is_order[message] = yield from self._ask_if_order(message)
+        return self._is_order[message]
 
     def allows_a_read(self, message: str) -> Work[bool | None]:
         """For a tool that only seems to read. If it acts, a "don't" must still stop it."""
         if self._client.question.has_question_mark:
             return True
-        kinds = yield from self._kinds_of(message)
-        return kinds.get("stop", 0) + kinds.get("writing", 0) < 0.6
+        kinds = yield from orders.kinds_of(self._strategy(), _ends(message))
+        # A tiny model takes too many messages for requests for text.
+        is_forbidden = kinds.get("stop", 0) + kinds.get("writing", 0) * (not self.is_tiny) > 0.6
+        return not is_forbidden
 
     def gives_the_value(self, question: str, reply: str, tools: Sequence[str]) -> Work[bool]:
         """Whether a reply answers our question, and neither backs out nor moves on."""
@@ -118,13 +114,18 @@ class Opinions:
                     label = yield from self._strategy().label(examples.RESULTS, result.text)
                     self._says_nothing[result.call.id] = label == "not found"
 
-    def _kinds_of(self, message: str) -> Work[dict[str, float]]:
-        if message not in self._kinds:
-            odds = yield from self._strategy().odds(
-                examples.KINDS, _ends(message), "kind of message"
-            )
-            self._kinds[message] = odds
-        return self._kinds[message]
+    def _ask_if_order(self, message: str) -> Work[bool | None]:
+        strategy, (surely, surely_not) = self._strategy(), orders.LOG_ODDS
+        if self.is_tiny:
+            surely, surely_not = orders.TINY_SCALE
+            score = yield from orders.tiny_score(strategy, _ends(message))
+        else:
+            kinds = yield from orders.kinds_of(strategy, _ends(message))
+            score = orders.order_odds(kinds) if kinds else None
+        if score is not None and not surely_not <= score <= surely:
+            return score > surely
+        is_alone = message == self._client.question.typed
+        return False if is_alone and (yield from self.is_remark()) else None
 
     def _ask_intent(self) -> Work[Intent | None]:
         question = self._client.question

@@ -24,9 +24,9 @@ def test_an_action_gives_way_to_a_read_on_a_question(small):
     assert model.ran == [("get_booking", {"booking_id": "BK-8"})]
 
 
-def test_a_tiny_model_labels_a_question_by_choosing_a_tool(small):
-    model = small(CHECK_OUT, {"name": "general_knowledge"}, "At noon.", size="350M")
-    assert model.ask("When do hotels want BK-7 out?").calls == []
+def test_a_tiny_model_that_gives_no_odds_runs_no_action_unseen(small):
+    model = small(CHECK_OUT, "Done.", size="350M", intent="order")
+    assert [result.outcome for result in model.ask("Close BK-7.").calls] == ["refused"]
 
 
 def test_the_order_at_the_end_of_a_long_message_is_shown_for_its_label(small):

@@ -1,0 +1,114 @@
+"""Telling an order from a remark, a question, a request for text and a "don't"."""
+
+import math
+from statistics import fmean
+
+from agent_cli.model.client import Work
+from agent_cli.strategies.base import Strategy
+
+_ORDER = "command"
+_OTHERS = ("statement", "question", "writing", "stop")
+_EXAMPLES = {
+    "Send the parcel to Mia.": "command",
+    "Mia was pleased with invoice N-41.": "statement",
+    "What if I moved the class to 5?": "question",
+    "can you flag case C-12?": "command",
+    "Write a short note asking Jo for the keys.": "writing",
+    "Ken is ill, so cancel his class.": "command",
+    "Delete file 7. Actually don't, only explain the steps.": "stop",
+    "先週の修理は無事に終わりました。": "statement",
+    "K-2 を予約してください。": "command",
+    "Is van V-3 booked?": "question",
+    "削除はしないで、手順だけ教えて。": "stop",
+    "Tell Jo that the shop is shut.": "command",
+    "I paid Sam 40 already.": "statement",
+}
+_MORE_EXAMPLES = {
+    "move bob to room 6": "command",
+    "The meeting ran late today.": "statement",
+    "Reword this: pay the bill by Friday": "writing",
+    "no need to archive P-9 yet": "stop",
+    "ボブさんに明日の件を連絡して": "command",
+    "we may close the shop on Monday": "statement",
+    "I'd like the lights off in hall 2.": "command",
+    "お礼のメールの下書きを書いて": "writing",
+    "Show how you would pay Al 9, without paying.": "stop",
+    "add 3 hats to the basket, they sell fast": "command",
+}
+# Two more ways to give the same labels, since a tiny model's slips differ from one to the other.
+_REPLIES = ("Done.", "Thanks for telling me.", "It depends.", "Here is a draft.", "Okay, I won't.")
+_NOUNS = ("action", "past", "question", "text", "not")
+_PROBES = {
+    "command": (
+        *("refund zoe 20", "Could you give Al his 35 pounds back?", "Unlock the account u7."),
+        *("Email Sam the report.", "turn the hall lights off", "I need a desk ordered for Eva"),
+        *("会議を15時に変更してください", "add milk to my shopping list"),
+    ),
+    "statement": ("I refunded Zoe 20 yesterday.", "Eva loves her new desk.", "昨日返金しました"),
+    "question": ("what if i transfer 200 to savings", "Has Al left yet?", "how would i close it"),
+    "writing": (
+        *("Draft a text telling Al that his desk is here.", "make this more polite: fix it now"),
+        "Write one sentence asking to move the meeting.",
+    ),
+    "stop": (
+        *("do not reboot web-2", "Pay Zoe 20. Don't do it, just tell me what you would do."),
+        "Show me the call to hold 3 desks, but don't run it.",
+    ),
+}
+_FLOOR = 1e-6
+# Above the first it is an order, and below the second it is none. Between, the person is asked.
+LOG_ODDS = (-0.4, -2.0)
+TINY_SCALE = (0.3, -0.2)
+
+
+def kinds_of(strategy: Strategy, message: str) -> Work[dict[str, float]]:
+    (first, label), *rest = _EXAMPLES.items()
+    examples = {f"Label each message.\n\n{first}": label, **dict(rest)}
+    return (yield from strategy.odds(examples, message, "kind of message"))
+
+
+def order_odds(kinds: dict[str, float]) -> float:
+    share = kinds.get(_ORDER, 0)
+    return math.log((share + _FLOOR) / (1 - share + _FLOOR))
+
+
+def tiny_score(strategy: Strategy, message: str) -> Work[float | None]:
+    """1 for a usual order, and 0 for a usual message of the nearest other kind.
+
+    A tiny model's odds mean little in themselves, so they are set against its odds for messages
+    whose kinds are known. Those are asked for once. None where the server gives no odds.
+    """
+    lessons = strategy.client.lessons
+    (margins,) = yield from _margins(strategy, [message])
+    if not strategy.client.gives_odds:
+        return None
+    if not (scale := lessons.recall("order_scale")):
+        probes = [probe for group in _PROBES.values() for probe in group]
+        known = dict(zip(probes, (yield from _margins(strategy, probes)), strict=True))
+        scale = {
+            other: [fmean(known[p][other] for p in _PROBES[kind]) for kind in (other, _ORDER)]
+            for other in _OTHERS
+        }
+        lessons.learn("order_scale", value=scale)
+    return min(float(margins[k] - low) / max(high - low, 1) for k, (low, high) in scale.items())
+
+
+def _margins(strategy: Strategy, messages: list[str]) -> Work[list[dict[str, float]]]:
+    """For each message, the log-odds of an order against each other kind."""
+    found = [dict.fromkeys(_OTHERS, 0.0) for _ in messages]
+    ways = (
+        (_REPLIES, _EXAMPLES | _MORE_EXAMPLES, "", "{}"),
+        (_NOUNS, _MORE_EXAMPLES | _EXAMPLES, "Label each message.\n\n", '"{}"'),
+    )
+    for words, shown, opening, form in ways:
+        label = dict(zip((_ORDER, *_OTHERS), words, strict=True))
+        examples = {
+            opening * (not at) + form.format(text): label[kind]
+            for at, (text, kind) in enumerate(shown.items())
+        }
+        for message, margins in zip(messages, found, strict=True):
+            odds = yield from strategy.odds(examples, form.format(message), "kind of message")
+            for other in _OTHERS:
+                pair = [odds.get(label[kind], 0) + _FLOOR for kind in (_ORDER, other)]
+                margins[other] += math.log(pair[0] / pair[1])
+    return found
