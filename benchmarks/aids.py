@@ -1,6 +1,6 @@
-"""What each aid adds: score a file of tasks with all aids, then with each one off.
+"""What each aid adds: score lines of the yardstick with all aids, then with each one off.
 
-    python benchmarks/aids.py TASKS --tools MANIFEST -m MODEL
+    python benchmarks/aids.py -m MODEL LINE_FOLDER...
 
 Replies are cached by request, so only the requests that an aid changes reach the model.
 The seconds mean nothing here; `agent eval` measures those.
@@ -23,7 +23,6 @@ from agent_cli.evals.run import run_task
 from agent_cli.evals.tasks import read_tasks
 from agent_cli.tools.manifest import load_manifest
 from agent_cli.tools.runner import Runner
-from agent_cli.tools.toolbox import Toolbox
 
 
 class CachedBackend:
@@ -50,22 +49,23 @@ class CachedBackend:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
-    parser.add_argument("tasks", type=Path)
-    parser.add_argument("--tools", type=Path)
+    parser.add_argument("lines", type=Path, nargs="+", help="each has tasks.jsonl and tools.toml")
     parser.add_argument("-m", "--model", required=True)
     parser.add_argument("--aid", action="append", choices=AIDS, help="default: each in turn")
     parser.add_argument("--cache", type=Path, default=data_dir() / "cached-replies")
     args = parser.parse_args()
     config = resolve(Flags(model=args.model, temperature=0))
     backend = CachedBackend(connect(config.server), args.cache)
-    runner = Runner(load_manifest(args.tools) if args.tools else Toolbox())
-    tasks = read_tasks(args.tasks)
+    work = [(line, Runner(load_manifest(line / "tools.toml"))) for line in args.lines]
     for off in [None, *(args.aid or AIDS)]:
         settings = replace(config.settings, aids_off=frozenset([off] if off else []))
-        scores = [run_task(task, backend, runner, settings) for task in tasks]
-        failed = [score.id for score in scores if not score.passed]
+        scores = [
+            run_task(task, backend, runner, settings)
+            for line, runner in work
+            for task in read_tasks(line / "tasks.jsonl")
+        ]
         label = f"without {off}" if off else "all aids"
-        print(f"{label:24}{len(tasks) - len(failed)} of {len(tasks)}  ", *failed, flush=True)
+        print(f"{label:24}{sum(score.passed for score in scores)} of {len(scores)}", flush=True)
 
 
 if __name__ == "__main__":

@@ -25,8 +25,8 @@ class Agent(BaseAgent):
 
     It uses a server that already runs; it starts and downloads nothing.
 
-    `approve` is asked only about tools that need approval, such as one marked
-    `@tool(approval="ask")`. Without it, their calls are refused unless `allow` names them.
+    `approve` is asked about a call that needs approval: one that a file may have prompted, or any
+    to a tool marked `@tool(approval="ask")`. Without it, they run only if in `allow`.
     """
 
     def _created(self) -> None:

@@ -58,8 +58,8 @@ class BaseAgent:
         Args:
             tools: Functions, and the names of built-in tools.
             manifest: The path of a `tools.toml`. Naming it trusts it.
-            approve: Asked only about tools that need approval, such as one marked
-                `@tool(approval="ask")`. Any other tool runs without asking.
+            approve: Asked about each call that needs approval, by the rule for actions or
+                because its tool is marked `@tool(approval="ask")`.
             allow: Tools whose calls are approved ahead of time.
             docs: Folders and files to answer from.
             history: An earlier `agent.history`, to go on from.
