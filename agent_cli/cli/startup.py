@@ -29,9 +29,9 @@ from agent_cli.tools.lookup import default_manifest, find_manifest
 from agent_cli.tools.manifest import load_manifest
 from agent_cli.tools.runner import Runner
 from agent_cli.tools.toolbox import Toolbox
+from agent_cli.tools.waiting import Person
 from agent_cli.turn.aid import Aid
 from agent_cli.ui.compose import named_skill
-from agent_cli.ui.forms import at_the_terminal
 from agent_cli.ui.questions import approve, can_ask
 
 OWN_AIDS: tuple[type[Aid], ...] = (Skills, Promises)
@@ -155,7 +155,7 @@ def load_toolbox(
     if not setup.no_tools:
         project = project or Project()
         manifest = _manifest(options, setup, project)
-        person = at_the_terminal() if attended and can_ask() else None
+        person = _person() if attended and can_ask() else None
         toolbox = load_manifest(manifest, project.mcp_config(manifest), person)
     with ExitStack() as on_failure:
         on_failure.callback(toolbox.close)
@@ -174,6 +174,12 @@ def make_runner(toolbox: Toolbox, options: Options) -> Runner:
             warn(f"--allow {name}: no tool of that name is on. `agent tools` lists them.")
     approver = approve if can_ask() else None
     return Runner(toolbox, approver=approver, allow=options.allow, allow_all=options.allow_all)
+
+
+def _person() -> Person:
+    from agent_cli.ui.forms import at_the_terminal
+
+    return at_the_terminal()
 
 
 def _last_turn(recorder: Recorder) -> int:

@@ -137,7 +137,7 @@ def parse(line: str, more: Iterable[Command] = ()) -> tuple[Command, str] | None
         known.append(each.name)
     close = difflib.get_close_matches(name, known, 1)
     # The pathlib form raises for a long name.
-    if os.path.exists(word) or not (close or re.fullmatch("[a-z]*", name)):  # noqa: PTH110
+    if os.path.exists(word) or not (close or re.fullmatch("[a-z-]*", name)):  # noqa: PTH110
         return None
     guess = f"Did you mean /{close[0]}?" if close else f"To send it as a path, write {word}/."
     raise ConfigError(f"Unknown command {word}. {guess} /help lists the commands.")
