@@ -1,5 +1,7 @@
 """Choosing a skill for a message. Code shortlists, and the model is asked one short question."""
 
+import math
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -14,10 +16,16 @@ from agent_cli.model.client import Work
 from agent_cli.turn.aid import Aid, Tell
 
 _DESCRIBED = 3
+_NAMED = 20
+"""A name costs a few tokens, and lets the model find a skill that shares no word."""
+_DOUBT = 0.01
+"""A small model names a skill for any mention of its subject, but then gives `none` some odds."""
 _DESCRIPTION = 350
 _MESSAGE = 500
 _NAME_TOKENS = 40
 _NONE = "none"
+# The format has descriptions say "use this skill when the user…", which names no subject.
+_FORMULA = re.compile(r"\b(?:use|user|skill)s?\b", re.IGNORECASE)
 _TASK = (
     "Each skill is a set of instructions for one kind of task. Name the skill for the task that "
     'the message asks for. If it only chats, asks for a fact, or asks for another task, say "none".'
@@ -63,23 +71,30 @@ class Skills(Aid):
 
     def choose(self, typed: str) -> Work[Skill | None]:
         client = self.turn.client
-        listed = shortlist([s for s in client.settings.skills if not s.by_name_only], typed)
-        if not listed:
+        skills = [skill for skill in client.settings.skills if not skill.by_name_only]
+        close = shortlist(skills, typed)
+        if not close:
             return None
+        listed = [*close, *(skill for skill in skills if skill not in close)][:_NAMED]
+        menu = {skill.name: skill.description if skill in close else "" for skill in listed}
         request = Request(
             client.settings.model,
-            _dialogue({skill.name: skill.description for skill in listed}, typed),
+            _dialogue(menu, typed),
             replace(client.settings.sampling, temperature=0, max_tokens=_NAME_TOKENS),
             schema=grammars.one_of([*(skill.name for skill in listed), _NONE]),
+            rates_choices=True,
         )
         reading = yield from client.ask(lambda _: request, show=False, calls=False, purpose="skill")
+        opening = (pair for choices in reading.odds[:2] for pair in choices.items())
+        if sum(math.exp(odds) for token, odds in opening if token.strip(' "') == _NONE) > _DOUBT:
+            return None
         chosen = reading.message.content.strip().strip('"')
         return next((skill for skill in listed if skill.name == chosen), None)
 
 
 def shortlist(skills: Sequence[Skill], typed: str) -> list[Skill]:
     """Those that share most with the message. One that shares no word with any costs nothing."""
-    scores = relevance(typed, [f"{skill.name} {skill.description}" for skill in skills])
+    scores = relevance(typed, [_FORMULA.sub("", f"{s.name} {s.description}") for s in skills])
     ranked = sorted(zip(scores, skills, strict=True), key=lambda pair: -pair[0])
     return [skill for score, skill in ranked[:_DESCRIBED] if score]
 
@@ -92,7 +107,10 @@ def _is_in(skill: Skill, typed: str) -> bool:
 
 def _dialogue(descriptions: dict[str, str], typed: str) -> list[Message]:
     def menu(skills: dict[str, str]) -> str:
-        lines = "".join(f"- {name}: {text[:_DESCRIPTION]}\n" for name, text in skills.items())
+        lines = "".join(
+            f"- {name}: {text[:_DESCRIPTION]}".removesuffix(": ") + "\n"
+            for name, text in skills.items()
+        )
         return f"Skills:\n{lines}\n"
 
     messages = [Message("system", _TASK)]

@@ -3,7 +3,7 @@
     python benchmarks/skills/choosing.py check -m smollm2:1.7b
 
 Each half has 20 skills, 30 requests that need one and 30 that need none. Tune only on `tune`.
-`--plain` scores the plainest alternative: the whole catalogue, and the same constrained question.
+`--plain` scores the plainest alternative: the whole catalogue, and the model's word for it.
 """
 
 import argparse
@@ -43,6 +43,7 @@ def main() -> None:
     args = parser.parse_args()
     if args.plain:
         aid.shortlist = lambda skills, typed: list(skills)
+        aid._DOUBT = 1.0
     data = tomllib.loads(Path(__file__).with_name(f"{args.half}.toml").read_text(encoding="utf-8"))
     skills = tuple(Skill(name, row[0], Path(), "") for name, row in data["skills"].items())
     cases = [(text, name) for name, row in data["skills"].items() for text in row[1:]]
