@@ -58,9 +58,7 @@ def main() -> None:
     parser.add_argument("-m", "--model", required=True)
     model = parser.parse_args().model
     (bare, _), (ours, requests) = seconds(model, None), seconds(model, default_manifest())
-    print(
-        f"no tools {bare:.0f} s, default tools {ours:.0f} s in {requests} requests: {ours / bare:.2f}x"
-    )
+    print(f"none {bare:.0f} s, default {ours:.0f} s in {requests} requests: {ours / bare:.2f}x")
 
 
 if __name__ == "__main__":
