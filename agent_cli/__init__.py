@@ -6,7 +6,7 @@ The names in `__all__` are the public API. The submodules may change in any rele
 import importlib
 from typing import TYPE_CHECKING
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 __all__ = [
     "ActionsReported",
