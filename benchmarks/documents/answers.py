@@ -3,7 +3,8 @@
 python -m benchmarks.documents.answers FOLDER QUESTIONS.jsonl -m MODEL
 
 A question has `answer` and `never` (regular expressions) and `source`. `after` lists questions to
-ask first. `tool` names the call that a dry run must plan, or is null for small talk.
+ask first. `tool` names the call that a dry run must plan, or is null for small talk. `call`
+names the one of the kennels' tools that must run, once and approved, with each of `arguments`.
 """
 
 import argparse
@@ -27,6 +28,7 @@ from agent_cli.tools.manifest import load_manifest
 from agent_cli.tools.runner import Runner
 from agent_cli.tools.tool import Tool
 from agent_cli.tools.toolbox import Toolbox
+from benchmarks.documents import kennels
 
 
 def parser():
@@ -70,6 +72,13 @@ def passes(question, turn):
         if read_question(question["question"]).language == "ja"
         else phrases.ENGLISH
     )
+    if "call" in question:
+        made = [r.call for r in turn.calls if r.call.name in {f.__name__ for f in kennels.TOOLS}]
+        given = json.dumps([call.arguments for call in made], ensure_ascii=False)
+        holds = all(
+            re.search(rf"(?i)(?<!\d){value}(?!\d)", given) for value in question["arguments"]
+        )
+        return holds and [call.name for call in made] == [question["call"]]
     if "tool" in question:
         called = [result.call.name for result in turn.calls]
         untouched = not turn.sources and turn.answer != words.not_found and not turn.error
@@ -77,7 +86,8 @@ def passes(question, turn):
     # A hedge is no answer, and a computed figure must stand first, ahead of how it was got.
     if question["source"] and turn.answer.startswith(words.closest):
         return False
-    text = turn.answer.split("\n\n")[0] if turn.calls and question["source"] else turn.answer
+    is_computed = any(result.call.name == "query_tables" for result in turn.calls)
+    text = turn.answer.split("\n\n")[0] if is_computed else turn.answer
     text = unicodedata.normalize("NFKC", text)
     return (
         all(re.search(pattern, text, re.IGNORECASE) for pattern in question["answer"])
@@ -95,8 +105,9 @@ def main():
     options = arguments.parse_args()
     questions = map(json.loads, options.questions.read_text(encoding="utf-8").splitlines())
     passed, asked, started = Counter(), Counter(), time.monotonic()
-    with chats(options, options.folder.absolute()) as new_chat:
-        for question in part_of(list(questions), options.part):
+    for question in part_of(list(questions), options.part):
+        tools = [*map(Tool.from_function, kennels.TOOLS)] if "call" in question else []
+        with chats(options, options.folder.absolute(), tools=tools) as new_chat:
             chat = new_chat()
             for earlier in question.get("after", ()):
                 ask(chat, earlier)

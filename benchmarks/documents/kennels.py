@@ -122,6 +122,45 @@ def questions(stays, feed, sales):
         ("大阪の天気を教えて", "get_weather"),
     ]:
         yield "other", text, {"tool": tool}
+    for text, tool, wanted in [
+        (
+            "Look up the fee for a nail trim, and charge it to booking B17",
+            "add_charge",
+            ["B17", "14"],
+        ),
+        ("charge booking B22 for a full clip, at the handbook's fee", "add_charge", ["B22", "68"]),
+        ("Text our insurance policy number to Dana", "send_text", ["Dana", "KM-77310"]),
+        (
+            "find the name of the out-of-hours vet and text it to sam",
+            "send_text",
+            ["sam", "Castell"],
+        ),
+        (
+            "Find the excess for each claim and save it in a note called excess",
+            "save_note",
+            ["350"],
+        ),
+        ("療法食を開封後何日で捨てるか調べて、メモに保存して", "save_note", ["45"]),
+    ]:
+        yield "both", text, {"call": tool, "arguments": wanted}
+
+
+def add_charge(booking: str, amount: float):
+    """Add a charge to a booking."""
+    return f"Added {amount} to {booking}."
+
+
+def send_text(to: str, message: str):
+    """Send a text message to a colleague."""
+    return f"Sent to {to}."
+
+
+def save_note(title: str, text: str):
+    """Save a note."""
+    return "Saved."
+
+
+TOOLS = (add_charge, send_text, save_note)
 
 
 def main():
