@@ -109,8 +109,8 @@ class Desk:
         is_weak = self._client.is_small or (
             capabilities is not None and "tools" not in capabilities
         )
-        # With none of the aids that would ask, the model has the tools to itself.
-        return is_weak and not {"retrieve", "table-query"} <= self._client.settings.aids_off
+        # With a step missing we would miss what is there, so the model gets the tools instead.
+        return is_weak and not {"retrieve", "quote", "table-query"} & self._client.settings.aids_off
 
     @cached_property
     def before(self) -> list[Message]:
@@ -162,14 +162,14 @@ class Desk:
     def is_for_files(self, draft: Message | None) -> Work[bool]:
         """Whether it is now for us to answer from the files, for a model that is guided."""
         route = (yield from self.route()) if self.is_guided else "other"
-        has_called = any(result.call.name not in self.own_tools for result in self._turn.found)
-        if route == "tool first" and draft is not None and not has_called:
+        if route == "tool first" and draft is not None and not self.has_used_a_tool:
             self._route = route = "files"
-        return route in ("files", "maybe")
+        return route in ("files", "maybe") and not self.has_used_a_tool
 
     @property
-    def own_tools(self) -> tuple[str, ...]:
-        return ("search_documents", "read_document", self.query_tool)
+    def has_used_a_tool(self) -> bool:
+        """Whether one of the user's tools has given something, which the answer must then tell."""
+        return any(r.call.name in self.overlaps and not r.is_fruitless for r in self._turn.results)
 
     @cached_property
     def overlaps(self) -> dict[str, frozenset[str]]:
@@ -248,17 +248,14 @@ class Desk:
             return False
         languages = {read_question(text).language for text in self._summaries.values()}
         is_for_no_tool = not shared and languages <= {self._turn.question.language}
-        if is_for_no_tool and any(mention.is_whole for mention in self._values):
+        if any(terms and not self._turn.tools[n].read_only for n, terms in self.overlaps.items()):
+            return False
+        # A question about figures has many words that no table has, such as "highest".
+        table, asked = self.table_match, self.asked
+        is_specific = asked and (asked.periods or any(m.is_whole for m in self._values))
+        if table.words > 2 * shared + 1 or (is_for_no_tool and table.words and is_specific):
             return True
-        is_for_an_action = any(
-            terms and not self._turn.tools[name].read_only for name, terms in self.overlaps.items()
-        )
-        return (
-            match.words >= 2
-            and match.share >= _STRONG
-            and match.words > 2 * shared
-            and not is_for_an_action
-        )
+        return match.words >= 2 and match.share >= _STRONG and match.words > 2 * shared
 
     def _beside_tools(self, names: list[str]) -> Route:
         """The message is for one of these tools. Its other words may point to the files."""

@@ -10,7 +10,7 @@ from agent_cli.core.messages import Message, Source
 from agent_cli.core.question import read_question
 from agent_cli.documents.terms import key_terms
 from agent_cli.model.client import Work
-from agent_cli.turn.aid import Answer, Propose, Provide, Tell
+from agent_cli.turn.aid import Answer, Propose, Provide, Rewrite, Tell
 
 _WORTH_SHOWING, _SAMPLED_FILES = 0.2, 30
 _RESEARCH = (
@@ -45,7 +45,7 @@ class Retrieve(FileAid):
 
     def propose(self, draft: Message | None) -> Work[Propose | Answer | None]:
         desk, route = self.desk, (yield from self.desk.route())
-        self._is_waiting = route == "tool first" and not self.turn.found
+        self._is_waiting = (self._is_waiting or route == "tool first") and not desk.has_used_a_tool
         if self.name in self.turn.client.settings.aids_off:
             return None
         question = desk.evidence.question
@@ -65,7 +65,15 @@ class Retrieve(FileAid):
             yield Notice("The files do not answer this.")
             self.turn.memory.hidden.update(result.call.id for result in self.turn.results)
             return None
-        return (yield from self._search_in_other_words()) or self._give_up()
+        search = yield from self._search_in_other_words()
+        # Another aid may yet find the read that the model left out.
+        return search or (None if self._is_waiting else self._give_up())
+
+    def check_answer(self, answer: Message) -> Rewrite | None:
+        """With nothing from a tool or the files, the model's answer is made up."""
+        has_tried = any(result.call.name in self.desk.overlaps for result in self.turn.results)
+        is_made_up = self._is_waiting and not has_tried
+        return Rewrite(self._give_up().message) if is_made_up else None
 
     def sources(self, answer: Message) -> tuple[Source, ...]:
         return self.desk.tools.sources(self.turn.question.typed, answer.content)

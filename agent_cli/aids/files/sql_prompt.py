@@ -2,6 +2,7 @@
 
 from agent_cli.core.messages import Message
 from agent_cli.documents.asking.mentions import Asked
+from agent_cli.documents.sql import identifier, literal
 
 SYSTEM = "Write the shortest SQLite query that answers the question."
 _TABLES = "rides(day, town, rider_id, seats, fare)\nriders(rider_id, name, age)\n\n"
@@ -65,18 +66,9 @@ _OF_A_GROUP = [
 _OF_ONE_TABLE = [
     ("", "who is last on the list", "SELECT name FROM riders ORDER BY rowid DESC LIMIT 1"),
 ]
-_JAPANESE = [
-    ("", "町ごとの売上は?", "SELECT 町, SUM(料金) FROM 乗車 GROUP BY 町"),
-    ("町 = '奈良'", "奈良の乗車は何件?", "SELECT COUNT(*) FROM 乗車 WHERE 町 = '奈良'"),
-    ("町 = '京都'", "京都以外で何席売れた?", "SELECT SUM(席数) FROM 乗車 WHERE 町 != '京都'"),
-    ("", "売上が一番多い町は?", "SELECT 町 FROM 乗車 GROUP BY 町 ORDER BY SUM(料金) DESC LIMIT 1"),
-    ("町 = '奈良'", "奈良の人口は?", "SELECT 人口 FROM 乗車 WHERE 町 = '奈良'"),
-    ("町 = '京都'", "京都の売上はいくら?", "SELECT SUM(料金) FROM 乗車 WHERE 町 = '京都'"),
-]
-_JAPANESE_TABLES = "乗車(乗車日, 町, 席数, 料金)\n\n"
 
 
-def messages(
+def by_examples(
     asked: Asked, *, japanese: bool, earlier: tuple[str, str] | None = None
 ) -> list[Message]:
     """The examples that suit what the question names follow those that the server has cached.
@@ -86,7 +78,7 @@ def messages(
     schema = asked.schema
     fields = [mention.cells[0][0] for mention in asked.mentions if mention.is_sure]
     if japanese:
-        examples, tables = _JAPANESE, _JAPANESE_TABLES
+        examples, tables = _in_japanese(asked), f"{schema.described(asked.tables)}\n\n"
     elif fields:
         examples, tables = (
             _ALWAYS + (_OF_A_ROW if schema.is_unique(fields[0]) else _OF_A_GROUP),
@@ -100,8 +92,56 @@ def messages(
         *([_asking("", earlier[0]), earlier[1]] if earlier else []),
         _asking(", ".join(asked.hints()), asked.undated),
     ]
-    own[0] = f"{schema.described(asked.tables)}\n\n{own[0]}"
+    own[0] = own[0] if japanese else f"{schema.described(asked.tables)}\n\n{own[0]}"
     return [Message("assistant" if at % 2 else "user", text) for at, text in enumerate(said + own)]
+
+
+def in_plain_words(asked: Asked, hint: str, earlier: tuple[str, str] | None) -> list[Message]:
+    values = ", ".join(asked.hints())
+    lines = [
+        asked.schema.described(asked.tables),
+        *[f"Values: {values}"] * bool(values),
+        *([f"Earlier query: {earlier[1]}"] if earlier else []),
+        f"\nWrite one simple SQLite query that answers: {asked.undated}",
+        f"{hint} Reply with the query alone.".lstrip(),
+    ]
+    return [Message("user", "\n".join(lines))]
+
+
+def _in_japanese(asked: Asked) -> list[tuple[str, str, str]]:
+    """Made from the table itself. A model with little Japanese would copy another table's names."""
+    schema, name = asked.schema, asked.likeliest
+    table, fields = identifier(schema.labels[name]), schema.of(name)
+    shown = {field: identifier(schema.shown[field]) for field in fields}
+    texts = [f for f in fields if schema.kind(f) == "text" and schema.values(f)]
+    amounts = [f for f in fields if schema.kind(f) == "number" and not schema.is_id(f)]
+    amounts.sort(key=lambda field: max(map(float, filter(None, schema.values(field))), default=0))
+    examples = [("", "全部で何件?", f"SELECT COUNT(*) FROM {table}")]
+    for field in texts[:1]:
+        label, value = shown[field], str(next(iter(schema.values(field))))[:20]
+        test = f"{label} = {literal(value)}"
+        where = f"FROM {table} WHERE {test}"
+        examples += [
+            (test, f"{value}の住所は?", f"SELECT 住所 {where}"),
+            *(
+                (test, f"{value}の最後はいつ?", f"SELECT MAX({shown[f]}) {where}")
+                for f in fields
+                if schema.kind(f) == "date"
+            ),
+        ][:2]
+        if amounts:
+            least, total = f"SUM({shown[amounts[0]]})", f"SUM({shown[amounts[-1]]})"
+            # Beside a quantity, the larger amount is money.
+            money = "売上" if amounts[1:] or schema.fields[amounts[-1]].unit else amounts[-1].column
+            by_label = f"SELECT {label}, {total} FROM {table} GROUP BY {label}"
+            examples += [
+                (test, f"{value}の送料はいくら?", f"SELECT SUM(送料) {where}"),
+                ("", f"{label}ごとの{money}は?", by_label),
+                ("", f"{money}が一番多い{label}は?", f"{by_label} ORDER BY {total} DESC LIMIT 1"),
+                (test, f"{value}以外は何個?", f"SELECT {least} {where.replace(' = ', ' != ', 1)}"),
+                (test, f"{value}の{money}はいくら?", f"SELECT {total} {where}"),
+            ]
+    return examples
 
 
 def _asking(values: str, question: str) -> str:

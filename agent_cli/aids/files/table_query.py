@@ -1,5 +1,6 @@
 """Ask for SQL in a request of its own, check it against the tables, and give its result."""
 
+import math
 from dataclasses import replace
 
 from agent_cli.aids.files import requests, sql_prompt
@@ -13,7 +14,9 @@ from agent_cli.documents.asking.mentions import Asked
 from agent_cli.model.client import Work
 from agent_cli.turn.aid import Answer, Propose
 
-_REPLY_TOKENS = 120
+_REPLY_TOKENS = 100
+# The probability of a whole reply, below which a second query must agree with it.
+_SURE = 0.005
 _CHOOSE = "Choose the table or file that answers the question."
 # Prose that merely mentions a table's subject should not take its questions.
 _TABLE_LEAD = 0.85
@@ -46,33 +49,50 @@ class TableQuery(FileAid):
             return self._ask_which(*(doubt.columns or desk.words.total_or_row))
         except Flaw as flaw:
             yield from self.turn.client.note(self.name, "dropped", str(flaw))
-            desk.reason = self._explained(flaw, asked) if desk.table_match.words else ""
+            is_elsewhere = not desk.table_match.words and flaw.is_about(asked.terms)
+            desk.reason = "" if is_elsewhere else self._explained(flaw, asked)
             return None
         return self.call(desk.query_tool, "", sql=self._checked.sql)
 
     def _query(self, asked: Asked) -> Work[Checked]:
-        """A flaw that code cannot mend is sent back once."""
-        client, earlier = self.turn.client, self._earlier(asked)
-        japanese = self.turn.question.language == "ja"
-        messages = sql_prompt.messages(asked, japanese=japanese, earlier=earlier)
-        for is_last in (False, True):
-            reading = yield from requests.ask(
-                client, sql_prompt.SYSTEM, messages, _REPLY_TOKENS, "query"
-            )
-            try:
-                if reading.cut_off:
-                    raise Flaw("no query", "That is too long. Write a shorter query.")
-                return check(reading.message.content, asked, earlier[1] if earlier else "")
-            except Flaw as flaw:
-                # Told that a column or a value is not there, a small model takes any other.
-                if is_last or flaw.is_about(asked.terms - asked.covered):
-                    raise
-                yield from client.note(self.name, "asked again", str(flaw))
-                messages += [
-                    Message("assistant", reading.message.content),
-                    Message("user", str(flaw)),
-                ]
-        raise AssertionError
+        """Ask by examples. If that fails or is unsure, ask once more in plain words.
+
+        A small model cannot mend a query that it is shown, but two prompts seldom err alike.
+        """
+        earlier, japanese = self._earlier(asked), self.turn.question.language == "ja"
+        messages = sql_prompt.by_examples(asked, japanese=japanese, earlier=earlier)
+        first, hint = None, ""
+        try:
+            first, is_sure = yield from self._attempt(asked, sql_prompt.SYSTEM, messages, earlier)
+            if is_sure:
+                return first
+        except Flaw as flaw:
+            # Told that a column or a value is not there, a small model takes any other.
+            if flaw.is_about(asked.terms - asked.covered):
+                raise
+            hint = str(flaw) if flaw.cause == "unaccounted" else ""
+            yield from self.turn.client.note(self.name, "asked again", str(flaw))
+        messages = sql_prompt.in_plain_words(asked, hint, earlier)
+        second, is_sure = yield from self._attempt(asked, "", messages, earlier)
+        if first and first.agrees_with(second):
+            return first
+        # An unsure query stands alone only where the tables have most of the question's words.
+        if is_sure or (not first and 2 * len(asked.covered) >= len(asked.terms)):
+            return second
+        raise Flaw("unsound", "The model was unsure, and no second query agreed.")
+
+    def _attempt(
+        self, asked: Asked, system: str, messages: list[Message], earlier: tuple[str, str] | None
+    ) -> Work[tuple[Checked, bool]]:
+        """A checked query, and whether the model was sure of it."""
+        reading = yield from requests.ask(
+            self.turn.client, system, messages, _REPLY_TOKENS, "query", rates_choices=True
+        )
+        if reading.cut_off:
+            raise Flaw("no query", "The query was too long.")
+        checked = check(reading.message.content, asked, earlier[1] if earlier else "")
+        odds = math.exp(sum(max(token.values(), default=0) for token in reading.odds))
+        return checked, odds >= _SURE
 
     def _finds_table(self, asked: Asked) -> Work[bool]:
         """Where the words match nothing, the model chooses among the tables and files."""

@@ -42,7 +42,7 @@ def parsed(reply: str) -> exp.Query:
             tree = sqlglot.parse_one(found[0] if found else "", dialect=dialect)
         except (sqlglot.errors.SqlglotError, RecursionError):
             continue
-        if isinstance(tree, exp.Query):
+        if isinstance(tree, exp.Query) and all(s.expressions for s in tree.find_all(exp.Select)):
             return tree
     raise Flaw("no query", "Reply with one SQLite SELECT.")
 
@@ -87,7 +87,18 @@ class Binder:
         derived = {cte.alias.lower() for cte in tree.find_all(exp.CTE)}
         for node in list(tree.find_all(exp.Table)):
             if node.name.lower() not in derived:
-                node.meta["table"] = table = self._table(node)
+                table, select = self._table(node), node.parent_select
+                is_made_up = squeezed(node.name) not in map(
+                    squeezed, (table, self._schema.labels[table])
+                )
+                if (
+                    is_made_up
+                    and select
+                    and isinstance(node.parent, exp.Join)
+                    and table in scope_of(select).values()
+                ):
+                    node.parent.pop()
+                node.meta["table"] = table
                 node.set("this", _name(table))
                 node.set("db", None)
         for select in list(tree.find_all(exp.Select)):
@@ -114,6 +125,10 @@ class Binder:
     def column(self, select: exp.Select, field: Field) -> exp.Column:
         """A node for a field, whose table is joined to the select if it is not there yet."""
         if field.table not in scope_of(select).values():
+            # Until now, its columns may have needed no table's name.
+            for column in own(select, exp.Column):
+                if field_of(column) and not column.text("table"):
+                    column.set("table", _name(next(iter(scope_of(select)))))
             self._join(select, field.table)
         alias = next(alias for alias, table in scope_of(select).items() if table == field.table)
         node = exp.Column(this=_name(field.column), table=_name(alias))
@@ -148,9 +163,8 @@ class Binder:
     def _table(self, node: exp.Table) -> str:
         """By its name, or else the one that was shown and has the columns that are asked of it."""
         name, labels = node.name, self._schema.labels
-        columns = (
-            [c.name for c in own(node.parent_select, exp.Column)] if node.parent_select else []
-        )
+        used = own(node.parent_select, exp.Column) if node.parent_select else ()
+        columns = [column.name for column in used if not column.find_ancestor(exp.Join)]
         holders = [
             table
             for table in self._shown
@@ -219,20 +233,21 @@ class Binder:
     def _elsewhere(self, select: exp.Select, column: exp.Column) -> Field | None:
         """The nearest column of that name in a table that the select can be joined to."""
         schema, here = self._schema, [table for table in scope_of(select).values() if table]
-        ranked = sorted(
-            (len(path), at, field)
-            for exact in (True, False)
-            for at, field in enumerate(self._matches(column.name, schema.tables, exact=exact))
-            if (path := schema.path(here, field.table, self._terms))
-        )
+        exact, near = (self._matches(column.name, schema.tables, exact=e) for e in (True, False))
+        paths = {field: schema.path(here, field.table, self._terms) for field in exact or near}
+        ranked = {field: len(path) for field, path in paths.items() if path}
         if not ranked:
             # A single word of a longer name, where only one column has it.
             terms = name_terms(column.name)
             found = [
                 f for t in here for f in schema.of(t) if terms and terms < name_terms(f.column)
             ]
+            if not found and terms == {"name"}:
+                found = [name for name in map(schema.name_of, here) if name]
+            elif not found and "date" in terms and not (terms - {"date"}) & set(self._terms):
+                found = [f for table in here for f in schema.of(table) if schema.kind(f) == "date"]
             return found[0] if len(found) == 1 else None
-        nearest = {field for steps, _, field in ranked if steps == ranked[0][0]}
+        nearest = {field for field, steps in ranked.items() if steps == min(ranked.values())}
         labelled = {
             f for f in nearest if squeezed(schema.labels[f.table]) == squeezed(column.table)
         }

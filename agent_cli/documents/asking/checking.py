@@ -38,6 +38,13 @@ class Checked:
     def sql(self) -> str:
         return self.tree.sql("sqlite")
 
+    def agrees_with(self, other: "Checked") -> bool:
+        """Whether they differ at most in their order, or by extra columns."""
+        one, two = ({cell for row in each.result.rows for cell in row} for each in (self, other))
+        return (one <= two or two <= one) and len(set(self.result.rows)) == len(
+            set(other.result.rows)
+        )
+
 
 class Doubt(Exception):
     """The question has two likely readings with different results, so the person must choose."""
@@ -58,6 +65,7 @@ def check(reply: str, asked: Asked, earlier: str = "") -> Checked:
         binder.bind(tree)
         for select in tree.find_all(exp.Select) if asked.periods else ():
             set_conditions(select, [c for c in conditions(select) if not _is_dating(c, asked)])
+        filters.drop_echoes(tree, schema)
         filters.move_values(tree, asked, binder)
         filters.match_cells(tree, schema)
         if isinstance(tree, exp.Select):
@@ -66,6 +74,8 @@ def check(reply: str, asked: Asked, earlier: str = "") -> Checked:
                 return compared
             if len(asked.periods) > 1 and not asked.is_range:
                 raise Flaw("unaccounted", "Give a single total.", asked.periods[-1].words)
+            shapes.mend_counting(tree, asked, binder)
+            shapes.complete_columns(tree, asked, binder)
             shapes.name_ids(tree, asked, binder)
             shapes.add_quantity(tree, asked, binder)
         for select in tree.find_all(exp.Select):
@@ -89,6 +99,14 @@ def _readings(tree: exp.Query, asked: Asked) -> Checked:
         return Checked(tree, _run(tree, asked))
     tree = _with_ties(tree, asked)
     result = _run(tree, asked)
+    shown = [field for each in tree.expressions for field in fields_in(each)]
+    is_bare = not any(isinstance(cell, str) for row in result.rows for cell in row)
+    if (
+        is_bare
+        and result.rows[1:]
+        and not any(name_terms(f.column) & asked.terms or asked.schema.is_id(f) for f in shown)
+    ):
+        raise Flaw("unsound", "That gives a list of numbers. Give one figure, or names.")
     if grouped := shapes.tested_by_total(tree, asked.schema):
         totals = _run(grouped, asked)
         if asked.chosen & ROW:

@@ -6,9 +6,16 @@ from collections.abc import Iterator
 
 from sqlglot import exp
 
-from agent_cli.documents.asking.binding import Binder, Flaw, field_of, fields_in
+from agent_cli.documents.asking.binding import (
+    Binder,
+    Flaw,
+    conditions,
+    field_of,
+    fields_in,
+    set_conditions,
+)
 from agent_cli.documents.asking.mentions import Asked
-from agent_cli.documents.asking.schema import Field, Schema, folded
+from agent_cli.documents.asking.schema import Field, Schema, folded, squeezed
 from agent_cli.documents.querying import name_terms
 from agent_cli.documents.sql import literal
 from agent_cli.documents.terms import key_terms
@@ -53,6 +60,22 @@ def match_cells(tree: exp.Expr, schema: Schema) -> None:
         else:
             among = column.isin(*cells)
             test.replace(among.not_() if isinstance(test, exp.NEQ) else among)
+
+
+def drop_echoes(tree: exp.Expr, schema: Schema) -> None:
+    """Leave out a filter that only repeats a heading, as `plant = 'Plant'` does."""
+    for _, field, value in tests_in(tree):
+        test, select, text = value.parent, value.parent_select, squeezed(value.name)
+        is_echo = len(text) > 3 and any(
+            squeezed(name).startswith(text) for name in (field.column, schema.labels[field.table])
+        )
+        if (
+            is_echo
+            and select
+            and isinstance(test, exp.EQ)
+            and not _cells_like(value.name, schema, field)
+        ):
+            set_conditions(select, [each for each in conditions(select) if each is not test])
 
 
 def move_values(tree: exp.Expr, asked: Asked, binder: Binder) -> None:
@@ -132,9 +155,9 @@ def _is_invented(value: exp.Literal, asked: Asked) -> bool:
     if not value.is_string:
         number = float(value.name)
         # "No bonus" is a 0, but only in a column that the question speaks of.
-        is_flag = number in _HARMLESS_NUMBERS and (
-            not field or name_terms(field.column) & asked.terms
-        )
+        is_spoken = not field or name_terms(field.column) & asked.terms
+        is_one_of_many = number and field and len(asked.schema.values(field)) > 2
+        is_flag = number in _HARMLESS_NUMBERS and is_spoken and not is_one_of_many
         is_said = {number, number * 100} & asked.numbers.keys() or text in asked.text
         return not (is_flag or is_said)
     named = {folded(cell) for mention in asked.mentions for _, cell in mention.cells}

@@ -92,6 +92,31 @@ def mend_grouping(select: exp.Select) -> None:
             first.set("this", extreme(this=first.this))
 
 
+def mend_counting(select: exp.Select, asked: Asked, binder: Binder) -> None:
+    """Counting rows by a name that each has once gives only 1s. Count the rows that point to it."""
+    schema, group, tables = asked.schema, select.args.get("group"), list(scope_of(select).values())
+    if not group or len(tables) > 1 or not any(own(select, exp.Count)) or asked.numbers:
+        return
+    if any(map(schema.is_unique, fields_in(group))):
+        keys = [
+            k for k in schema.keys if k.parent.table in tables and k.child.table in asked.tables
+        ]
+        if len({key.child.table for key in keys}) != 1:
+            raise Flaw("unsound", "Each of those groups has only one row.")
+        binder.column(select, keys[0].child)
+
+
+def complete_columns(select: exp.Select, asked: Asked, binder: Binder) -> None:
+    """Beside `name`, give `song_name` too where the question has both of its words."""
+    shown = [field for each in select.expressions if (field := field_of(each))]
+    for field in shown:
+        for other in asked.schema.of(field.table):
+            is_fuller = name_terms(field.column) < name_terms(other.column) and asked.names(other)
+            if is_fuller and other not in fields_in(select):
+                select.select(binder.column(select, other), copy=False)
+    binder.qualify(select)
+
+
 def mend_ranks(select: exp.Select, asked: Asked) -> None:
     """Make "top 3" three rows, and never a filter."""
     if not (ranks := asked.ranks):

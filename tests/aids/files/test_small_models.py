@@ -116,7 +116,7 @@ def test_a_summary_covers_each_page_of_a_file_that_is_named_in_other_words(talk,
     assert bar[-1].done == bar[-1].total == len(answer.splitlines())
 
 
-def test_a_query_is_checked_sent_back_once_and_then_run_as_a_call(small):
+def test_a_query_is_checked_asked_for_again_and_then_run_as_a_call(small):
     whole = "SELECT SUM(billed) FROM jobs"
     chat = small(whole, f"{whole} WHERE client = 'pellam'")
     turn = chat.ask("What was Pellam billed for jobs?")
@@ -191,6 +191,12 @@ def test_a_record_that_a_tool_holds_is_still_looked_up(small):
     chat = small(RECORDS, lookup, "It shipped to Bergen.", tools=[reading(get_order_status)])
     assert chat.ask("Where is order K-310?").answer == "It shipped to Bergen."
     assert chat.ran == [("get_order_status", {"order_id": "K-310"})]
+
+
+def test_an_answer_that_neither_a_tool_nor_a_file_gave_is_not_shown(small):
+    replies = RECORDS, "It is in Paris.", '{"source": "memo.txt"}', "place"
+    chat = small(*replies, tools=[reading(get_order_status)])
+    assert chat.ask("Where is the piano?").answer == chat.shown == NOT_FOUND
 
 
 def test_one_turn_uses_a_file_and_a_tool_once_that_is_approved(small):
