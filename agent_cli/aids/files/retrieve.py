@@ -56,12 +56,15 @@ class Retrieve(FileAid):
             is_first = not self.turn.results and not self.turn.dry_run and draft is None
             return self._search() if is_near and is_first else None
         if route == "both":
+            # A client that runs the tool itself resumes the turn from its result.
+            if any(result.call.name in desk.wanted for result in self.turn.results):
+                return None
             return self._search() or (yield from self._hand_on())
         if not (yield from desk.is_for_files(draft)):
             return None
         if desk.evidence.excerpts and (search := self._search()):
             return search
-        if route == "maybe":
+        if route == "maybe" and not desk.reason:
             yield Notice("The files do not answer this.")
             self.turn.memory.hidden.update(result.call.id for result in self.turn.results)
             return None

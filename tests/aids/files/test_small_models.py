@@ -7,7 +7,7 @@ import pytest
 
 from agent_cli.builtin.database import query_database
 from agent_cli.core.events import Progress
-from agent_cli.core.messages import Source
+from agent_cli.core.messages import Message, Source, ToolCall, ToolResult
 from agent_cli.tools.tool import Tool
 from tests.documents.samples import pdf, write
 from tests.scripted import call
@@ -208,6 +208,20 @@ def test_one_turn_uses_a_file_and_a_tool_once_that_is_approved(small):
         ("tag_note", "refused"),
     ]
     assert "£5,925" in json.dumps(chat.server.chats[1], ensure_ascii=False)
+
+
+def test_a_resumed_turn_does_not_make_its_call_again(small):
+    chat = small('{"topic": "tag_note"}', "Tagged.", tools=[tag_note])
+    tag = ToolCall("tag_note", {"title": "rent", "tags": ["£5,925"]})
+    chat.chat.reset(
+        [
+            Message("user", "Find the rent per quarter, and tag the note rent with it"),
+            Message("assistant", tool_calls=(tag,)),
+            Message.from_result(ToolResult(tag, "ok", "tagged", "tagged")),
+        ]
+    )
+    list(chat.chat.resume())
+    assert [result.call.name for result in chat.chat.last_turn.calls] == ["tag_note"]
 
 
 def test_a_required_call_skips_the_files(small):
