@@ -2,6 +2,7 @@ import pytest
 
 from agent_cli.core.errors import ConfigError
 from agent_cli.personal.skills import load_skills
+from tests.scripted import Raw
 
 
 def test_a_skill_is_a_saved_prompt(begin, skill, sent):
@@ -68,3 +69,13 @@ def test_none_and_a_skill_that_cannot_fit_leave_the_turn_alone(begin, skill, ser
     assert "Using" not in enter("What is a report?")
     said = " ".join(enter("Write a report").split())
     assert "Use --num-ctx" in said and "Fine." in said and "Long text" not in sent("user")
+
+
+@pytest.mark.parametrize(("odds", "is_used"), [(-3.0, False), (-7.0, True)])
+def test_a_skill_that_the_model_doubts_is_not_used(begin, skill, server, sent, odds, is_used):
+    skill("sql", "Review SQL.", "Check the indexes.")
+    rated = {"token": "sql", "logprob": -0.1, "top_logprobs": [{"token": "none", "logprob": odds}]}
+    message = {"role": "assistant", "content": '"sql"'}
+    server.add(Raw({"message": message, "logprobs": [rated], "done": True}))
+    begin(no_tools=True)("Who invented SQL?")
+    assert ("indexes" in sent("user")) == is_used
