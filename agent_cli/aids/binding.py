@@ -22,6 +22,7 @@ from agent_cli.core.values import as_written, is_code, is_mentioned, names_in, s
 from agent_cli.model import grammars
 from agent_cli.model.client import Work
 from agent_cli.tools.tool import Tool
+from agent_cli.tools.tracing import is_composed
 from agent_cli.turn.aid import Aid, Propose
 from agent_cli.turn.view import TurnView
 
@@ -68,7 +69,11 @@ class Binding(Aid):
         # Where one value is known to be lacking, the others are in their right places.
         lacking = [guess.parameter for guess in turn.guessed if guess.call is call]
         values = {name: call.arguments.get(name, "") for name in lacking or open_parameters(tool)}
-        placed = [str(value) for name, value in call.arguments.items() if name not in values]
+        placed = [
+            str(value)
+            for name, value in call.arguments.items()
+            if name not in values and not is_composed(str(value))
+        ]
         # "No such X" is no source for X.
         echoes = {result.text for result in turn.stuck}
         said = [text for text in turn.client.sources() if text not in echoes]

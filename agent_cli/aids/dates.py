@@ -1,11 +1,14 @@
 """Tell the model today's date, and work out the days and lengths of time in the message."""
 
+from dataclasses import replace
 from datetime import date
 
+from agent_cli.core.messages import ToolCall
 from agent_cli.core.spoken import SECONDS, read_spoken
+from agent_cli.core.values import is_date
 from agent_cli.model import prompts
 from agent_cli.tools.tracing import as_number, unit_of
-from agent_cli.turn.aid import Aid, Tell
+from agent_cli.turn.aid import Aid, Mend, Tell
 
 _UNIT_NAMES = {size: name for name, size in SECONDS.items()}
 _LONGEST_MESSAGE = 1000
@@ -37,3 +40,21 @@ class Dates(Aid):
                 if str(count := as_number((length.seconds or 0) / unit)) not in turn.question.typed:
                     hints.append(f"{count} {_UNIT_NAMES[unit]}s")
         return Tell(prompts.calendar(today), f"(That is {' and '.join(hints)}.)" if hints else "")
+
+    def check_call(self, call: ToolCall) -> Mend | None:
+        """A read gets the day that the message names. For an action, the rule sees to that."""
+        tool, days = (
+            self.turn.tools[call.name],
+            read_spoken(self.turn.question.typed, date.today()).days,
+        )
+        names = [name for name, value in call.arguments.items() if is_date(value)]
+        if not (
+            self.turn.small and self.turn.opinions.reads(tool) and len(names) == len(days) == 1
+        ):
+            return None
+        # A weekday or a date with no year may as well lie in the past.
+        day, given = days[0], call.arguments[names[0]]
+        if not (day.is_sure and day.is_counted) or given.startswith(str(day.readings[0])):
+            return None
+        arguments = call.arguments | {names[0]: f"{day.readings[0]}{given[10:]}"}
+        return Mend(replace(call, arguments=arguments), f"The message means {day.readings[0]}.")

@@ -119,7 +119,9 @@ class Faithfulness(Aid):
         # The user's own code, or an action, leaves nothing that the model could know unaided.
         is_private = codes_in(turn.question.typed) or any(map(str.isdigit, "".join(values)))
         may_be_needless = not is_private and all(map(self._is_read, stuck))
-        if may_be_needless and (yield from turn.opinions.intent()) in ("general", "remark"):
+        if may_be_needless and (
+            turn.is_remembered or (yield from turn.opinions.intent()) in ("general", "remark")
+        ):
             turn.memory.hidden.update(result.call.id for result in turn.results)
             again = yield from turn.strategy.answer(show=False)
             return Rewrite(again, "The lookup was needless, so the model answered without it.")

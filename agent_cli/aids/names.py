@@ -15,11 +15,12 @@ from agent_cli.aids.onward import Onward
 from agent_cli.aids.relevance import Quotes, Relevance
 from agent_cli.aids.repeats import Repeats
 from agent_cli.aids.retry import Retry
+from agent_cli.aids.skills import Skills
 from agent_cli.core.settings import Settings
 from agent_cli.turn.aid import Aid
 
 _CLASSES: tuple[type[Aid], ...] = (
-    *(Dates, Menu, Quotes, Relevance, Arguments, Identifiers, Repeats),
+    *(Skills, Dates, Menu, Quotes, Relevance, Arguments, Identifiers, Repeats),
     *(Lookups, Binding, Retry, Onward, Faithfulness, Figures),
 )
 AIDS = {
@@ -30,7 +31,7 @@ AIDS = {
     **files.SUMMARIES,
     **{kind.name: kind.summary for kind in _CLASSES},
 }
-_NATIVE = frozenset({"recovery", "coercion", "repeats", "quotes", "menu"})
+_NATIVE = frozenset({"recovery", "coercion", "repeats", "quotes", "menu", "skills"})
 
 
 def active_aids(settings: Settings) -> frozenset[str]:

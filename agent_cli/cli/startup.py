@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 from agent_cli.aids.promises import Promises
-from agent_cli.aids.skills import Skills
 from agent_cli.backends.base import Backend
 from agent_cli.backends.connect import connect
 from agent_cli.chat import Chat
@@ -34,7 +33,7 @@ from agent_cli.turn.aid import Aid
 from agent_cli.ui.compose import named_skill
 from agent_cli.ui.questions import approve, can_ask
 
-OWN_AIDS: tuple[type[Aid], ...] = (Skills, Promises)
+OWN_AIDS: tuple[type[Aid], ...] = (Promises,)
 
 
 def warn(text: str) -> None:

@@ -35,6 +35,10 @@ _ENGLISH_AND_JAPANESE = {
         "What {name} should I use for {subject}?",
         "{subject} の {name} を教えていただけますか？",
     ),
+    "which_argument": (
+        "What should “{name}” be, for {job}?",
+        "{job} の「{name}」を教えていただけますか？",
+    ),
     "how_many": ("For how many {name}?", "{name} はどのくらいにしますか？"),
     "how_many_for": (
         "How many {name} for {subject}?",

@@ -97,10 +97,11 @@ class Quantity:
 
 @dataclass(frozen=True)
 class Day:
-    words: str
     readings: tuple[date, ...]
     """The likeliest first."""
-    is_sure: bool = True
+    is_sure: bool
+    is_counted: bool
+    """It is given by its distance from today."""
 
 
 @dataclass(frozen=True)
@@ -193,7 +194,9 @@ def _take_days(text: str, today: date) -> tuple[list[Day], str]:
                     shift = timedelta(-length if offset[3] == "before" else length)
                     start, readings = offset.start(), [day + shift for day in readings]
             if readings := list(dict.fromkeys(readings)):
-                days.append(Day(text[start : found.end()], tuple(readings), not readings[1:]))
+                days.append(
+                    Day(tuple(readings), not readings[1:], is_counted=read in (_counted, _near))
+                )
                 text = f"{text[:start]} {text[found.end() :]}"
     return days, text
 
@@ -207,8 +210,7 @@ def _day_spellings() -> Iterator[tuple[str, Callable[[re.Match[str], date], list
     yield rf"(?P<week>{_WEEK})?の?(?P<day>[月火水木金土日])曜日?", _weekday
     near = rf"(?:(?P<near>next|last|this) (?!week)|(?P<week>{_WEEK}) (?:on )?)?"
     yield rf"\b{near}(?P<day>{'|'.join(_WEEKDAYS)})\b(?: (?P<after>{_WEEK}))?", _weekday
-    for words, ahead in _NEAR_DAYS.items():
-        yield words, lambda _, today, ahead=ahead: [today + timedelta(ahead)]  # type: ignore[misc]
+    yield "|".join(_NEAR_DAYS), _near
     yield r"\bin (?P<count>\d{1,3}) (?P<unit>day|week)s?\b(?:'? time)?", _counted
     yield (
         r"(?<![\d.])(?P<count>\d{1,3}) ?(?P<unit>days?|weeks?|日|週間) ?"
@@ -254,6 +256,10 @@ def _weekday(found: re.Match[str], today: date) -> list[date]:
         # People differ on whether it is the one in this week.
         return [coming, this_week + timedelta(weeks=1)]
     return [coming, today] if this_week == today else [coming]
+
+
+def _near(found: re.Match[str], today: date) -> list[date]:
+    return [today + timedelta(n) for words, n in _NEAR_DAYS.items() if found[0] in words.split("|")]
 
 
 def _counted(found: re.Match[str], today: date) -> list[date]:

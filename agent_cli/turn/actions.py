@@ -87,7 +87,7 @@ def _is_asked_for(view: TurnView, tool: Tool, call: ToolCall) -> Work[bool | Non
     yield from view.opinions.sort_tools([tool])
     if view.opinions.reads(tool):
         return (yield from view.opinions.allows_a_read(_request(view)))
-    return (yield from view.opinions.is_order(_request(view)))
+    return (yield from view.opinions.is_order(_request(view), tool))
 
 
 def _request(view: TurnView) -> str:

@@ -28,7 +28,7 @@ class Opinions:
         self.known_intent: Intent | None = None
         self._has_asked_intent = False
         self._is_remark: bool | None = None
-        self._is_order: dict[str, bool | None] = {}
+        self._scores: dict[str, float | None] = {}
         self._reads: dict[str, bool] = {}
         self._says_nothing: dict[str, bool] = {}
 
@@ -62,11 +62,21 @@ class Opinions:
                 lessons.learn("reads" if odds.get("get", 0) > _SURELY_A_READ else "acts", text)
             self._reads[tool.name] = lessons.holds("reads", text)
 
-    def is_order(self, message: str) -> Work[bool | None]:
-        """Whether it asks for something to be done now. None where the model cannot tell."""
-        if message not in self._is_order:
-            self._is_order[message] = yield from self._ask_if_order(message)
-        return self._is_order[message]
+    def is_order(self, message: str, tool: Tool) -> Work[bool | None]:
+        """Whether it asks for this tool to act now. None where the model cannot tell."""
+        if message not in self._scores:
+            ask = orders.tiny_score if self.is_tiny else orders.order_odds
+            self._scores[message] = yield from ask(self._strategy(), _ends(message))
+        score, (surely, surely_not) = (
+            self._scores[message],
+            orders.TINY_SCALE if self.is_tiny else orders.LOG_ODDS,
+        )
+        if score is not None and score < surely_not:
+            return False
+        if score is not None and (score > surely or orders.opens_with_its_verb(message, tool.spec)):
+            return True
+        is_alone = message == self._client.question.typed
+        return False if is_alone and (yield from self.is_remark()) else None
 
     def allows_a_read(self, message: str) -> Work[bool | None]:
         """For a tool that only seems to read. If it acts, a "don't" must still stop it."""
@@ -113,19 +123,6 @@ class Opinions:
                 else:
                     label = yield from self._strategy().label(examples.RESULTS, result.text)
                     self._says_nothing[result.call.id] = label == "not found"
-
-    def _ask_if_order(self, message: str) -> Work[bool | None]:
-        strategy, (surely, surely_not) = self._strategy(), orders.LOG_ODDS
-        if self.is_tiny:
-            surely, surely_not = orders.TINY_SCALE
-            score = yield from orders.tiny_score(strategy, _ends(message))
-        else:
-            kinds = yield from orders.kinds_of(strategy, _ends(message))
-            score = orders.order_odds(kinds) if kinds else None
-        if score is not None and not surely_not <= score <= surely:
-            return score > surely
-        is_alone = message == self._client.question.typed
-        return False if is_alone and (yield from self.is_remark()) else None
 
     def _ask_intent(self) -> Work[Intent | None]:
         question = self._client.question

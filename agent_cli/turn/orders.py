@@ -1,8 +1,11 @@
 """Telling an order from a remark, a question, a request for text and a "don't"."""
 
 import math
+import re
 from statistics import fmean
 
+from agent_cli.backends.base import ToolSpec
+from agent_cli.core.values import plain, words_of
 from agent_cli.model.client import Work
 from agent_cli.strategies.base import Strategy
 
@@ -55,10 +58,18 @@ _PROBES = {
         "Show me the call to hold 3 desks, but don't run it.",
     ),
 }
+_CLAUSE_END = re.compile(r"[.,;:!)-]\s+\S|[?(—\n]")
 _FLOOR = 1e-6
 # Above the first it is an order, and below the second it is none. Between, the person is asked.
 LOG_ODDS = (-0.4, -2.0)
-TINY_SCALE = (0.3, -0.2)
+TINY_SCALE = (0.45, -0.2)
+
+
+def opens_with_its_verb(message: str, spec: ToolSpec) -> bool:
+    """It is one clause, and starts as the tool's own name or description does."""
+    first, *_ = [*message.split(), ""]
+    verbs = [words_of(spec.name).partition(" ")[0], spec.description.partition(" ")[0].lower()]
+    return first.lower() in verbs and not _CLAUSE_END.search(plain(message))
 
 
 def kinds_of(strategy: Strategy, message: str) -> Work[dict[str, float]]:
@@ -67,9 +78,11 @@ def kinds_of(strategy: Strategy, message: str) -> Work[dict[str, float]]:
     return (yield from strategy.odds(examples, message, "kind of message"))
 
 
-def order_odds(kinds: dict[str, float]) -> float:
+def order_odds(strategy: Strategy, message: str) -> Work[float | None]:
+    """The log-odds that it is an order. None where the model gave none of the labels."""
+    kinds = yield from kinds_of(strategy, message)
     share = kinds.get(_ORDER, 0)
-    return math.log((share + _FLOOR) / (1 - share + _FLOOR))
+    return math.log((share + _FLOOR) / (1 - share + _FLOOR)) if kinds else None
 
 
 def tiny_score(strategy: Strategy, message: str) -> Work[float | None]:

@@ -11,7 +11,7 @@ from agent_cli.context.window import last_turn_start
 from agent_cli.core.history import results_of
 from agent_cli.core.messages import ToolCall, ToolResult
 from agent_cli.core.question import Question
-from agent_cli.core.values import is_mentioned
+from agent_cli.core.values import is_mentioned, stems
 from agent_cli.model.client import Client
 from agent_cli.strategies.base import Strategy
 from agent_cli.tools.tool import Tool
@@ -147,6 +147,12 @@ class TurnView:
         was_helped = bool(self.dropped) or any(r.call.added_by for r in self.results)
         needs_no_tool = self.opinions.known_intent == "general" and not self.results
         return self.strategy.plans and not (self.small and (was_helped or needs_no_tool))
+
+    @property
+    def is_remembered(self) -> bool:
+        """Whether the person's standing notes speak of what the message does."""
+        asked = {stem for stem in stems(self.question.typed) if len(stem.encode()) > 2}
+        return len(asked & stems(self.client.settings.standing)) >= len(asked) / 2 > 0
 
     def found_nothing(self, result: ToolResult) -> bool:
         if result.outcome == "ok" and result.value is None:

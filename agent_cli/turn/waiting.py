@@ -16,7 +16,7 @@ from agent_cli.tools.tracing import as_number, is_dated, is_numeric, unit_of
 from agent_cli.turn.moves import Calls, Ending
 from agent_cli.turn.view import TurnView
 
-_QUESTION_CHARS, _QUOTED_CHARS = 200, 60
+_QUESTION_CHARS, _QUOTED_CHARS, _CRYPTIC_CHARS = 200, 60, 3
 _SHORT_REPLY_WORDS, _SHORT_REPLY_BYTES = 6, 60
 # A value, and then at most its unit or a polite ending.
 _BARE = re.compile(
@@ -28,7 +28,8 @@ def question_for_value(view: TurnView, ending: Ending) -> Ending | None:
     """The turn's ending, if a call is still waiting for a value."""
     draft = ending.message.content.strip()
     asks = plain(draft).endswith("?")
-    waiting = _guessed(view) or (_omitted(view) if asks or ending.status == "step_limit" else None)
+    has_given_up = asks or ending.status == "step_limit" or (view.small and not view.found)
+    waiting = _guessed(view) or (_omitted(view) if has_given_up else None)
     if waiting is None or ending.is_checked:
         return None
     is_own = ending.shown or (asks and not view.small and len(draft) < _QUESTION_CHARS)
@@ -77,11 +78,16 @@ def _guessed(view: TurnView) -> Waiting | None:
 
 
 def _omitted(view: TurnView) -> Waiting | None:
-    """The last call was sent back for an argument that it left out."""
-    for result in view.results[-1:]:
+    """A call was sent back for an argument that it left out."""
+    done = {result.call.name for result in view.found}
+    for result in reversed(view.results):
         tool, given = view.tools.get(result.call.name), result.call.arguments
         required = tool.spec.parameters.get("required", ()) if tool else ()
-        if result.outcome == "rejected" and (names := [n for n in required if n not in given]):
+        if (
+            result.outcome == "rejected"
+            and result.call.name not in done
+            and (names := [n for n in required if n not in given])
+        ):
             return Waiting(result.call.name, given, names[0])
     return None
 
@@ -94,6 +100,8 @@ def _field(view: TurnView, waiting: Waiting) -> Schema:
 def _question(view: TurnView, waiting: Waiting) -> str:
     field, language = _field(view, waiting), view.question.language
     name, job = words_of(waiting.parameter), words_of(waiting.name)
+    if len(name) <= _CRYPTIC_CHARS and not is_dated(field):
+        return phrase("which_argument", language, name=waiting.parameter, job=job)
     if options := field.get("enum"):
         return phrase(
             "which_option", language, name=name, options=" / ".join(map(str, options[:12]))

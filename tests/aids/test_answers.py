@@ -210,3 +210,13 @@ def test_a_function_in_an_attached_diff_is_no_tool(small):
     model = small(call("parse_row", text="a"), "Add parse_row")
     turn = model.ask("```\n+def parse_row(text):\n```\n\nWrite a commit message.")
     assert (turn.answer, turn.calls) == ("Add parse_row", [])
+
+
+def test_a_read_gets_the_day_that_the_message_names(small):
+    def harvest(day: date):
+        """The harvest of a day."""
+        return 84
+
+    model = small(call("harvest", day=str(date.today())), "84.", "84.", tools=reads(harvest))
+    model.ask("昨日の収穫量は？")
+    assert model.ran == [("harvest", {"day": str(date.today() - timedelta(1))})]

@@ -1,0 +1,1 @@
+"""One turn: the loop, its policies, and the rule for actions."""
