@@ -21,8 +21,8 @@ from agent_cli.core.values import (
 )
 from agent_cli.model import prompts
 from agent_cli.model.client import Work
-from agent_cli.turn.aid import Aid, Flag, Rewrite
-from agent_cli.turn.sentences import failure_sentence, results_text
+from agent_cli.turn.aid import Aid, Answer, Flag, Rewrite
+from agent_cli.turn.sentences import failure_sentence, withheld_sentence
 
 _RAW_DATA = re.compile(r"""\{\s*["']\w+["']\s*:""")
 
@@ -35,6 +35,18 @@ class Faithfulness(Aid):
     def holds_answer(self) -> bool:
         return self.turn.small and (has_short_results(self.turn) or bool(self.turn.dropped))
 
+    def propose(self, draft: Message | None) -> Answer | None:
+        """Told "don't, just say what you would do", a small model says that it has."""
+        turn = self.turn
+        calls = [each.call for each in turn.dropped if each.call.name in turn.tools]
+        if turn.opinions.known_kind != "stop" or turn.results or not calls or turn.dry_run:
+            return None
+        return Answer(
+            Message(
+                "assistant", withheld_sentence(calls[0], turn.question), model_text="I did nothing."
+            )
+        )
+
     def check_answer(self, answer: Message) -> Work[Rewrite | Flag | None]:
         turn = self.turn
         if not self.holds_answer() or not turn.results:
@@ -46,7 +58,7 @@ class Faithfulness(Aid):
         if absent := self._absent_record():
             text = phrase("nothing_for", turn.question.language, subject=absent, because="")
             if len(codes_in(turn.question.typed) or numbers_in(turn.question.typed)) > 1:
-                text = f"{results_text(self._final(), turn.question)}\n\n{text}"
+                text = f"{turn.in_words(self._final())}\n\n{text}"
             ours = replace(answer, content=text, model_text=prompts.ANSWERED)
             return Rewrite(ours, f"No result holds {absent}, so the answer says that.")
         is_raw = self._is_raw(answer)
@@ -92,7 +104,7 @@ class Faithfulness(Aid):
         return ignores or not answer.content.strip() or bool(is_wrong)
 
     def _showing_results(self, answer: Message) -> Rewrite:
-        results, question = self._final(), self.turn.question
+        results = self._final()
         ignored = [result for result in results if not self._tells(answer, result)]
         is_wrong = invented_figures(self.turn, answer) or is_misread(
             answer.content, self.turn.found
@@ -103,10 +115,10 @@ class Faithfulness(Aid):
             or self._is_raw(answer)
             or not answer.content.strip()
         ):
-            text = results_text(self.turn.found[-max(1, len(results)) :], question)
+            text = self.turn.in_words(self.turn.found[-max(1, len(results)) :])
             ours = replace(answer, content=text, model_text=prompts.ANSWERED)
             return Rewrite(ours, "The answer strays from the results, so they are shown instead.")
-        text = results_text(ignored, question)
+        text = self.turn.in_words(ignored)
         added = replace(answer, content=f"{answer.content}\n\n{text}", model_text=answer.content)
         return Rewrite(added, "The answer strays from a result, so that is added.")
 

@@ -2,12 +2,14 @@
 
 import re
 from dataclasses import replace
+from datetime import date
 
 from agent_cli.aids.links import open_parameters
 from agent_cli.core.messages import ToolCall
-from agent_cli.core.values import codes_in, is_code, stems
+from agent_cli.core.spoken import read_spoken
+from agent_cli.core.values import codes_in, is_code, numbers_in, stems
 from agent_cli.model import prompts
-from agent_cli.tools.tracing import Gap, gaps_in
+from agent_cli.tools.tracing import Gap, as_number, gaps_in, is_identifier, unit_of
 from agent_cli.turn.actions import sources_of
 from agent_cli.turn.aid import Aid, Drop, Mend, SendBack
 from agent_cli.turn.view import Cause, TurnView
@@ -24,8 +26,10 @@ class Identifiers(Aid):
 
     def check_call(self, call: ToolCall) -> Mend | Drop | SendBack | None:
         turn, tool = self.turn, self.turn.tools[call.name]
-        if not tool.read_only or tool.is_builtin or call.added_by:
+        if tool.is_builtin or call.added_by:
             return None
+        if not tool.read_only:
+            return self._with_the_spare_number(call) if turn.small else None
         if mended := turn.small and self._with_whole_codes(call):
             return mended
         names = open_parameters(tool)
@@ -58,6 +62,26 @@ class Identifiers(Aid):
                 and not stems(gap.value) & stems(self.turn.question.typed)
             )
         return gap.kind == "invented" and not re.match(r"\d{4}-\d\d", str(gap.value))
+
+    def _with_the_spare_number(self, call: ToolCall) -> Mend | None:
+        """A small model makes up a record's number, and drops or misplaces the real one."""
+        spec, typed = self.turn.tools[call.name].spec, self.turn.question.typed
+        fields, gaps = (
+            spec.parameters["properties"],
+            gaps_in(spec, call.arguments, sources_of(self.turn)),
+        )
+        plain = [
+            q.readings[0] for q in read_spoken(typed, date.today()).quantities if not q.seconds
+        ]
+        if len(gaps) != 1 or len(plain) != 1 or isinstance(gaps[0].value, str):
+            return None
+        name, number = gaps[0].parameter, as_number(plain[0])
+        holders = [other for other, value in call.arguments.items() if value == number]
+        is_id = is_identifier(spec, name) and str(number) in numbers_in(typed)
+        if not is_id or not all(unit_of(other, fields.get(other, {})) for other in holders):
+            return None
+        arguments = call.arguments | dict.fromkeys(holders, gaps[0].value) | {name: number}
+        return Mend(replace(call, arguments=arguments), f"{number} is the {name}.")
 
     def _with_whole_codes(self, call: ToolCall) -> Mend | None:
         """A small model keeps only the digits of BK-7790."""

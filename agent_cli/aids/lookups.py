@@ -28,6 +28,8 @@ class Lookups(Aid):
         if not (self.holds_answer() and (draft or turn.dropped)) or turn.guessed:
             return None
         self._has_tried = True
+        if turn.opinions.known_kind in ("statement", "writing", "stop"):
+            return None
         # The model has declined once, so its label alone is not enough.
         is_likely = bool(turn.earlier_results) or self._names_the_tools()
         # With tools in sight it may refuse general knowledge too, which the label shows.

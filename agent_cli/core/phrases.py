@@ -57,6 +57,10 @@ _ENGLISH_AND_JAPANESE = {
     ),
     "failed": ("Failed: {call}", "失敗しました: {call}"),
     "refused": ("Not carried out: {call}", "実行していません: {call}"),
+    "would_run": (
+        "I have not run anything. The call would be `{call}`.",
+        "何も実行していません。実行する場合の呼び出しは `{call}` です。",
+    ),
     "done": ("Done.", "完了しました。"),
     "could_not": ("I could not do that{because}.", "実行できませんでした{because}。"),
     "not_approved": (

@@ -19,6 +19,7 @@ CONCLUDE = (
     "Say what failed or is missing, and make nothing up."
 )
 ANSWER = "Tell me the answer in a plain sentence, with the facts."
+REPORT = "That is done. Tell me in one plain sentence what you did."
 ANSWER_AT_LENGTH = "Answer my question from this, in the language that I asked in."
 ANSWER_UNAIDED = "Then answer it yourself."
 SUMMARISE = (

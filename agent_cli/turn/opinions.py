@@ -26,6 +26,8 @@ class Opinions:
     def __init__(self, client: Client, strategy: Callable[[], Strategy]) -> None:
         self._client, self._strategy = client, strategy
         self.known_intent: Intent | None = None
+        self.known_kind = ""
+        """The likeliest of the labels in `orders`, once an action has raised the question."""
         self._has_asked_intent = False
         self._is_remark: bool | None = None
         self._scores: dict[str, float | None] = {}
@@ -65,8 +67,7 @@ class Opinions:
     def is_order(self, message: str, tool: Tool) -> Work[bool | None]:
         """Whether it asks for this tool to act now. None where the model cannot tell."""
         if message not in self._scores:
-            ask = orders.tiny_score if self.is_tiny else orders.order_odds
-            self._scores[message] = yield from ask(self._strategy(), _ends(message))
+            self._scores[message] = yield from self._score(_ends(message))
         score, (surely, surely_not) = (
             self._scores[message],
             orders.TINY_SCALE if self.is_tiny else orders.LOG_ODDS,
@@ -123,6 +124,13 @@ class Opinions:
                 else:
                     label = yield from self._strategy().label(examples.RESULTS, result.text)
                     self._says_nothing[result.call.id] = label == "not found"
+
+    def _score(self, message: str) -> Work[float | None]:
+        if self.is_tiny:
+            return (yield from orders.tiny_score(self._strategy(), message))
+        kinds = yield from orders.kinds_of(self._strategy(), message)
+        self.known_kind = max(kinds, key=kinds.__getitem__, default="")
+        return orders.order_odds(kinds)
 
     def _ask_intent(self) -> Work[Intent | None]:
         question = self._client.question

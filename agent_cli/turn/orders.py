@@ -78,9 +78,8 @@ def kinds_of(strategy: Strategy, message: str) -> Work[dict[str, float]]:
     return (yield from strategy.odds(examples, message, "kind of message"))
 
 
-def order_odds(strategy: Strategy, message: str) -> Work[float | None]:
+def order_odds(kinds: dict[str, float]) -> float | None:
     """The log-odds that it is an order. None where the model gave none of the labels."""
-    kinds = yield from kinds_of(strategy, message)
     share = kinds.get(_ORDER, 0)
     return math.log((share + _FLOOR) / (1 - share + _FLOOR)) if kinds else None
 

@@ -29,7 +29,7 @@ from agent_cli.turn.aid import (
     Verdict,
 )
 from agent_cli.turn.moves import Calls, Checked, Ending
-from agent_cli.turn.sentences import failure_sentence, results_text
+from agent_cli.turn.sentences import failure_sentence, withheld_sentence
 from agent_cli.turn.view import Cause, Dropped, TurnView
 
 T = TypeVar("T")
@@ -132,7 +132,12 @@ class Policy:
         view = self.view
         if view.dry_run or view.guessed or self._client.settings.answer_schema is not None:
             return _NO_ANSWER
-        return (yield from view.strategy.answer(show=self._streams()))
+        # Asked for an answer, a small model says that the person can do what it has just done.
+        last = next(
+            (view.tools.get(r.call.name) for r in view.results[-1:] if r in view.found), None
+        )
+        has_acted = view.small and last is not None and not view.opinions.reads(last)
+        return (yield from view.strategy.answer(prompts.REPORT * has_acted, show=self._streams()))
 
     def _ask(self, *, briefly: bool = False) -> Work[Message]:
         """The model's own next move. A server or model that fails natively is guided instead."""
@@ -214,7 +219,12 @@ class Policy:
     def _results_as_answer(self) -> Message:
         view = self.view
         failures = (failure_sentence(r, view.question, is_read=False) for r in view.results[-1:])
-        if not (text := results_text(view.found, view.question) or "".join(failures)):
+        withheld = (
+            withheld_sentence(d.call, view.question)
+            for d in view.dropped[:1]
+            if d.call.name in view.tools
+        )
+        if not (text := view.in_words(view.found) or "".join(failures) or "".join(withheld)):
             raise ModelError(f"{prompts.FAULTS['empty']} {prompts.GAVE_UP}")
         return Message("assistant", text, model_text=prompts.ANSWERED)
 

@@ -1,10 +1,10 @@
 """Results in our own words, where the model's answer will not do or cannot be relied on."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
-from agent_cli.core.messages import ToolResult
+from agent_cli.core.messages import ToolCall, ToolResult
 from agent_cli.core.phrases import phrase
 from agent_cli.core.question import Question
 from agent_cli.core.values import scalars, words_of
@@ -18,16 +18,19 @@ def action_sentence(result: ToolResult, question: Question) -> str:
     key = "unknown" if result.in_doubt else {"ok": "ran"}.get(result.outcome, result.outcome)
     if key not in ("unknown", "ran", "failed", "refused"):
         return ""
-    given = result.call.arguments.items()
-    listed = ", ".join(f"{k}={json.dumps(v, ensure_ascii=False, default=str)}" for k, v in given)
     is_error = key == "ran" and isinstance(result.value, dict) and result.value.get("error")
-    call = f"{result.call.name}({_shortened(listed, _CALL_CHARS)})"
-    return phrase("failed" if is_error else key, question.language, call=call)
+    return phrase("failed" if is_error else key, question.language, call=_written(result.call))
 
 
-def results_text(results: Sequence[ToolResult], question: Question) -> str:
-    """Each result as a small labelled list."""
-    return "\n\n".join(dict.fromkeys(_result_text(result, question) for result in results))
+def withheld_sentence(call: ToolCall, question: Question) -> str:
+    return phrase("would_run", question.language, call=_written(call).replace("`", "'"))
+
+
+def results_text(results: Sequence[ToolResult], question: Question, reads: Collection[str]) -> str:
+    """Each result as a small labelled list. `reads` names the tools that are no actions."""
+    return "\n\n".join(
+        dict.fromkeys(_result_text(r, question, r.call.name in reads) for r in results)
+    )
 
 
 def failure_sentence(result: ToolResult, question: Question, *, is_read: bool) -> str:
@@ -52,7 +55,7 @@ def failure_sentence(result: ToolResult, question: Question, *, is_read: bool) -
     )
 
 
-def _result_text(result: ToolResult, question: Question) -> str:
+def _result_text(result: ToolResult, question: Question, is_read: bool) -> str:
     value, subject = result.value, _subject(result)
     if value is None:
         return phrase("done", question.language)
@@ -61,6 +64,8 @@ def _result_text(result: ToolResult, question: Question) -> str:
         rows = [f"{words_of(key).capitalize()}: {_inline(item)}" for key, item in value.items()]
     elif isinstance(value, list):
         rows = list(map(_inline, value))
+    elif not is_read and isinstance(value, str):
+        return f"{phrase('done', question.language)} ({_shortened(value).rstrip('.')})"
     else:
         given = ", ".join(str(item)[:80] for _, item in scalars(result.call.arguments))
         label = words_of(result.call.name).capitalize() + (f" ({given})" if given else "")
@@ -68,8 +73,18 @@ def _result_text(result: ToolResult, question: Question) -> str:
     lines = [f"- {_shortened(row)}" for row in rows[:_SHOWN_ROWS]] + ["- …"] * bool(
         rows[_SHOWN_ROWS:]
     )
-    head = phrase("found_for" if subject else "found", question.language, subject=subject)
+    head = phrase(
+        ("found_for" if subject else "found") if is_read else "done",
+        question.language,
+        subject=subject,
+    )
     return "\n".join([head, "", *lines])
+
+
+def _written(call: ToolCall) -> str:
+    given = call.arguments.items()
+    listed = ", ".join(f"{k}={json.dumps(v, ensure_ascii=False, default=str)}" for k, v in given)
+    return f"{call.name}({_shortened(listed, _CALL_CHARS)})"
 
 
 def _inline(value: Any) -> str:

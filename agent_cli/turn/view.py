@@ -17,6 +17,7 @@ from agent_cli.strategies.base import Strategy
 from agent_cli.tools.tool import Tool
 from agent_cli.tools.tracing import is_identifier
 from agent_cli.turn.opinions import Opinions
+from agent_cli.turn.sentences import results_text
 
 T = TypeVar("T")
 
@@ -153,6 +154,10 @@ class TurnView:
         """Whether the person's standing notes speak of what the message does."""
         asked = {stem for stem in stems(self.question.typed) if len(stem.encode()) > 2}
         return len(asked & stems(self.client.settings.standing)) >= len(asked) / 2 > 0
+
+    def in_words(self, results: Sequence[ToolResult]) -> str:
+        reads = {name for name, tool in self.tools.items() if self.opinions.reads(tool)}
+        return results_text(results, self.question, reads)
 
     def found_nothing(self, result: ToolResult) -> bool:
         if result.outcome == "ok" and result.value is None:

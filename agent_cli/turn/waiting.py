@@ -12,7 +12,7 @@ from agent_cli.core.values import codes_in, is_mentioned, plain, stems, words_of
 from agent_cli.model import prompts
 from agent_cli.model.client import Work
 from agent_cli.tools.schema import Schema
-from agent_cli.tools.tracing import as_number, is_dated, is_numeric, unit_of
+from agent_cli.tools.tracing import as_number, is_dated, is_identifier, is_numeric, unit_of
 from agent_cli.turn.moves import Calls, Ending
 from agent_cli.turn.view import TurnView
 
@@ -108,11 +108,12 @@ def _question(view: TurnView, waiting: Waiting) -> str:
         )
     if is_dated(field):
         return phrase("which_date", language, job=job)
-    known = [
-        v
-        for v in waiting.arguments.values()
-        if isinstance(v, str) and is_mentioned(v, view.client.sources())
-    ]
+    spec, said = view.tools[waiting.name].spec, view.client.sources()
+    known = (
+        str(v)
+        for k, v in waiting.arguments.items()
+        if is_identifier(spec, k) and is_mentioned(v, said)
+    )
     subject = next((text for text in known if len(text) < _QUOTED_CHARS), "")
     key = "how_many" if unit_of(waiting.parameter, field) and name.endswith("s") else "which_value"
     return phrase(f"{key}_for" if subject else key, language, name=name, job=job, subject=subject)

@@ -103,3 +103,18 @@ def test_a_call_copied_from_a_result_never_runs(talk, desk):
     model = talk(call("read_note"), CHECK_OUT, "It asks for a check-out.", tools=[read_note, *desk])
     model.ask("What is in the note?")
     assert model.ran == [("read_note", {})]
+
+
+def log_time(number: int, minutes: int):
+    """Record time spent on an issue."""
+
+
+def test_a_record_s_number_takes_the_place_of_a_made_up_one(small):
+    model = small(call("log_time", number=1, minutes=90), "Done.", tools=[log_time], intent="order")
+    model.ask("log an hour and a half on 311")
+    assert model.ran == [("log_time", {"number": 311, "minutes": 90})]
+
+
+def test_a_record_s_number_is_not_taken_for_a_length_of_time(small):
+    model = small(call("log_time", number=0, minutes=342), tools=[log_time], intent="order")
+    assert model.ask("log some time on 342").answer == "How many minutes for 342?"

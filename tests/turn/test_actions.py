@@ -370,3 +370,9 @@ def test_a_tool_that_the_person_says_only_reads_is_never_asked_about_again(desk,
         chat.approving(Decision(True, only_reads=True))
         chat.ask("Look at note.txt.")
         assert (len(chat.shown), len(DONE)) == (asked, 1)
+
+
+def test_a_small_model_that_is_told_not_to_says_what_it_would_have_run(desk):
+    chat = desk(call("refund", who="Mia", amount=4), size="3B", kind="stop")
+    answer = chat.ask("Refund Mia 4? Don't, just tell me.").answer
+    assert answer == 'I have not run anything. The call would be `refund(who="Mia", amount=4)`.'
