@@ -72,9 +72,10 @@ class Opinions:
             self._scores[message],
             orders.TINY_SCALE if self.is_tiny else orders.LOG_ODDS,
         )
+        has_verb = orders.opens_with_its_verb(message, tool.spec)
         if score is not None and score < surely_not:
-            return False
-        if score is not None and (score > surely or orders.opens_with_its_verb(message, tool.spec)):
+            return None if has_verb else False
+        if score is not None and (score > surely or has_verb):
             return True
         is_alone = message == self._client.question.typed
         return False if is_alone and (yield from self.is_remark()) else None

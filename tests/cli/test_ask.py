@@ -132,7 +132,7 @@ def test_a_slow_pipe_is_waited_for(server, tmp_path):
     with start(tmp_path, "Sum up.") as process:
         assert "--no-stdin" in process.stderr.readline()
         assert process.communicate("\ufeff一\r\n二\r\n")[0] == "Fine.\n"
-    assert question(server) == "一\n二\n\nSum up."
+    assert question(server) == "```\n一\n二\n```\n\nSum up."
 
 
 @pytest.mark.parametrize(("number", "code"), [(signal.SIGINT, 130), (signal.SIGTERM, 143)])
