@@ -68,7 +68,10 @@ class Binding(Aid):
         turn, tool = self.turn, self.turn.tools[call.name]
         # Where one value is known to be lacking, the others are in their right places.
         lacking = [guess.parameter for guess in turn.guessed if guess.call is call]
-        values = {name: call.arguments.get(name, "") for name in lacking or open_parameters(tool)}
+        opened = open_parameters(tool)
+        # Beside a number or a code, a word is the likelier to be a name in an id's place.
+        worded = [n for n in opened if not any(map(str.isdigit, str(call.arguments.get(n))))]
+        values = {name: call.arguments.get(name, "") for name in lacking or worded or opened}
         placed = [
             str(value)
             for name, value in call.arguments.items()

@@ -144,7 +144,8 @@ def _loose_values(view: TurnView, call: ToolCall) -> Iterator[Gap]:
             rows = [
                 picked_rows(r.value, request) for r in holders[-1:] if isinstance(r.value, list)
             ]
-            if rows and (rows[0][1:] or not is_mentioned(gap.value, [str(rows[0])])):
+            is_any_row = rows and (rows[0][1:] or not is_mentioned(gap.value, [str(rows[0])]))
+            if is_any_row or _displaces(view, call, gap, holders):
                 yield replace(gap, kind="unsure")
         elif any(
             r.call.name == call.name and r.call.arguments.get(gap.parameter) == gap.value
@@ -153,6 +154,17 @@ def _loose_values(view: TurnView, call: ToolCall) -> Iterator[Gap]:
             yield gap
         elif holders and not isinstance(gap.value, str):
             yield replace(gap, kind="unsure")
+
+
+def _displaces(view: TurnView, call: ToolCall, gap: Gap, holders: Sequence[ToolResult]) -> bool:
+    """Whether the value came from looking up something else than what the person named for it."""
+    sought = [str(value) for result in holders for _, value in scalars(result.call.arguments)]
+    others = [str(value) for name, value in call.arguments.items() if name != gap.parameter]
+    tried = (r.call.arguments.get(gap.parameter) for r in view.results if r.call.name == call.name)
+    named = [value for value in tried if value and is_mentioned(value, [view.question.typed])]
+    traces = [f"{result.call.arguments} {result.text}" for result in view.found]
+    is_unused = not all(is_mentioned(value, traces) for value in named)
+    return is_unused or (bool(sought) and set(sought) <= set(others))
 
 
 def _must_be_asked(tool: Tool, gap: Gap) -> bool:

@@ -61,7 +61,7 @@ _PROBES = {
 _CLAUSE_END = re.compile(r"[.,;:!)-]\s+\S|[?(—\n]")
 _FLOOR = 1e-6
 # Above the first it is an order, and below the second it is none. Between, the person is asked.
-LOG_ODDS = (-0.4, -2.0)
+LOG_ODDS = (0.2, -1.2)
 TINY_SCALE = (0.45, -0.2)
 
 
@@ -74,6 +74,9 @@ def opens_with_its_verb(message: str, spec: ToolSpec) -> bool:
 
 def kinds_of(strategy: Strategy, message: str) -> Work[dict[str, float]]:
     (first, label), *rest = _EXAMPLES.items()
+    # Orders that a model would take for a refusal, or for a request for text.
+    rest.insert(10, ("予約を取り消して", _ORDER))
+    rest.insert(3, ("add 3 hats to the basket", _ORDER))
     examples = {f"Label each message.\n\n{first}": label, **dict(rest)}
     return (yield from strategy.odds(examples, message, "kind of message"))
 

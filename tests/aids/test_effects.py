@@ -6,6 +6,7 @@ import pytest
 
 from agent_cli.builtin.calculator import calculate
 from agent_cli.core.toolkit import Traits
+from agent_cli.tools.tool import Tool
 from tests.scripted import call
 
 CHECK_OUT = call("check_out", booking_id="BK-7")
@@ -118,3 +119,37 @@ def test_a_record_s_number_takes_the_place_of_a_made_up_one(small):
 def test_a_record_s_number_is_not_taken_for_a_length_of_time(small):
     model = small(call("log_time", number=0, minutes=342), tools=[log_time], intent="order")
     assert model.ask("log some time on 342").answer == "How many minutes for 342?"
+
+
+def get_issue(number: int):
+    """An issue."""
+    return {"assignee_login": "ytanaka"}
+
+
+def find_person(name: str):
+    """A colleague."""
+    return {"login": "rsilva"} if name == "rui" else None
+
+
+def assign(number: int, login: str):
+    """Assign an issue."""
+    if login not in ("rsilva", "ytanaka"):
+        raise LookupError("no such login")
+
+
+TRACKER = [*(Tool.from_function(f, read_only=True) for f in (get_issue, find_person)), assign]
+
+
+def test_a_name_beside_a_number_is_what_gets_looked_up(small):
+    again = {"name": "assign", "parameters": {"number": 342, "login": "rsilva"}}
+    model = small(
+        call("assign", number=342, login="rui"), again, "Done.", tools=TRACKER, intent="order"
+    )
+    model.ask("give 342 to rui")
+    assert model.ran[-1] == ("assign", {"number": 342, "login": "rsilva"})
+
+
+def test_an_id_from_another_lookup_does_not_take_the_place_of_the_name(small):
+    replies = [call("get_issue", number=342), call("assign", number=342, login="ytanaka"), "Done."]
+    turn = small(*replies, tools=TRACKER, intent="order").ask("give 342 to rui")
+    assert turn.calls[-1].outcome == "refused"
