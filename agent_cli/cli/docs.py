@@ -158,7 +158,7 @@ def _as_text(cell: str) -> str:
 
 def _show_status(options: Options, *, as_json: bool) -> None:
     with _library(options, warn=False) as library:
-        found = [_status_of(index) for index in library.indexes]
+        found = [_status_of(index, library) for index in library.indexes]
         problems = library.problems()
     for each in () if as_json else found:
         held = ", ".join(count(each[f"{noun}s"], noun) for noun in ("file", "passage", "table"))
@@ -170,12 +170,14 @@ def _show_status(options: Options, *, as_json: bool) -> None:
         print_json(found)
 
 
-def _status_of(index: Index) -> dict[str, Any]:
+def _status_of(index: Index, library: Library) -> dict[str, Any]:
+    databases = {f"{index.base}/{path}" for path in index.databases()}
+    stored = library.tables.stored.values() if databases else ()
     return {
         "path": str(index.root),
         "files": index.count("files"),
         "passages": index.count("passages"),
-        "tables": index.count("sheets"),
+        "tables": index.count("sheets") + sum(each.file in databases for each in stored),
         "index": str(index.file),
         "bytes": sum(part.stat().st_size for part in index.file.parent.glob(f"{index.file.name}*")),
         "problems": [vars(problem) for problem in index.problems()],
