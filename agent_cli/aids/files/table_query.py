@@ -127,7 +127,9 @@ class TableQuery(FileAid):
     def _explained(self, flaw: Flaw, asked: Asked) -> str:
         words = self.desk.words
         table = asked.schema.tables[asked.likeliest]
-        cause = words.causes.get(flaw.cause, words.not_worked_out).format(flaw.subject)
+        # A name that the model made up would mean nothing to the person.
+        is_theirs = flaw.cause == "unaccounted" or flaw.is_about(asked.terms)
+        cause = words.causes[flaw.cause].format(flaw.subject) if is_theirs else words.not_worked_out
         file = f"{table.path} ({table.sheet})" if table.sheet else table.path
         columns = ", ".join(column.name for column in table.columns[:_NAMED_COLUMNS])
         return f"{cause}\n\n{words.likeliest.format(file=file, columns=columns)}"

@@ -77,9 +77,9 @@ def check(reply: str, asked: Asked, earlier: str = "") -> Checked:
             shapes.mend_counting(tree, asked, binder)
             shapes.complete_columns(tree, asked, binder)
             shapes.name_ids(tree, asked, binder)
-            shapes.add_quantity(tree, asked, binder)
+            shapes.mend_quantity(tree, asked, binder)
         for select in tree.find_all(exp.Select):
-            shapes.mend_grouping(select)
+            shapes.mend_grouping(select, schema)
         filters.account(tree, asked, earlier)
         shapes.mend_arithmetic(tree, schema)
         return _readings(_dated(tree, asked, binder, asked.periods), asked)

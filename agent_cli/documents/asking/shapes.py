@@ -64,10 +64,20 @@ def mend_arithmetic(tree: exp.Query, schema: Schema) -> None:
             ordered.set("nulls_first", False)
 
 
-def mend_grouping(select: exp.Select) -> None:
+def mend_grouping(select: exp.Select, schema: Schema) -> None:
     """Group by the plain columns beside a total. SQLite would take them from any one row."""
     plain = [e.unalias() for e in select.expressions if field_of(e.unalias())]
     totals = [t for t in own(select, exp.AggFunc) if not t.find_ancestor(exp.Window)]
+    if plain and totals and (group := select.args.get("group")):
+        # Groups that are split by an amount which is not shown look like repeats.
+        shown = [field_of(column) for column in plain]
+        for each in group.expressions[1:]:
+            if (
+                (field := field_of(each))
+                and field not in shown
+                and field in _amounts(schema, field.table)
+            ):
+                each.pop()
     # Beside a lone MAX or MIN, it takes them from that row.
     is_extreme = len(totals) == 1 and isinstance(totals[0], exp.Max | exp.Min)
     if plain and totals and not select.args.get("group") and not is_extreme:
@@ -191,26 +201,34 @@ def _amounts(schema: Schema, table: str) -> list[Field]:
     return [f for f in fields if is_record and schema.kind(f) == "number" and not schema.is_id(f)]
 
 
-def add_quantity(select: exp.Select, asked: Asked, binder: Binder) -> None:
-    """ "How many mugs" may mean the rows or the quantity in them, so give both."""
-    schema, count = asked.schema, select.expressions[0].unalias()
-    if select.expressions[1:] or not isinstance(count, exp.Count) or count.find(exp.Distinct):
+def mend_quantity(select: exp.Select, asked: Asked, binder: Binder) -> None:
+    """A count of mugs may mean the rows or the quantity in them, so give both, and no list."""
+    schema, figure = asked.schema, select.expressions[0].unalias()
+    named = [mention.cells[0][0] for mention in asked.mentions if mention.is_sure]
+    if select.expressions[1:] or not named or named[0].table not in scope_of(select).values():
         return
-    for field, _ in [m.cells[0] for m in asked.mentions if m.is_sure][:1]:
-        whole = [
-            amount
-            for amount in _amounts(schema, field.table)
-            if not schema.fields[amount].unit
-            and all(isinstance(v, int) for v in schema.values(amount))
-        ]
-        is_of_rows = name_terms(schema.labels[field.table]) & asked.terms or asked.names(field)
-        if whole and not is_of_rows and field.table in scope_of(select).values():
-            least = min(
-                whole,
-                key=lambda amount: max(map(float, filter(None, schema.values(amount))), default=0),
-            )
-            select.select(exp.Sum(this=binder.column(select, least)), copy=False)
-            binder.qualify(select)
+    field = named[0]
+    sizes = {
+        amount: max((v for v in schema.values(amount) if isinstance(v, int)), default=0)
+        for amount in _amounts(schema, field.table)
+        if all(isinstance(v, int) for v in schema.values(amount)) and not schema.fields[amount].unit
+    }
+    if (
+        not sizes
+        or any(map(select.args.get, ("order", "limit", "group")))
+        or schema.is_unique(field)
+    ):
+        return
+    quantity = min(sizes, key=sizes.__getitem__)
+    is_of_rows = name_terms(schema.labels[field.table]) & asked.terms or asked.names(field)
+    is_listed = field_of(figure) == quantity and not asked.names(quantity)
+    if is_listed or (
+        isinstance(figure, exp.Count) and not figure.find(exp.Distinct) and not is_of_rows
+    ):
+        select.select(
+            exp.Sum(this=binder.column(select, quantity)), append=not is_listed, copy=False
+        )
+        binder.qualify(select)
 
 
 def name_ids(select: exp.Select, asked: Asked, binder: Binder) -> None:

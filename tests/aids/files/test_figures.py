@@ -111,6 +111,17 @@ def answer(asking):
             "SELECT client_id FROM orders GROUP BY client_id ORDER BY COUNT(*) DESC LIMIT 1",
             "Client ID: 1; Count: 3",
         ),
+        ("mugs sold", "SELECT quantity FROM orders WHERE item = 'Mug'", "Total Quantity: 10"),
+        (
+            "how many mugs",
+            "SELECT COUNT(*) FROM orders WHERE item = 'Mug'",
+            "Count: 3; Total Quantity: 10",
+        ),
+        (
+            "mug sales",
+            "SELECT item, SUM(total) FROM orders WHERE item = 'Mug' GROUP BY item, quantity",
+            "Item: Mug; Total: £100",
+        ),
         ("the cheapest order", "SELECT order_no FROM orders ORDER BY total LIMIT 1", "Order No: 1"),
         (
             "orders of fewest",
