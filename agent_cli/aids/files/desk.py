@@ -31,10 +31,11 @@ no tool is called. `both`: a tool needs something from the files."""
 _STRONG, _FAIR = 0.5, 0.3
 _MAX_TOOLS, _MAX_CHARACTERS, _REPLY_TERMS = 10, 300, 3
 RECORDS, SUMMARY, SMALL_TALK = "our business", "summary", "small talk"
+KNOWLEDGE = "general knowledge"
 _TOPICS = {
     "Good evening!": SMALL_TALK,
     "when does the insurance end": RECORDS,
-    "Who painted the Mona Lisa?": "general knowledge",
+    "Who painted the Mona Lisa?": KNOWLEDGE,
     "What is the report about?": SUMMARY,
     "How much did the boiler cost?": RECORDS,
     "Write a poem about snow": "writing",
@@ -42,7 +43,7 @@ _TOPICS = {
     "議事録をまとめて": SUMMARY,
     "ありがとう": SMALL_TALK,
     "who sold the most": RECORDS,
-    "Why is the sky blue?": "general knowledge",
+    "Why is the sky blue?": KNOWLEDGE,
 }
 
 
@@ -64,6 +65,7 @@ class Desk:
         self.meaning = Meaning(turn.client.backend, None)
         self.words = phrases.JAPANESE if turn.question.language == "ja" else phrases.ENGLISH
         self.query_tool = "query_tables"
+        self.topic: str | None = None
         self.wanted: list[str] = []
         """The tools that need something from the files."""
         self.reason = ""
@@ -211,7 +213,7 @@ class Desk:
             del self.asked, self.evidence
         if self._is_clearly_for_files():
             return "files"
-        topic = yield from self._topic()
+        topic = self.topic = yield from self._topic()
         if topic in self.overlaps:
             return self._beside_tools([topic])
         if topic == SUMMARY and client.settings.docs:

@@ -3,14 +3,14 @@
 import sys
 
 from agent_cli.aids.files import requests
-from agent_cli.aids.files.desk import FileAid
+from agent_cli.aids.files.desk import KNOWLEDGE, FileAid
 from agent_cli.aids.files.evidence import Match
 from agent_cli.core.events import Notice
 from agent_cli.core.messages import Message, Source
 from agent_cli.core.question import read_question
 from agent_cli.documents.terms import key_terms
 from agent_cli.model.client import Work
-from agent_cli.turn.aid import Answer, Propose, Provide, Rewrite, Tell
+from agent_cli.turn.aid import Answer, Narrow, Propose, Provide, Rewrite, Tell
 
 _WORTH_SHOWING, _SAMPLED_FILES = 0.2, 30
 _RESEARCH = (
@@ -36,9 +36,16 @@ class Retrieve(FileAid):
         yield from self.desk.open()
         return Provide(self.desk.tools.tools(), offered=not self.desk.is_guided)
 
-    def prepare(self) -> Tell | None:
-        is_offered = self.turn.client.settings.docs and not self.desk.is_guided
-        return Tell(system=_RESEARCH) if is_offered else None
+    def prepare(self) -> Work[Tell | Narrow | None]:
+        turn, desk = self.turn, self.desk
+        if not desk.is_guided:
+            return Tell(system=_RESEARCH) if turn.client.settings.docs else None
+        if (yield from desk.route()) != "other" or desk.topic != KNOWLEDGE:
+            return None
+        # The files have been looked in, so no reader of ours need look again.
+        return Narrow(
+            [spec for spec in turn.strategy.brief.offered if spec.name in desk.overlaps], ""
+        )
 
     def holds_answer(self) -> bool:
         return self._is_waiting
@@ -117,6 +124,13 @@ class Retrieve(FileAid):
         if found := desk.evidence.reworded(desk.library, words):
             desk.evidence = found
             return self._search(words)
+        # In the tools' own language, the message may turn out to name one.
+        if (
+            not desk.match.words
+            and key_terms(words).keys() & key_terms(" ".join(desk.overlaps)).keys()
+        ):
+            desk.reroute("other")
+            self._is_waiting = True
         return None
 
     def _give_up(self) -> Answer:
