@@ -1,6 +1,7 @@
 import json
 import sqlite3
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -11,11 +12,12 @@ from agent_cli.core.messages import Message, Source, ToolCall, ToolResult
 from agent_cli.tools.tool import Tool
 from tests.documents.samples import pdf, write
 from tests.scripted import call
-from tests.talk import add, get_order_status, tag_note
+from tests.talk import add, get_order_status, get_weather, tag_note
 
 RECORDS = json.dumps({"topic": "our business"})
 NOT_FOUND = "I could not find that in your files."
 SUMMARY = json.dumps({"topic": "summary"})
+BUILT_IN = "agent_cli.builtin.weather:get_weather"
 RENT = "What is the rent per quarter?"
 
 
@@ -197,6 +199,14 @@ def test_an_answer_that_neither_a_tool_nor_a_file_gave_is_not_shown(small):
     replies = RECORDS, "It is in Paris.", '{"source": "memo.txt"}', "place"
     chat = small(*replies, tools=[reading(get_order_status)])
     assert chat.ask("Where is the piano?").answer == chat.shown == NOT_FOUND
+
+
+def test_a_message_in_another_language_reaches_the_tool_that_its_translation_names(small):
+    replies = RECORDS, '{"source": "memo.txt"}', "weather, Osaka", call("get_weather", city="大阪")
+    chat = small(
+        *replies, "霧で、17度です。", tools=[replace(reading(get_weather), source=BUILT_IN)]
+    )
+    assert chat.ask("大阪の天気を教えて").answer == "霧で、17度です。"
 
 
 def test_one_turn_uses_a_file_and_a_tool_once_that_is_approved(small):
