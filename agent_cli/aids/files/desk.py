@@ -224,8 +224,9 @@ class Desk:
             for name, terms in self.overlaps.items()
             if terms and not turn.tools[name].read_only
         ]
-        if actions and topic != SMALL_TALK and (yield from turn.opinions.is_order(self.text)):
-            return self._beside_tools(actions)
+        for name in actions if topic != SMALL_TALK else ():
+            if (yield from turn.opinions.is_order(self.text, turn.tools[name])):
+                return self._beside_tools(actions)
         match = self.match
         if topic in (RECORDS, SUMMARY, None) and (client.settings.docs or match.words):
             is_rivalled = any(len(self.overlaps[name]) >= match.words for name in self._rivals)
