@@ -84,6 +84,10 @@ class Binding(Aid):
         guessed = len(seeds) < len(values)
         # What the user named must not be swapped for something that was found another way.
         pool = [r for r in turn.found if guessed or r.call.added_by or _was_given(r, seeds)]
+        # Each try of an unmarked tool costs an approval, which only an id is worth.
+        is_unmarked = not any(read.read_only and not read.is_builtin for read in turn.reads)
+        if is_unmarked and lacking and not wants_a_code(tool, lacking[0]):
+            return None
         if pool:
             return self._carry(call, pool)
         # The value may be a part of a name, or have been taken with the words around one.
@@ -164,7 +168,11 @@ class Binding(Aid):
             hidden = {result.call.id for result in self.turn.results}
             call = yield from self.turn.strategy.apart([_SEARCH], hidden).one_call([_SEARCH])
             self._name = str(call.arguments.get("name", "")) if call else ""
-        return list(filter(None, [as_written(self._name, self.turn.client.sources())]))
+        # It copies the words around the name too. Those that the tools use are no part of one.
+        known = stems(str(self.turn.strategy.brief.offered))
+        words = [w for w in self._name.split() if w.isalpha() and not stems(w) <= known]
+        names = dict.fromkeys([self._name, " ".join(words[:2]), *words[:1]])
+        return list(filter(None, (as_written(n, self.turn.client.sources()) for n in names if n)))
 
 
 def _was_given(result: ToolResult, seeds: list[str]) -> bool:

@@ -53,7 +53,7 @@ class Retry(Aid):
         """A read that needed a made-up value, and found nothing, was likely the wrong one."""
         turn = self.turn
         own = [*(result.call for result in turn.stuck), *turn.sought]
-        reads = [tool.name for tool in turn.reads]
+        reads = [tool.name for tool in turn.reads if tool.read_only]
         others = [name for name in reads if name not in {call.name for call in own}]
         is_astray = all(call.name in reads and is_guess(turn, call) for call in own)
         if self._has_moved_on or turn.found or not (own and others and is_astray):

@@ -33,7 +33,9 @@ def count_stock(part: str) -> str:
 def check_round_trip(backend: Backend, settings: Settings) -> Iterator[Finding]:
     sampling = replace(settings.sampling, max_tokens=settings.sampling.max_tokens or REPLY_TOKENS)
     settings = replace(settings, sampling=sampling, tool_choice="auto", answer_schema=None)
-    chat = Chat(backend, Runner(Toolbox([Tool.from_function(count_stock)])), settings)
+    chat = Chat(
+        backend, Runner(Toolbox([Tool.from_function(count_stock, read_only=True)])), settings
+    )
     began = time.perf_counter()
     try:
         deque(chat.send(QUESTION), maxlen=0)

@@ -130,6 +130,7 @@ class _Tracer:
         self._unused = list(sources.spoken[0].quantities)
         self._used: list[Quantity] = []
         self._has_used_a_day = False
+        self._texts: dict[str, str] = {}
 
     def gap(self, name: str, value: object, schema: Schema) -> Gap | None:
         if not isinstance(value, str):
@@ -227,6 +228,12 @@ class _Tracer:
                     return Gap(name, text, "invented")
             elif not _is_exactly_in(part, sources.texts) and not self._is_a_time(text):
                 return Gap(name, text, "invented")
+        # One mention is not both where from and where to.
+        is_taken = (
+            self._texts.setdefault(text, name) != name and " ".join(sources.texts).count(text) == 1
+        )
+        if is_taken and not (parts or is_choice):
+            return Gap(name, text, "unsaid")
         if parts or self._shares_words(name, text):
             return None
         if _PLACEHOLDER.fullmatch(text) and not is_choice:

@@ -158,6 +158,14 @@ def test_the_next_message_finishes_the_call_once(desk, model, message, guess, re
     assert [done] == DONE
 
 
+def test_one_word_does_not_fill_two_places(desk):
+    def trip(origin: str, destination: str):
+        """Book a trip."""
+
+    chat = desk(call("trip", origin="Rome", destination="Rome"), size="3B", tools=[trip])
+    assert chat.ask("Book a trip to Rome.").status == "needs_input"
+
+
 def test_two_missing_values_are_asked_for_in_turn(desk):
     chat = desk(call("refund", who="John", amount=120), size="3B")
     assert chat.ask("Make a refund.").status == "needs_input"
