@@ -225,7 +225,9 @@ class Desk:
             if terms and not turn.tools[name].read_only
         ]
         for name in actions if topic != SMALL_TALK else ():
-            if (yield from turn.opinions.is_order(self.text, turn.tools[name])):
+            is_order = yield from turn.opinions.is_order(self.text, turn.tools[name])
+            # A call in doubt is shown for approval, where an order passed over would be lost.
+            if is_order or (is_order is None and not turn.question.has_question_mark):
                 return self._beside_tools(actions)
         match = self.match
         if topic in (RECORDS, SUMMARY, None) and (client.settings.docs or match.words):

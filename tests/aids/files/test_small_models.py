@@ -209,15 +209,24 @@ def test_a_message_in_another_language_reaches_the_tool_that_its_translation_nam
     assert chat.ask("大阪の天気を教えて").answer == "霧で、17度です。"
 
 
-def test_one_turn_uses_a_file_and_a_tool_once_that_is_approved(small):
+@pytest.mark.parametrize("topic", ["tag_note", "our business"])
+def test_one_turn_uses_a_file_and_a_tool_once_that_is_approved(talk, shop, topic):
     tag = json.dumps({"name": "tag_note", "arguments": {"title": "rent", "tags": ["£5,925"]}})
-    chat = small('{"topic": "tag_note"}', tag, '"command"', "Not done.", tools=[tag_note])
+
+    def model(body):
+        schema = body.get("format") or {}
+        if "topic" in schema.get("properties", ()):
+            return json.dumps({"topic": topic})
+        return '"command"' if "enum" in schema else tag if schema else "Not done."
+
+    script = {"size": "1.7B", "responder": model}
+    chat = talk(tools=[tag_note], docs=shop, calling="native", script=script)
     turn = chat.ask("Find the rent per quarter, and tag the note rent with it")
     assert [(r.call.name, r.outcome) for r in turn.calls] == [
         ("search_documents", "ok"),
         ("tag_note", "refused"),
     ]
-    assert "£5,925" in json.dumps(chat.server.chats[1], ensure_ascii=False)
+    assert "£5,925" in json.dumps(chat.server.chats[:-1], ensure_ascii=False)
 
 
 def test_a_resumed_turn_does_not_make_its_call_again(small):
