@@ -8,7 +8,8 @@ def label_for(body, *, kind="command", intent="lookup", reads=()):
     *examples, text = (message.get("content") or "" for message in body["messages"])
     if body.get("logprobs"):
         tool = text.partition(":")[0].replace(" ", "_")
-        labels = {"command": kind, "get": "get" if tool in reads else "change", "value": "other"}
+        is_read = tool in (*reads, "get_invoice", "find_member", "list_rooms", "tide")
+        labels = {"command": kind, "get": "get" if is_read else "change", "value": "other"}
         return next((label for key, label in labels.items() if key in examples), "Hm")
     labels = {
         "lookup": intent,

@@ -11,7 +11,14 @@ from agent_cli.backends.base import ModelInfo
 from agent_cli.core.paths import cache_dir
 
 Lesson = Literal[
-    "calls_natively", "needs_guiding", "thinks_first", "reads", "acts", "slip", "order_scale"
+    "calls_natively",
+    "needs_guiding",
+    "thinks_first",
+    "reads",
+    "acts",
+    "slip",
+    "order_scale",
+    "tool_scale",
 ]
 
 _FORMAT = 1

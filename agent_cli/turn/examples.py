@@ -15,6 +15,13 @@ TOOLS = {
     "reserve table: Book a table.": "change",
     "balance: An account's balance.": "get",
 }
+# A model's odds for a tool mean little until they are set against its odds for these.
+KNOWN_TOOLS = (
+    *("get invoice: Get an invoice's total.", "find member: Find a member by name."),
+    *("list rooms: List the free rooms.", "tide: The height of the tide at a port."),
+    *("add note: Add a note to a case.", "delete file: Delete a file."),
+    *("pay: Pay a supplier.", "schedule visit: Arrange a visit for a day."),
+)
 REPLIES = {
     f"Label each reply.\n\n{exchange('Which van?', 'the blue one, V-3')}": "value",
     exchange("How many?", "never mind"): "other",

@@ -3,7 +3,9 @@
 Asked outright, such a model always says the same. It can carry on from examples.
 """
 
+import math
 from collections.abc import Callable, Iterable, Sequence
+from statistics import fmean
 from typing import Literal
 
 from agent_cli.backends.base import ToolSpec
@@ -19,7 +21,7 @@ Intent = Literal["lookup", "order", "general", "remark", "request"]
 
 _TINY_PARAMETERS = 1_000_000_000
 _END_CHARS, _SHORT_RESULT = 200, 80
-_SURELY_A_READ = 0.8
+_FLOOR = 1e-6
 
 
 class Opinions:
@@ -60,8 +62,11 @@ class Opinions:
                 continue
             text = f"{words_of(tool.name)}: {tool.spec.description[:_END_CHARS]}"
             if not (lessons.holds("reads", text) or lessons.holds("acts", text)):
-                odds = yield from self._strategy().odds(examples.TOOLS, text, "kind of tool")
-                lessons.learn("reads" if odds.get("get", 0) > _SURELY_A_READ else "acts", text)
+                if not (known := lessons.recall("tool_scale")):
+                    known = yield from self._odds_of_reading(examples.KNOWN_TOOLS)
+                    lessons.learn("tool_scale", value=known)
+                (odds,) = yield from self._odds_of_reading([text])
+                lessons.learn("reads" if odds > fmean(known) else "acts", text)
             self._reads[tool.name] = lessons.holds("reads", text)
 
     def is_order(self, message: str, tool: Tool) -> Work[bool | None]:
@@ -74,7 +79,10 @@ class Opinions:
         )
         has_verb = orders.opens_with_its_verb(message, tool.spec)
         if score is not None and score < surely_not:
-            return None if has_verb else False
+            # With no tool marked, one that seems to act may be the lookup that a question needs.
+            is_question = self.known_kind == "question" or self._client.question.has_question_mark
+            may_read = not self.has_declared_reads and self.known_kind != "stop"
+            return None if has_verb or (is_question and may_read) else False
         if score is not None and (score > surely or has_verb):
             return True
         is_alone = message == self._client.question.typed
@@ -125,6 +133,13 @@ class Opinions:
                 else:
                     label = yield from self._strategy().label(examples.RESULTS, result.text)
                     self._says_nothing[result.call.id] = label == "not found"
+
+    def _odds_of_reading(self, tools: Sequence[str]) -> Work[list[float]]:
+        found = []
+        for text in tools:
+            odds = yield from self._strategy().odds(examples.TOOLS, text, "kind of tool")
+            found.append(math.log((odds.get("get", 0) + _FLOOR) / (odds.get("change", 0) + _FLOOR)))
+        return found
 
     def _score(self, message: str) -> Work[float | None]:
         if self.is_tiny:

@@ -5,6 +5,7 @@ import re
 from statistics import fmean
 
 from agent_cli.backends.base import ToolSpec
+from agent_cli.core.question import read_question
 from agent_cli.core.values import plain, words_of
 from agent_cli.model.client import Work
 from agent_cli.strategies.base import Strategy
@@ -41,6 +42,21 @@ _MORE_EXAMPLES = {
 # Two more ways to give the same labels, since a tiny model's slips differ from one to the other.
 _REPLIES = ("Done.", "Thanks for telling me.", "It depends.", "Here is a draft.", "Okay, I won't.")
 _NOUNS = ("action", "past", "question", "text", "not")
+# A request for text often holds an order, so it is told by its opening alone.
+_OPENINGS = {
+    "Send the parcel ...": "Done.",
+    "Write a short ...": "Here is a draft.",
+    "please close gate ...": "Done.",
+    "Reword this: pay ...": "Here is a draft.",
+    "Tell Jo that ...": "Done.",
+    "... を予約してください。": "Done.",
+    "... の下書きを書いて": "Here is a draft.",
+    "Compose an apology ...": "Here is a draft.",
+    "Ken is ill, ...": "Done.",
+    "move bob to ...": "Done.",
+    "How would I ...": "Here is a draft.",
+}
+_OPENING_WORDS, _ENDING_SIGNS = 3, 9
 _PROBES = {
     "command": (
         *("refund zoe 20", "Could you give Al his 35 pounds back?", "Unlock the account u7."),
@@ -62,7 +78,9 @@ _CLAUSE_END = re.compile(r"[.,;:!)-]\s+\S|[?(—\n]")
 _FLOOR = 1e-6
 # Above the first it is an order, and below the second it is none. Between, the person is asked.
 LOG_ODDS = (0.2, -1.2)
-TINY_SCALE = (0.45, -0.2)
+TINY_SCALE = (0.0, -0.5)
+# How far an order must be from each kind, where 0 is a usual one of that kind and 1 a usual order.
+_BARS = {"statement": 0.3, "question": 0.45, "writing": 0.55, "stop": 0.3}
 
 
 def opens_with_its_verb(message: str, spec: ToolSpec) -> bool:
@@ -88,7 +106,7 @@ def order_odds(kinds: dict[str, float]) -> float | None:
 
 
 def tiny_score(strategy: Strategy, message: str) -> Work[float | None]:
-    """1 for a usual order, and 0 for a usual message of the nearest other kind.
+    """Above 0 where it is far enough from every other kind of message to be an order.
 
     A tiny model's odds mean little in themselves, so they are set against its odds for messages
     whose kinds are known. Those are asked for once. None where the server gives no odds.
@@ -105,7 +123,9 @@ def tiny_score(strategy: Strategy, message: str) -> Work[float | None]:
             for other in _OTHERS
         }
         lessons.learn("order_scale", value=scale)
-    return min(float(margins[k] - low) / max(high - low, 1) for k, (low, high) in scale.items())
+    return min(
+        float(margins[k] - low) / max(high - low, 1) - _BARS[k] for k, (low, high) in scale.items()
+    )
 
 
 def _margins(strategy: Strategy, messages: list[str]) -> Work[list[dict[str, float]]]:
@@ -126,4 +146,15 @@ def _margins(strategy: Strategy, messages: list[str]) -> Work[list[dict[str, flo
             for other in _OTHERS:
                 pair = [odds.get(label[kind], 0) + _FLOOR for kind in (_ORDER, other)]
                 margins[other] += math.log(pair[0] / pair[1])
+    for message, margins in zip(messages, found, strict=True):
+        odds = yield from strategy.odds(_OPENINGS, _main_verbs_place(message), "kind of message")
+        done, draft = (odds.get(reply, 0) + _FLOOR for reply in ("Done.", "Here is a draft."))
+        margins["writing"] = math.log(done / draft)
     return found
+
+
+def _main_verbs_place(message: str) -> str:
+    """The start, or in Japanese the end."""
+    if read_question(message).language == "ja":
+        return f"... {message[-_ENDING_SIGNS:]}"
+    return f"{' '.join(message.split()[:_OPENING_WORDS])} ..."

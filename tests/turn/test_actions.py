@@ -299,10 +299,9 @@ def test_the_weather_tool_sends_no_file_text_out(desk, note):
 @pytest.mark.parametrize("kind", ["statement", "question", "writing", "stop"])
 def test_a_message_that_is_no_order_runs_nothing(desk, kind, calling):
     chat = desk(call("refund", who="Mia", amount=4), size="3B", kind=kind, calling=calling)
-    assert (chat.ask("Refund Mia 4. Don't do it, just say what you would do.").calls, DONE) == (
-        [],
-        [],
-    )
+    turn = chat.ask("Refund Mia 4. Don't do it, just say what you would do.")
+    assert DONE == []
+    assert [result.outcome for result in turn.calls] == ["refused"] * (kind == "question")
 
 
 def test_where_a_small_model_cannot_tell_the_call_is_shown(desk):
