@@ -7,7 +7,7 @@ from agent_cli.core.messages import ToolCall
 from agent_cli.core.spoken import SECONDS, read_spoken
 from agent_cli.core.values import is_date
 from agent_cli.model import prompts
-from agent_cli.tools.tracing import as_number, unit_of
+from agent_cli.tools.tracing import as_number, is_dated, unit_of
 from agent_cli.turn.aid import Aid, Mend, Tell
 
 _UNIT_NAMES = {size: name for name, size in SECONDS.items()}
@@ -18,6 +18,7 @@ class Dates(Aid):
     name = "dates"
     summary = "Tell the model today's date, and do a small model's date arithmetic."
     serves = "tool users"
+    sees_invalid_calls = True
 
     def prepare(self) -> Tell:
         # With no time of day, the cached prefix lasts a day.
@@ -42,19 +43,24 @@ class Dates(Aid):
         return Tell(prompts.calendar(today), f"(That is {' and '.join(hints)}.)" if hints else "")
 
     def check_call(self, call: ToolCall) -> Mend | None:
-        """A read gets the day that the message names. For an action, the rule sees to that."""
-        tool, days = (
-            self.turn.tools[call.name],
-            read_spoken(self.turn.question.typed, date.today()).days,
+        """Put in the day that the message names. An action's wrong date is for the rule to show."""
+        turn, tool = self.turn, self.turn.tools.get(call.name)
+        if not (tool and turn.small):
+            return None
+        days, fields = (
+            read_spoken(turn.question.typed, date.today()).days,
+            tool.spec.parameters["properties"],
         )
-        names = [name for name, value in call.arguments.items() if is_date(value)]
-        if not (
-            self.turn.small and self.turn.opinions.reads(tool) and len(names) == len(days) == 1
-        ):
-            return None
+        names = [
+            k
+            for k, v in call.arguments.items()
+            if is_date(v) or (k in fields and is_dated(fields[k]))
+        ]
         # A weekday or a date with no year may as well lie in the past.
-        day, given = days[0], call.arguments[names[0]]
-        if not (day.is_sure and day.is_counted) or given.startswith(str(day.readings[0])):
+        if not (len(names) == len(days) == 1 and days[0].is_sure and days[0].is_counted):
             return None
-        arguments = call.arguments | {names[0]: f"{day.readings[0]}{given[10:]}"}
-        return Mend(replace(call, arguments=arguments), f"The message means {day.readings[0]}.")
+        day, given = str(days[0].readings[0]), str(call.arguments[names[0]])
+        if given.startswith(day) or (is_date(given) and not turn.opinions.reads(tool)):
+            return None
+        arguments = call.arguments | {names[0]: day + given[len(day) :] * is_date(given)}
+        return Mend(replace(call, arguments=arguments), f"The message means {day}.")

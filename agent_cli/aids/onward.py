@@ -7,11 +7,13 @@ drew it to the first one. This asks it so, and follows the links from the result
 from agent_cli.aids.figures import invented_figures
 from agent_cli.aids.links import (
     LIKELY,
+    Link,
     has_short_results,
     links_into,
     next_link,
     open_parameters,
     sibling_of,
+    unused_codes,
     wants_a_code,
 )
 from agent_cli.core.messages import Message, ToolCall
@@ -131,7 +133,11 @@ class Onward(Aid):
         turn = self.turn
         links, step = links_into(turn, goal, turn.found), next_link(turn, turn.found)
         takes_code = any(wants_a_code(goal, name) for name in open_parameters(goal))
-        if len(links) == 1 and (links[0].strength >= LIKELY or (takes_code and not step)):
+        # Trying a code in a read does no harm, and finds a link that no name shows.
+        is_worth_a_try = goal.read_only and any(map(_carries_a_code, links))
+        if len(links) == 1 and (
+            links[0].strength >= LIKELY or (takes_code and not step) or is_worth_a_try
+        ):
             return Propose(links[0].call, links[0].reason)
         if step and step.call.name != goal.name:
             # Nothing shows that this leads to the goal, so a tiny model has to prefer it.
@@ -142,10 +148,16 @@ class Onward(Aid):
                 or (yield from self._ask(names)) == step.call.name
             ):
                 return Propose(step.call, step.reason)
+        others = (tool for tool in self._unused() if tool.read_only and tool is not goal)
+        tries = (link for tool in others for link in links_into(turn, tool, turn.found[-1:]))
+        has_failed = any(result.call.name == goal.name for result in turn.results)
+        if has_failed and (link := next(filter(_carries_a_code, tries), None)):
+            return Propose(link.call, link.reason)
         self._goal = ""
         call = yield from turn.strategy.one_call([goal.spec])
         reason = f"The answer needs {goal.name}, which was not called."
-        found = (value for result in turn.found for _, value in scalars(result.value))
+        found = [value for result in turn.found for _, value in scalars(result.value)]
+        found += unused_codes(turn)
         if (
             call
             and turn.is_new(call)
@@ -153,3 +165,7 @@ class Onward(Aid):
         ):
             return Propose(call, reason)
         return None
+
+
+def _carries_a_code(link: Link) -> bool:
+    return any(map(is_code, link.call.arguments.values()))

@@ -121,18 +121,18 @@ class Opinions:
         return self.known_intent
 
     def found_nothing(self, result: ToolResult) -> bool:
-        return self._says_nothing.get(result.call.id, False)
+        return self._says_nothing.get(result.text, False)
 
     def read_results(self) -> Work[None]:
         """Tell which of the reads' bare messages mean "not found"."""
         for result in self._client.turn.calls:
-            if result.call.id not in self._says_nothing and self._is_bare_message(result):
+            if result.text not in self._says_nothing and self._is_bare_message(result):
                 if self.is_tiny:
                     name = yield from self._choose(examples.FOUND_OR_NOT, result.text)
-                    self._says_nothing[result.call.id] = name == "report_not_found"
+                    self._says_nothing[result.text] = name == "report_not_found"
                 else:
                     label = yield from self._strategy().label(examples.RESULTS, result.text)
-                    self._says_nothing[result.call.id] = label == "not found"
+                    self._says_nothing[result.text] = label == "not found"
 
     def _odds_of_reading(self, tools: Sequence[str]) -> Work[list[float]]:
         found = []

@@ -253,3 +253,21 @@ def test_a_text_keeps_its_wording_when_its_call_is_asked_for_again(small):
     model = small(first, again, "Sent.", tools=[*GARAGE, send], intent="order")
     model.ask("Tell Tom Becker that it is ready.")
     assert model.ran[-1] == ("send", {"plate": "LD68 WRA", "text": "Your car is ready."})
+
+
+def test_a_code_is_tried_in_each_read_until_the_goal_takes_one(small):
+    def dish(name: str):
+        """A dish."""
+        return {"base": "I-204"} if name == "stew" else None
+
+    def pantry(item: str):
+        """An ingredient."""
+        return {"vendor": "V-18"} if item == "I-204" else None
+
+    def firm(key: str):
+        """A firm."""
+        return {"town": "Rye"} if key == "V-18" else None
+
+    tools = [Tool.from_function(read, read_only=True) for read in (dish, pantry, firm)]
+    model = small(call("firm", key="stew"), {"name": "firm"}, "In Rye.", tools=tools)
+    assert model.ask("where is the stew from?").calls[-1].value == {"town": "Rye"}
