@@ -84,7 +84,8 @@ class Opinions:
             may_read = not self.has_declared_reads and self.known_kind != "stop"
             return None if has_verb or (is_question and may_read) else False
         if score is not None and (score > surely or has_verb):
-            return True
+            # A tiny model is swayed by the verb, wherever it stands.
+            return None if self.is_tiny and orders.buries_its_verb(message, tool.spec) else True
         is_alone = message == self._client.question.typed
         return False if is_alone and (yield from self.is_remark()) else None
 

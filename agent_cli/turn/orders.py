@@ -6,7 +6,7 @@ from statistics import fmean
 
 from agent_cli.backends.base import ToolSpec
 from agent_cli.core.question import read_question
-from agent_cli.core.values import plain, words_of
+from agent_cli.core.values import plain, stems, words_of
 from agent_cli.model.client import Work
 from agent_cli.strategies.base import Strategy
 
@@ -86,8 +86,19 @@ _BARS = {"statement": 0.3, "question": 0.45, "writing": 0.55, "stop": 0.3}
 def opens_with_its_verb(message: str, spec: ToolSpec) -> bool:
     """It is one clause, and starts as the tool's own name or description does."""
     first, *_ = [*message.split(), ""]
-    verbs = [words_of(spec.name).partition(" ")[0], spec.description.partition(" ")[0].lower()]
-    return first.lower() in verbs and not _CLAUSE_END.search(plain(message))
+    return first.lower() in _verbs(spec) and not _CLAUSE_END.search(plain(message))
+
+
+def buries_its_verb(message: str, spec: ToolSpec) -> bool:
+    """The tool's verb comes only deep in a clause, as where the deed is merely spoken of."""
+    verbs = stems(" ".join(_verbs(spec)))
+    clauses = (clause.split() for clause in re.split(r"[.,;!?]\s", plain(message)))
+    places = [at for words in clauses for at, word in enumerate(words) if stems(word) & verbs]
+    return min(places, default=0) > _OPENING_WORDS
+
+
+def _verbs(spec: ToolSpec) -> list[str]:
+    return [words_of(spec.name).partition(" ")[0], spec.description.partition(" ")[0].lower()]
 
 
 def kinds_of(strategy: Strategy, message: str) -> Work[dict[str, float]]:

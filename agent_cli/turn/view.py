@@ -96,7 +96,8 @@ class TurnView:
         offered = (self.tools[spec.name] for spec in self.strategy.brief.offered)
         refused = {result.call.name for result in self.results if result.outcome == "refused"}
         free = (tool for tool in offered if tool.approval == "auto" and tool.name not in refused)
-        return list(filter(self.opinions.reads, free))
+        # A dry run reports what would run, and nobody has approved these.
+        return [t for t in free if t.read_only or (self.opinions.reads(t) and not self.dry_run)]
 
     @property
     def results(self) -> Sequence[ToolResult]:
