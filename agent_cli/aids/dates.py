@@ -7,7 +7,8 @@ from agent_cli.core.messages import ToolCall
 from agent_cli.core.spoken import SECONDS, read_spoken
 from agent_cli.core.values import is_date
 from agent_cli.model import prompts
-from agent_cli.tools.tracing import as_number, is_dated, unit_of
+from agent_cli.tools.parameter_kinds import is_dated, unit_of
+from agent_cli.tools.tracing import as_number
 from agent_cli.turn.aid import Aid, Mend, Tell
 
 _UNIT_NAMES = {size: name for name, size in SECONDS.items()}

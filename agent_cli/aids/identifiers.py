@@ -9,7 +9,8 @@ from agent_cli.core.messages import ToolCall
 from agent_cli.core.spoken import read_spoken
 from agent_cli.core.values import codes_in, is_code, numbers_in, stems
 from agent_cli.model import prompts
-from agent_cli.tools.tracing import Gap, as_number, gaps_in, is_identifier, unit_of
+from agent_cli.tools.parameter_kinds import is_identifier, unit_of
+from agent_cli.tools.tracing import Gap, as_number, gaps_in
 from agent_cli.turn.actions import sources_of
 from agent_cli.turn.aid import Aid, Drop, Mend, SendBack
 from agent_cli.turn.view import Cause, TurnView

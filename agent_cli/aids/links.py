@@ -18,8 +18,8 @@ from agent_cli.core.values import (
     shape,
     stems,
 )
+from agent_cli.tools.parameter_kinds import is_identifier
 from agent_cli.tools.tool import Tool
-from agent_cli.tools.tracing import is_identifier
 from agent_cli.turn.view import TurnView
 
 GUESS, LIKELY, SURE = 1, 2, 3

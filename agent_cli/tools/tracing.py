@@ -12,6 +12,7 @@ from typing import Any, Literal
 from agent_cli.backends.base import ToolSpec
 from agent_cli.core.spoken import DAY, SECONDS, Quantity, Spoken, numbers_written, read_spoken
 from agent_cli.core.values import is_mentioned, plain, stems
+from agent_cli.tools.parameter_kinds import branches, is_dated, is_identifier, is_numeric, unit_of
 from agent_cli.tools.schema import Schema
 
 _MOMENT = re.compile(
@@ -84,40 +85,6 @@ def gaps_in(spec: ToolSpec, arguments: dict[str, Any], sources: Sources) -> list
         if is_default and name not in spec.parameters.get("required", ()):
             gaps.update({name: gap} if (gap := tracer.passed_over(name, schema)) else {})
     return list(gaps.values())
-
-
-def unit_of(name: str, schema: Schema) -> int | None:
-    """In seconds, where a number's name or description says what it counts."""
-    for text in (name, str(schema.get("description", ""))):
-        units = [size for unit, size in SECONDS.items() if stems(unit) <= stems(text)]
-        if len(units) == 1 and is_numeric(schema):
-            return units[0]
-    return None
-
-
-def is_numeric(schema: Schema) -> bool:
-    return any(each.get("type") in ("integer", "number") for each in _branches(schema))
-
-
-def is_dated(schema: Schema) -> bool:
-    is_formatted = any(str(each.get("format")).startswith("date") for each in _branches(schema))
-    return is_formatted or "YYYY-MM-DD" in str(schema.get("description")).upper()
-
-
-def is_identifier(spec: ToolSpec, name: str) -> bool:
-    """Whether it may say what a call is about, and is no amount, date or choice."""
-    schema = spec.parameters.get("properties", {}).get(name, {})
-    if (
-        not isinstance(schema, dict)
-        or is_dated(schema)
-        or "enum" in schema
-        or unit_of(name, schema)
-    ):
-        return False
-    is_first = list(spec.parameters.get("required", ()))[:1] == [name]
-    return not is_numeric(schema) or (
-        schema.get("type") == "integer" and (is_first or "id" in stems(name))
-    )
 
 
 def as_number(number: float) -> int | float:
@@ -215,7 +182,7 @@ class _Tracer:
         return sum(map(is_dated, self._spec.parameters.get("properties", {}).values())) < 2
 
     def _text_gap(self, name: str, text: str, schema: Schema) -> Gap | None:
-        sources, is_choice = self._sources, any("enum" in each for each in _branches(schema))
+        sources, is_choice = self._sources, any("enum" in each for each in branches(schema))
         if is_composed(text):
             self._unused = [q for q in self._unused if numbers_written(text).isdisjoint(q.readings)]
             return None
@@ -309,16 +276,12 @@ def _leaves(name: str, value: Any, schema: Schema) -> Iterator[tuple[str, object
     """Each text and number, with its own name and schema."""
     schema = schema if isinstance(schema, dict) else {}
     if isinstance(value, dict):
-        fields = {k: v for each in _branches(schema) for k, v in each.get("properties", {}).items()}
+        fields = {k: v for each in branches(schema) for k, v in each.get("properties", {}).items()}
         for key in (key for key in value if key not in _coordinates(value)):
             yield from _leaves(key, value[key], fields.get(key, {}))
     elif isinstance(value, list):
-        items: Schema = next((each["items"] for each in _branches(schema) if "items" in each), {})
+        items: Schema = next((each["items"] for each in branches(schema) if "items" in each), {})
         for item in value if value != schema.get("default") else ():
             yield from _leaves(name, item, items)
     elif value is not None and not isinstance(value, bool):
         yield name, value, schema
-
-
-def _branches(schema: Schema) -> list[Schema]:
-    return [each for each in (schema, *schema.get("anyOf", ())) if isinstance(each, dict)]

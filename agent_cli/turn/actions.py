@@ -16,8 +16,9 @@ from agent_cli.core.question import read_question
 from agent_cli.core.values import is_mentioned, picked_rows, scalars
 from agent_cli.model import prompts
 from agent_cli.model.client import Work
+from agent_cli.tools.parameter_kinds import is_identifier
 from agent_cli.tools.tool import Tool
-from agent_cli.tools.tracing import Gap, Sources, gaps_in, is_composed, is_identifier
+from agent_cli.tools.tracing import Gap, Sources, gaps_in, is_composed
 from agent_cli.turn.aid import Drop, SendBack
 from agent_cli.turn.view import Cause, Dropped, TurnView
 
@@ -66,14 +67,15 @@ def sources_of(view: TurnView) -> Sources:
         for message in client.history
         if message.role != "tool" and _is_outside(message)
     ]
-    for result in results_of(client.history):
+    for result in (each for each in results_of(client.history) if each.outcome == "ok"):
         tool = view.tools.get(result.call.name)
         # A sum of made-up figures is made up too.
-        is_sum = tool and tool.is_builtin and not (tool.outside_text or tool.sends_out)
-        known = Sources(view.question.typed, said, texts)
-        gaps = gaps_in(tool.spec, result.call.arguments, known) if tool and is_sum else []
-        if result.outcome == "ok" and not any(gap.kind == "invented" for gap in gaps):
-            texts.append(_without_echoes(result))
+        if tool and tool.is_builtin and not (tool.outside_text or tool.sends_out):
+            known = Sources(view.question.typed, said, texts)
+            gaps = gaps_in(tool.spec, result.call.arguments, known)
+            if any(gap.kind == "invented" for gap in gaps):
+                continue
+        texts.append(_without_echoes(result))
     return Sources(view.question.typed, said, texts)
 
 
@@ -256,17 +258,9 @@ def _was_left_in_doubt(history: Sequence[Message], name: str) -> bool:
 
 
 def _without_echoes(result: ToolResult) -> str:
-    """ "No booking B17" is no source for B17."""
+    """The result's text less its call's own values, since "No booking B17" is no source for B17."""
     text = result.text
-    for _, value in scalars(result.call.arguments):
-        text = (
-            re.sub(
-                rf"(?<![\w.@-]){re.escape(str(value)[:200])}(?![\w@-]|\.[1-9])",
-                " ",
-                text,
-                flags=re.A | re.I,
-            )
-            if str(value)
-            else text
-        )
+    for given in filter(None, (str(value)[:200] for _, value in scalars(result.call.arguments))):
+        echo = rf"(?<![\w.@-]){re.escape(given)}(?![\w@-]|\.[1-9])"
+        text = re.sub(echo, " ", text, flags=re.ASCII | re.IGNORECASE)
     return text

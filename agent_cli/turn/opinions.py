@@ -98,7 +98,7 @@ class Opinions:
         is_forbidden = kinds.get("stop", 0) + kinds.get("writing", 0) * (not self.is_tiny) > 0.6
         return not is_forbidden
 
-    def gives_the_value(self, question: str, reply: str, tools: Sequence[str]) -> Work[bool]:
+    def gives_the_value(self, question: str, reply: str) -> Work[bool]:
         """Whether a reply answers our question, and neither backs out nor moves on."""
         text = examples.exchange(question, _ends(reply))
         odds = yield from self._strategy().odds(examples.REPLIES, text, "kind of reply")

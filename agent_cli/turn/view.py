@@ -14,8 +14,8 @@ from agent_cli.core.question import Question
 from agent_cli.core.values import is_mentioned, stems
 from agent_cli.model.client import Client
 from agent_cli.strategies.base import Strategy
+from agent_cli.tools.parameter_kinds import is_identifier
 from agent_cli.tools.tool import Tool
-from agent_cli.tools.tracing import is_identifier
 from agent_cli.turn.opinions import Opinions
 from agent_cli.turn.sentences import results_text
 

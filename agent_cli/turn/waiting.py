@@ -11,8 +11,9 @@ from agent_cli.core.spoken import read_spoken
 from agent_cli.core.values import codes_in, is_mentioned, plain, stems, words_of
 from agent_cli.model import prompts
 from agent_cli.model.client import Work
+from agent_cli.tools.parameter_kinds import is_dated, is_identifier, is_numeric, unit_of
 from agent_cli.tools.schema import Schema
-from agent_cli.tools.tracing import as_number, is_dated, is_identifier, is_numeric, unit_of
+from agent_cli.tools.tracing import as_number
 from agent_cli.turn.moves import Calls, Ending
 from agent_cli.turn.view import TurnView
 
@@ -39,7 +40,7 @@ def question_for_value(view: TurnView, ending: Ending) -> Ending | None:
 
 def waiting_call(view: TurnView) -> Work[Calls | None]:
     """The call that the last turn asked about, if this message gives its value."""
-    *_, asked, reply = [Message("assistant"), *view.client.history]
+    *_, asked, reply = [Message("assistant"), *view.client.history[-2:]]
     waiting, question = asked.waiting, view.question
     if not (waiting and reply.role == "user" and waiting.name in view.tools):
         return None
@@ -54,8 +55,7 @@ def waiting_call(view: TurnView) -> Work[Calls | None]:
         )
         if not view.client.is_small or (value is not None and not is_short):
             return None
-        offered = [spec.name for spec in view.strategy.brief.offered]
-        if not (yield from view.opinions.gives_the_value(asked.content, text, offered)):
+        if not (yield from view.opinions.gives_the_value(asked.content, text)):
             return None
         value = value if value is not None else (yield from _models_value(view, waiting))
     arguments = waiting.arguments | {waiting.parameter: value}
@@ -107,7 +107,7 @@ def _question(view: TurnView, waiting: Waiting) -> str:
             "which_option", language, name=name, options=" / ".join(map(str, options[:12]))
         )
     if is_dated(field):
-        return phrase("which_date", language, job=job)
+        return phrase("which_date", language)
     spec, said = view.tools[waiting.name].spec, view.client.sources()
     known = (
         str(v)
@@ -116,7 +116,7 @@ def _question(view: TurnView, waiting: Waiting) -> str:
     )
     subject = next((text for text in known if len(text) < _QUOTED_CHARS), "")
     key = "how_many" if unit_of(waiting.parameter, field) and name.endswith("s") else "which_value"
-    return phrase(f"{key}_for" if subject else key, language, name=name, job=job, subject=subject)
+    return phrase(f"{key}_for" if subject else key, language, name=name, subject=subject)
 
 
 def _value_in(text: str, name: str, field: Schema) -> tuple[Any, bool]:
