@@ -13,6 +13,8 @@ class StepStarted:
 
     number: int
     load: Load | None
+    purpose: str | None = None
+    """What it asks for, as in `Step.purpose`."""
 
 
 @dataclass(frozen=True)
