@@ -31,6 +31,7 @@ def home(tmp_path_factory, monkeypatch, closed_host, request):
             monkeypatch.delenv(name)
     folder = tmp_path_factory.mktemp("home")
     monkeypatch.setenv("AGENT_HOME", str(folder))
+    monkeypatch.setenv("LANGUAGE", "en")
     if not downloads:
         monkeypatch.setenv("HOME", str(tmp_path_factory.mktemp("user")))
     monkeypatch.setenv("OLLAMA_HOST", closed_host)

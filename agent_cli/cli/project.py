@@ -6,6 +6,7 @@ from pathlib import Path
 
 from agent_cli.backends.base import Backend
 from agent_cli.core.errors import ConfigError
+from agent_cli.core.labels import label
 from agent_cli.core.settings import Settings
 from agent_cli.core.skills import Skill
 from agent_cli.personal import places
@@ -51,7 +52,7 @@ class Project:
             try:
                 texts.append((file, places.read_bounded(file)))
             except ConfigError as error:
-                _warn(f"Skipped {file.name}. {error}")
+                _warn(label("skipped", name=file.name, error=error))
         return OwnSetup(texts, self.skills)
 
     def personalise(self, settings: Settings, backend: Backend) -> Settings:
@@ -66,15 +67,12 @@ class Project:
                 else:
                     is_trusted = self.gate.admits(each)
             except ConfigError as error:
-                _warn(f"Skipped {each.path.name}. {error}")
+                _warn(label("skipped", name=each.path.name, error=error))
                 continue
             if is_trusted:
                 paths.append(each.path)
             else:
-                _warn(
-                    f"Skipped {each.path}, which is not trusted as it stands. "
-                    "Read it, then run `agent tools trust` (with --always if you work here)."
-                )
+                _warn(label("not trusted", path=each.path))
         return paths
 
 
@@ -84,7 +82,7 @@ def _project_skills() -> list[ProjectPart]:
         ProjectPart(
             folder,
             project,
-            "gives the model these skills",
+            label("gives skills"),
             partial(_skill_names, folder),
             partial(_skill_texts, folder),
         )
@@ -106,7 +104,7 @@ def _skill_texts(folder: Path) -> list[Path]:
 
 def _project_instructions() -> list[ProjectPart]:
     return [
-        ProjectPart(file, project, "gives the model standing instructions")
+        ProjectPart(file, project, label("gives instructions"))
         for project in places.project_folders()
         for file in places.instructions_in(project)
         if file not in places.own_instructions()

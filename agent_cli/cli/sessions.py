@@ -10,12 +10,12 @@ import typer
 
 from agent_cli.cli.output import print_json, say
 from agent_cli.core.errors import ConfigError
+from agent_cli.core.labels import label
 from agent_cli.sessions import export as documents
 from agent_cli.sessions.records import Entry, Session, turn_from_json
 from agent_cli.sessions.store import Store
 from agent_cli.ui.questions import confirm
 from agent_cli.ui.saved_chats import print_messages, print_sessions
-from agent_cli.ui.text import count
 from agent_cli.ui.trace.why import print_why
 
 LISTED = 20
@@ -62,7 +62,8 @@ def show(
 ) -> None:
     """Print a chat, with its tool calls."""
     session, entries = _load(name)
-    say(f"Chat {session.name}: {count(session.turns, 'turn')}, with {session.setup.model}.")
+    turns = label("n turns", n=session.turns)
+    say(label("saved chat", name=session.name, turns=turns, model=session.setup.model))
     for _, grouped in groupby(entries, key=lambda entry: entry.turn):
         turn = list(grouped)
         print_messages([entry.message for entry in turn])
@@ -94,7 +95,7 @@ def export(
     session, entries = _load(name)
     if output:
         documents.write_new(output, documents.export(session, entries, kind))
-        say(f"Exported to {output}.")
+        say(label("exported", path=output))
     elif kind == "json":
         print_json(documents.to_json(session, entries))
     else:
@@ -114,14 +115,14 @@ def delete(
         raise ConfigError("Name the chats to delete, or give --all. `agent sessions` lists them.")
     with closing(Store()) as store:
         chosen = {each.name for each in (map(store.get, names) if names else store.recent())}
-        chats = count(len(chosen), "chat")
-        if everything and chosen and not (yes or confirm(f"Delete {chats}?")):
+        chats = label("n chats", n=len(chosen))
+        if everything and chosen and not (yes or confirm(label("delete", chats=chats))):
             raise ConfigError("Nothing was deleted. To delete them all unasked, add --yes.")
         if everything:
             store.delete_all()
         else:
             store.delete(chosen)
-    say(f"Deleted {chats}.")
+    say(label("deleted", chats=chats))
 
 
 def _list(text: str, limit: int, as_json: bool) -> None:
@@ -133,9 +134,9 @@ def _list(text: str, limit: int, as_json: bool) -> None:
     elif shown:
         print_sessions(shown)
     else:
-        say(f"No saved chat holds {text}." if text else "There are no saved chats yet.")
+        say(label("no chat holds", text=text) if text else label("no chats"))
     if len(found) > len(shown):
-        say(f"These are the newest {limit}. --limit 0 lists them all.")
+        say(label("newest", limit=limit))
 
 
 def _load(name: str | None) -> tuple[Session, list[Entry]]:

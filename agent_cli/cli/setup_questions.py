@@ -6,28 +6,26 @@ from contextlib import AbstractContextManager, suppress
 from agent_cli.backends.base import Backend
 from agent_cli.cli.output import say
 from agent_cli.core.errors import ConfigError, ServerError
+from agent_cli.core.labels import label
 from agent_cli.core.paths import data_dir
 from agent_cli.engine.dialogue import Dialogue, Update
 from agent_cli.ui.questions import can_ask, confirm
 
-EMBEDDING_MODEL = ("granite-embedding:278m", "about 560 MB")
+EMBEDDING_MODEL = ("granite-embedding:278m", "560 MB")
 _PATIENCE = 15.0
 
 
 def make_dialogue(*, yes: bool) -> Dialogue:
     def require_consent(question: str) -> None:
         if yes:
-            say(f"{question} Yes, by --yes.")
+            say(label("by yes", question=question))
         elif not can_ask():
             raise ConfigError(
                 f"{question} There is no terminal to ask at: add --yes to agree, "
                 "or name a server that is ready with --host."
             )
         elif not confirm(question):
-            raise ConfigError(
-                "Nothing was downloaded. Run this again to be asked again, choose a model with "
-                "`agent pull NAME`, or name a server with --host."
-            )
+            raise ConfigError(label("not downloaded"))
 
     return Dialogue(say, require_consent, _progress)
 
@@ -45,10 +43,7 @@ def offer_embedding_model(backend: Backend) -> None:
     if embedding_model(backend.models()):
         return
     name, size = EMBEDDING_MODEL
-    question = (
-        f"Download {name} ({size}), so that questions find passages in other words or another "
-        "language?"
-    )
+    question = label("download embedder", name=name, size=size)
     agrees = confirm(question)
     with suppress(OSError):
         asked.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -57,14 +52,14 @@ def offer_embedding_model(backend: Backend) -> None:
         if agrees:
             download(backend.server, name, make_dialogue(yes=False), patience=_PATIENCE)
         else:
-            say(f"`agent pull {name}` gets it later.")
+            say(label("pull later", name=name))
     except ServerError as error:
         cause = str(error).splitlines()[0]
-        say(f"{cause} Going on without it. `agent pull {name}` tries again.", "warning")
+        say(label("pull failed", cause=cause, name=name), "warning")
 
 
-def _progress(label: str) -> AbstractContextManager[Update]:
+def _progress(stage: str) -> AbstractContextManager[Update]:
     from agent_cli.ui.progress import progress_bar
 
-    say(label)
-    return progress_bar(label)
+    say(stage)
+    return progress_bar(stage)

@@ -14,6 +14,7 @@ from agent_cli.cli.project import Project
 from agent_cli.cli.startup import make_runner, open_toolbox, warn
 from agent_cli.cli.tool_arguments import parse_arguments
 from agent_cli.core.errors import ConfigError, ToolError
+from agent_cli.core.labels import label
 from agent_cli.core.messages import ToolCall, ToolResult
 from agent_cli.tools import trust as records
 from agent_cli.tools.checks import check_manifest
@@ -140,7 +141,7 @@ def trust(
         found.insert(0, as_found(Path(FILE_NAME).absolute()))
     if revoke:
         records.revoke(found)
-        print(one_line(f"{named.absolute() if named else Path.cwd()} is not trusted now."))
+        print(one_line(label("revoked", path=named.absolute() if named else Path.cwd())))
         return
     if not (found or always):
         raise ConfigError(
@@ -165,11 +166,15 @@ def _grant(found: list[records.ProjectPart], always: list[Path]) -> None:
     else:
         records.record(each for each, _ in lines)
     for each, details in lines:
-        print(one_line(f"Trusted {each.path}, which {each.does}{':' if details else '.'}"))
+        print(
+            one_line(
+                label("trusted this" if details else "trusted", path=each.path, does=each.does)
+            )
+        )
         for line in details:
             print(f"  {one_line(line)}")
     if always:
-        print("Later changes here are trusted too, until `agent tools trust --revoke`.")
+        print(label("trusted always"))
     if faults and not lines:
         raise faults[0]
     for fault in faults:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
+from agent_cli.core.labels import label
 from agent_cli.core.paths import data_dir
 
 
@@ -36,7 +37,7 @@ def exclusively(task: str, say: Callable[[str], None]) -> Iterator[None]:
     try:
         lock.acquire(blocking=False)
     except Timeout:
-        say(f"Waiting for another agent, which is busy with the {task}.")
+        say(label("waiting for lock", task=task))
         lock.acquire()
     try:
         yield

@@ -2,13 +2,14 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from datetime import datetime
 from pathlib import Path
 from typing import Literal
 
 from agent_cli.core.errors import ConfigError
+from agent_cli.core.labels import english, label
 from agent_cli.core.messages import Message, Source
 from agent_cli.sessions.inert_markdown import code, escaped, inert
 from agent_cli.sessions.records import Entry, Session, message_to_json
@@ -66,14 +67,14 @@ def summary(session: Session) -> dict[str, object]:
     }
 
 
-def sources_line(sources: Sequence[Source]) -> str:
+def sources_line(sources: Sequence[Source], words: Callable[..., str] = label) -> str:
     """As in `Sources: lease.pdf, pages 3, 4; rent.xlsx`."""
     files = []
     for path in dict.fromkeys(source.path for source in sources):
         pages = sorted({each.page for each in sources if each.path == path and each.page})
-        where = f", page{'s' * (len(pages) > 1)} {', '.join(map(str, pages))}" if pages else ""
+        where = words("pages", n=len(pages), pages=", ".join(map(str, pages))) if pages else ""
         files.append(path + where)
-    return f"Source{'s' * (len(files) > 1)}: {'; '.join(files)}"
+    return words("sources", n=len(files), files="; ".join(files))
 
 
 def local_time(timestamp: float) -> str:
@@ -89,7 +90,7 @@ def _sections(message: Message) -> list[str]:
         return [f"**[Tool Result]** {_name(message.tool_name)}", code(message.content)]
     parts = [f"## {message.role.capitalize()}", inert(message.content)] if message.content else []
     parts += ["*(an image was attached)*"] * len(message.images)
-    parts += [escaped(sources_line(message.sources))] if message.sources else []
+    parts += [escaped(sources_line(message.sources, english))] if message.sources else []
     for call in message.tool_calls:
         arguments = call.unparsed or json.dumps(call.arguments, ensure_ascii=False, default=str)
         parts += [f"**[Tool Call]** {_name(call.name)}", code(arguments)]

@@ -8,6 +8,7 @@ from typing import Any, Self
 
 from agent_cli.core.errors import ConfigError, StoreError
 from agent_cli.core.history import mended, unanswered_calls
+from agent_cli.core.labels import label
 from agent_cli.core.messages import Message, Summary
 from agent_cli.core.turns import Turn
 from agent_cli.sessions.records import Entry, Session, Setup, turn_from_json, turn_to_json
@@ -44,7 +45,7 @@ class Recorder:
             if session:
                 recorder.resume(session)
             elif latest and not name:
-                warn("There is no saved chat to continue, so this is a new one.")
+                warn(label("nothing to continue"))
         except StoreError as error:
             recorder._failed(error)
         return recorder
@@ -159,4 +160,4 @@ class Recorder:
     def _failed(self, error: StoreError) -> None:
         if not self.failing:
             self.failing = True
-            self._warn(f"This chat is not being saved. {error}")
+            self._warn(label("not being saved", error=error))

@@ -6,14 +6,15 @@ import sys
 import unicodedata
 from typing import Any
 
+from agent_cli.core.labels import label
 from agent_cli.core.toolkit import POLL_SECONDS, stop_requested
 from agent_cli.tools.waiting import Person, Reply
 from agent_cli.ui import keyboard, live_row
+from agent_cli.ui.questions import NO, YES, answer_word
 from agent_cli.ui.say import say
 from agent_cli.ui.text import fitted, one_line, strip_controls
 
-_FLAGS = {"y": True, "yes": True, "true": True, "はい": True}
-_FLAGS |= {"n": False, "no": False, "false": False, "いいえ": False}
+_FLAGS = dict.fromkeys((*YES, "true"), True) | dict.fromkeys((*NO, "false"), False)
 
 
 def at_the_terminal() -> Person:
@@ -26,9 +27,9 @@ def at_the_terminal() -> Person:
 
 def fill_in(server: str, message: str, schema: dict[str, Any]) -> Reply:
     with live_row.paused():
-        say(f"The MCP server {server} asks: {one_line(message)}")
+        say(label("server asks", server=server, message=one_line(message)))
         try:
-            if schema.get("properties") and not _agrees("Fill in its form?"):
+            if schema.get("properties") and not _agrees(label("fill in")):
                 return "decline"
             values: dict[str, Any] = {}
             for name, field in schema.get("properties", {}).items():
@@ -37,7 +38,9 @@ def fill_in(server: str, message: str, schema: dict[str, Any]) -> Reply:
             for name, value in values.items():
                 say(one_line(f"  {name} = {value}"))
             return (
-                values if _agrees(f"Send this to {server}?" if values else "Agree?") else "decline"
+                values
+                if _agrees(label("send this", server=server) if values else label("agree"))
+                else "decline"
             )
         except EOFError:
             return "cancel"
@@ -47,14 +50,14 @@ def visit(server: str, message: str, url: str) -> Reply:
     import webbrowser
 
     with live_row.paused():
-        say(f"The MCP server {server} asks: {one_line(message)}")
+        say(label("server asks", server=server, message=one_line(message)))
         print(f"  {one_line(url)}", file=sys.stderr)
         try:
             if not url.lower().startswith(("https://", "http://")):
-                say("That is no web address, so it is declined.")
-            elif _agrees("Open this address in your browser?"):
+                say(label("no address"))
+            elif _agrees(label("open address")):
                 if not webbrowser.open(url):
-                    say("There is no browser here. Open the address yourself.")
+                    say(label("no browser"))
                 return {}
         except EOFError:
             return "cancel"
@@ -66,9 +69,16 @@ def _field(name: str, field: dict[str, Any], *, required: bool) -> Any:
 
     choices = _choices(field.get("items", field))
     notes = [field.get("description"), "; ".join(f"{at}: {t}" for at, (_, t) in choices.items())]
-    hint = {"boolean": "y or n", "array": "with commas between"}.get(str(field.get("type")))
+    hint = {"boolean": label("y or n"), "array": label("with commas")}.get(str(field.get("type")))
     default = field.get("default")
-    hints = [hint, f"Enter: {default}" if default is not None else None if required else "optional"]
+    hints = [
+        hint,
+        label("enter gives", default=default)
+        if default is not None
+        else None
+        if required
+        else label("optional"),
+    ]
     question = f"{field.get('title') or name} ({', '.join(filter(None, hints))})".removesuffix(
         " ()"
     )
@@ -83,7 +93,7 @@ def _field(name: str, field: dict[str, Any], *, required: bool) -> Any:
         fault = next((error.message for error in validator.iter_errors(value)), None)
         if typed and fault is None:
             return value
-        say(f"{fault if typed else 'This one is needed'}. Ctrl-D cancels the form.", "warning")
+        say(label("bad value", fault=fault if typed else label("needed")), "warning")
 
 
 def _choices(field: dict[str, Any]) -> dict[str, tuple[Any, str]]:
@@ -100,7 +110,7 @@ def _value(typed: str, kind: str, choices: dict[str, tuple[Any, str]]) -> Any:
     if kind == "array":
         return [_value(each, "string", choices) for each in plain.replace("、", ",").split(",")]
     if kind == "boolean":
-        return _FLAGS.get(plain.lower(), typed)
+        return _FLAGS.get(answer_word(plain), typed)
     if choices:
         by_word = {str(word).lower(): pair[0] for pair in choices.values() for word in pair}
         return by_word.get(plain.lower(), choices.get(plain, [plain])[0])
@@ -115,7 +125,7 @@ def _value(typed: str, kind: str, choices: dict[str, tuple[Any, str]]) -> Any:
 
 def _agrees(question: str) -> bool:
     while not isinstance(answer := _value(_read(f"{question} [y/N]") or "n", "boolean", {}), bool):
-        say("Type y or n.")
+        say(label("type y or n"))
     return answer
 
 

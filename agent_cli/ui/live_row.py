@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import ClassVar, TextIO
 
-from agent_cli.ui.text import columns, one_line, tint
+from agent_cli.ui.text import cells, columns, one_line, tint
 
 _FRAME_SECONDS = 0.04
 _drawing = threading.RLock()
@@ -101,5 +101,8 @@ class Spinner:
         seconds = time.monotonic() - self.started
         if seconds > 0.2:
             mark = "|/-\\"[int(seconds * 6) % 4]
-            line = f"{mark} {self._activity}… {seconds:.0f} s"[: columns(self._stream) - 3]
+            line, room = f"{mark} {self._activity}… {seconds:.0f} s", columns(self._stream) - 3
+            line = line[:room]
+            while line and cells(line) > room:
+                line = line[:-1]
             self._row.draw([], tint(line, "info", self._stream))

@@ -3,11 +3,12 @@
 from pathlib import Path
 
 from agent_cli.context.attachments import mentions, missing_mentions
+from agent_cli.core.labels import label
 from agent_cli.ui.say import say
 
 
 def mentioned_files(typed: str) -> list[Path]:
     """It warns of each word that looks like a path and names no file."""
     for word in missing_mentions(typed):
-        say(f"There is no file {word}, so @{word} is sent as plain text.", "warning")
+        say(label("no such mention", word=word), "warning")
     return mentions(typed)

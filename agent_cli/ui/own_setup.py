@@ -6,6 +6,7 @@ from pathlib import Path
 
 from agent_cli.backends.base import Backend
 from agent_cli.core.errors import ConfigError
+from agent_cli.core.labels import label
 from agent_cli.core.settings import Settings
 from agent_cli.core.skills import Skill
 from agent_cli.personal import memory
@@ -45,4 +46,4 @@ def print_facts() -> None:
     for number, fact in enumerate(facts, 1):
         print(f"{number}. {one_line(fact)}")
     if not facts:
-        say("Nothing is remembered. Keep a fact with /remember TEXT or `agent memory add TEXT`.")
+        say(label("no facts"))

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from typing import Literal
 
+from agent_cli.core.labels import label
 from agent_cli.core.units import format_size
 from agent_cli.engine.dialogue import Update
 from agent_cli.ui.text import one_line
@@ -15,29 +16,31 @@ SECONDS_BETWEEN_LINES = 10
 
 
 def progress_bar(
-    label: str, total: int | None = None, *, unit: Unit = "bytes"
+    stage: str, total: int | None = None, *, unit: Unit = "bytes"
 ) -> AbstractContextManager[Update]:
-    return (_bar if sys.stderr.isatty() else _lines)(_State(label, total, unit))
+    return (_bar if sys.stderr.isatty() else _lines)(_State(stage, total, unit))
 
 
 class _State:
-    def __init__(self, label: str, total: int | None, unit: Unit) -> None:
-        self.label = one_line(label)
+    def __init__(self, stage: str, total: int | None, unit: Unit) -> None:
+        self.stage = one_line(stage)
         self.total = total
         self.done = 0
         self.format = format_size if unit == "bytes" else "{:,}".format
 
-    def move(self, done: int, total: int | None, label: str | None) -> bool:
+    def move(self, done: int, total: int | None, stage: str | None) -> bool:
         """Returns whether a new stage began."""
-        is_new = label is not None and one_line(label) != self.label
-        if label is not None and is_new:
-            self.label, self.total = one_line(label), None
+        is_new = stage is not None and one_line(stage) != self.stage
+        if stage is not None and is_new:
+            self.stage, self.total = one_line(stage), None
         self.done, self.total = done, total or self.total
         return is_new
 
     @property
     def amount(self) -> str:
-        return f"{self.format(self.done)} of {self.format(self.total)}" if self.total else ""
+        if not self.total:
+            return ""
+        return label("amount", done=self.format(self.done), total=self.format(self.total))
 
 
 @contextmanager
@@ -48,7 +51,7 @@ def _lines(state: _State) -> Iterator[Update]:
         nonlocal shown_at
         if state.move(done, total, label) or time.monotonic() - shown_at > SECONDS_BETWEEN_LINES:
             shown_at = time.monotonic()
-            print(f"{state.label} {state.amount}".rstrip(), file=sys.stderr, flush=True)
+            print(f"{state.stage} {state.amount}".rstrip(), file=sys.stderr, flush=True)
 
     yield update
 
@@ -67,13 +70,13 @@ def _bar(state: _State) -> Iterator[Update]:
         transient=True,
         redirect_stdout=sys.stdout.isatty(),
     ) as bar:
-        task = bar.add_task(state.label, total=state.total, amount=state.amount)
+        task = bar.add_task(state.stage, total=state.total, amount=state.amount)
 
         def update(done: int, total: int | None = None, label: str | None = None) -> None:
             nonlocal task
             if state.move(done, total, label):
                 bar.remove_task(task)
-                task = bar.add_task(state.label, total=None, amount="")
+                task = bar.add_task(state.stage, total=None, amount="")
             bar.update(task, completed=done, total=state.total, amount=state.amount)
 
         yield update

@@ -7,15 +7,17 @@ import sys
 import unicodedata
 from typing import Any
 
+from agent_cli.core.labels import label, relabel
 from agent_cli.core.toolkit import Review
 from agent_cli.tools.approval import ApprovalRequest, Decision
 from agent_cli.ui import keyboard, live_row
 from agent_cli.ui.say import say
 from agent_cli.ui.text import can_draw, fitted, format_call, printable, strip_controls, tint
 
-_YES = ("y", "yes", "はい")
-_NO = ("n", "no", "いいえ")
-_CHOICES = "[y]es, [N]o, no with a [r]eason, [a]lways in this chat, [e]dit"
+YES = ("y", "yes", "はい")
+NO = ("n", "no", "いいえ")
+# What the same keys give while a Japanese IME is on.
+_KANA = {"あ": "a", "え": "e", "お": "o", "ん": "n", "の": "no", "いぇs": "yes"}
 _DIFF_COLOURS = {"+": "added", "-": "removed", "@": "info"}
 
 
@@ -35,10 +37,10 @@ def confirm(question: str, *, default: bool = False) -> bool:
         return False
     with live_row.paused():
         while (typed := _ask(f"{question} {'[Y/n]' if default else '[y/N]'}")) is not None:
-            word = _word(typed)
-            if word in (*_YES, *_NO, ""):
-                return word in _YES if word else default
-            say("Type y or n.")
+            word = answer_word(typed)
+            if word in (*YES, *NO, ""):
+                return word in YES if word else default
+            say(label("type y or n"))
     return False
 
 
@@ -47,7 +49,7 @@ def approve(request: ApprovalRequest) -> Decision:
     if not can_ask():
         return Decision(approved=False)
     with live_row.paused():
-        print(f"Approve {format_call(request.call)}", file=sys.stderr)
+        print(label("approve", call=format_call(request.call)), file=sys.stderr)
         _show_review(request.review)
         while (decision := _decide(request)) is None:
             pass
@@ -63,42 +65,41 @@ def _show_review(review: Review) -> None:
             margin = "  $ " if review.preview_kind == "command" else "  "
             print(margin + tint(printable(line), kind, sys.stderr), file=sys.stderr)
     if review.concern:
-        say(review.concern, "warning")
+        say(relabel(review.concern), "warning")
 
 
 def _decide(request: ApprovalRequest) -> Decision | None:
     """None means that the question should be asked again."""
-    more = ", this tool [o]nly reads" * request.may_only_read
-    typed = _ask(f"Run it? {_CHOICES}{more}:") or ""
-    word, reason = [*typed.split(maxsplit=1), "", ""][:2]
-    word = _word(word)
+    typed = _ask(label("run it", more=label("only reads") * request.may_only_read)) or ""
+    word, reason = [*re.split(r"\s+|(?<=[、，。])\s*", typed, maxsplit=1), ""][:2]
+    word = answer_word(word)
     if word in ("r", "reason"):
-        return Decision(approved=False, reason=reason or _edit_line("Reason for the model:"))
-    if word in (*_NO, ""):
+        return Decision(approved=False, reason=reason or _edit_line(label("reason")))
+    if word in (*NO, ""):
         return Decision(approved=False, reason=reason)
     # "yes, but not that file" is no plain yes.
-    if word in (*_YES, "a", "always") and not reason:
-        return Decision(approved=True, always=word not in _YES)
+    if word in (*YES, "a", "always") and not reason:
+        return Decision(approved=True, always=word not in YES)
     if word == "o" and request.may_only_read and not reason:
         return Decision(approved=True, only_reads=True)
     if word in ("e", "edit"):
         edited = _edit_arguments(request.call.arguments)
         return None if edited is None else Decision(approved=True, arguments=edited)
-    say("Type y, n, r, a or e.")
+    say(label("type a choice"))
     return None
 
 
 def _edit_arguments(arguments: dict[str, Any]) -> dict[str, Any] | None:
     draft = json.dumps(arguments, ensure_ascii=False)
-    while draft := _edit_line("Arguments (JSON):", draft):
+    while draft := _edit_line(label("arguments"), draft):
         try:
             edited = json.loads(draft)
         except ValueError as error:
-            say(f"That is not JSON: {error}. Correct it, or empty the line to go back.", "warning")
+            say(label("not json", error=error), "warning")
             continue
         if isinstance(edited, dict):
             return edited
-        say('The arguments must be one object, such as {"name": "value"}.', "warning")
+        say(label("not an object"), "warning")
     return None
 
 
@@ -126,5 +127,7 @@ def _ask(question: str) -> str | None:
     return strip_controls(typed.decode(sys.stderr.encoding, "replace")).strip()
 
 
-def _word(typed: str) -> str:
-    return re.sub(r"[,.:、。]$", "", unicodedata.normalize("NFKC", typed).casefold())
+def answer_word(typed: str) -> str:
+    """In its plain form, whatever the width, the letter case or the input method."""
+    word = unicodedata.normalize("NFKC", typed).casefold()
+    return _KANA.get(word) or re.sub(r"[,.:、。]$", "", word)

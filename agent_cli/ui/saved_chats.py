@@ -4,6 +4,7 @@ import sys
 from collections.abc import Sequence
 
 from agent_cli.core.history import mended
+from agent_cli.core.labels import label
 from agent_cli.core.messages import Message, ToolCall
 from agent_cli.sessions.export import local_time
 from agent_cli.sessions.records import Session
@@ -14,6 +15,7 @@ from agent_cli.ui.trace import make_answer, make_trace
 PROMPT = ">>> "
 CONTINUATION = "... "
 _BRIEF_QUESTION = 400
+_HEADERS = ("Name", "Updated", "Model", "Turns", "Title")
 
 
 def print_sessions(sessions: Sequence[Session]) -> None:
@@ -21,7 +23,7 @@ def print_sessions(sessions: Sequence[Session]) -> None:
         (each.name, local_time(each.updated), each.setup.model, each.turns, each.title)
         for each in sessions
     ]
-    print_table(["Name", "Updated", "Model", "Turns", "Title"], rows, right=["Turns"])
+    print_table(list(map(label, _HEADERS)), rows, right=[label("Turns")])
 
 
 def print_messages(messages: Sequence[Message], *, brief: bool = False) -> None:
@@ -32,7 +34,7 @@ def print_messages(messages: Sequence[Message], *, brief: bool = False) -> None:
     for message in mended(messages):
         if message.role == "user":
             question = shorten(message.content, _BRIEF_QUESTION) if brief else message.content
-            question += " [image]" * len(message.images)
+            question += label("image") * len(message.images)
             print(f"\n{PROMPT}" + printable(question).replace("\n", f"\n{CONTINUATION}"))
         elif message.role == "tool":
             trace.show_finished(message.to_result(calls.pop(0)))

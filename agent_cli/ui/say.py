@@ -3,6 +3,7 @@
 import sys
 from typing import Literal, TextIO
 
+from agent_cli.core.labels import label
 from agent_cli.ui.text import fitted, printable, tint
 
 Level = Literal["info", "warning", "error"]
@@ -11,6 +12,6 @@ Level = Literal["info", "warning", "error"]
 def say(message: str, level: Level = "info", stream: TextIO | None = None) -> None:
     """Print it, by default to stderr. Its level shows even with no colour."""
     stream = stream or sys.stderr
-    label = "" if level == "info" else f"{level.capitalize()}: "
-    shown = fitted(label + printable(message), stream)
+    opening = "" if level == "info" else label(level)
+    shown = fitted(opening + printable(message), stream)
     print(tint(shown, level, stream), file=stream, flush=True)

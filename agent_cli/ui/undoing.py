@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from agent_cli.core.history import mended
+from agent_cli.core.labels import label, relabel
 from agent_cli.core.messages import Message
 from agent_cli.personal.undo import Journal
 from agent_cli.tools.toolbox import Toolbox
@@ -17,10 +18,10 @@ def restore_files(journal: Journal, turn: Sequence[Message], toolbox: Toolbox) -
     has_changes = journal.has_changes
     outcome = journal.restore()
     for line in outcome.restored:
-        say(line)
+        say(relabel(line))
     for line in outcome.left:
-        say(line, "warning")
-    warn_of_effects(turn, toolbox, "What it did is not undone.", but_writers=has_changes)
+        say(relabel(line), "warning")
+    warn_of_effects(turn, toolbox, label("not undone"), but_writers=has_changes)
     return not outcome.left
 
 
@@ -33,4 +34,4 @@ def warn_of_effects(
     for name in dict.fromkeys(ran):
         tool = toolbox.get(name) if name in toolbox or name in toolbox.spare else None
         if not (tool and (tool.read_only or (but_writers and tool.source.startswith(_WRITERS)))):
-            say(f"{name} has already run, and may have had effects. {consequence}", "warning")
+            say(label("already ran", name=name, consequence=consequence), "warning")

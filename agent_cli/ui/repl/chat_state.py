@@ -9,6 +9,7 @@ from typing import Any
 from agent_cli.chat import Chat
 from agent_cli.core.errors import ContextError
 from agent_cli.core.events import Event, StepFinished
+from agent_cli.core.labels import label
 from agent_cli.core.messages import Message
 from agent_cli.sessions.recorder import Recorder
 from agent_cli.sessions.records import Setup
@@ -120,11 +121,12 @@ class State:
 
     def status(self) -> list[str]:
         """For the toolbar. It makes no request."""
-        parts = [self.chat.settings.model, self.warmer.readiness]
+        readiness = self.warmer.readiness
+        parts = [self.chat.settings.model, readiness and label(readiness)]
         if use := self.chat.context_use():
-            parts.append(f"context {use[0] / use[1]:.0%}")
+            parts.append(label("context use", share=use[0] / use[1]))
         if self.stats.cost_usd is not None:
             parts.append(format_usd(self.stats.cost_usd))
         if not self.recorder.saving or self.recorder.failing:
-            parts.append("not saved")
+            parts.append(label("not saved"))
         return [part for part in parts if part]

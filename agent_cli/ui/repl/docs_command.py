@@ -7,6 +7,7 @@ import unicodedata
 from collections.abc import Iterable
 
 from agent_cli.core.errors import ConfigError
+from agent_cli.core.labels import label
 from agent_cli.ui.repl.chat_state import State
 from agent_cli.ui.say import say
 from agent_cli.ui.text import one_line, with_tilde
@@ -21,9 +22,9 @@ def docs(state: State, argument: str) -> None:
         _list(state)
     elif verb == "clear" and not rest:
         state.change(docs=())
-        say("This chat no longer answers from any files.")
+        say(label("docs cleared"))
     elif verb in ("add", *_REMOVE) and not rest:
-        raise ConfigError(f"Name a folder or file: /docs {verb} PATH. /docs clear removes all.")
+        raise ConfigError(label("docs needs path", verb=verb))
     elif verb in _REMOVE:
         _remove(state, rest)
     else:
@@ -39,22 +40,22 @@ def choices(state: State, typed: list[str]) -> Iterable[str]:
 
 def _list(state: State) -> None:
     if not state.chat.settings.docs:
-        say("This chat answers from no files. /docs add PATH adds a folder or file.")
+        say(label("no docs"))
         return
     for path in state.chat.settings.docs:
         print(one_line(with_tilde(path)))
-    say("/docs add PATH and /docs remove PATH change the list.")
+    say(label("docs hint"))
 
 
 def _add(state: State, typed: str) -> None:
     path = next((each for each in _readings(typed) if os.path.exists(each)), None)
     if path is None:
-        raise ConfigError(f"There is no folder or file {typed}. Tab completes a path.")
+        raise ConfigError(label("no such docs", path=typed))
     if _listed(state, [path]):
-        say(f"{with_tilde(path)} is already in use.")
+        say(label("docs in use", path=with_tilde(path)))
         return
     state.change(docs=(*state.chat.settings.docs, path))
-    say(f"Added {with_tilde(path)}. It is read at your next question.")
+    say(label("docs added", path=with_tilde(path)))
 
 
 def _remove(state: State, typed: str) -> None:
@@ -62,9 +63,9 @@ def _remove(state: State, typed: str) -> None:
     by_name = [path for path in now if os.path.basename(path) == typed.rstrip("/")]
     found = _listed(state, _readings(typed)) or by_name
     if len(found) != 1:
-        raise ConfigError(f"Give one of the paths that /docs lists, and not {typed}.")
+        raise ConfigError(label("docs not listed", path=typed))
     state.change(docs=tuple(path for path in now if path != found[0]))
-    say(f"Removed {with_tilde(found[0])} from this chat. The files are untouched.")
+    say(label("docs removed", path=with_tilde(found[0])))
 
 
 def _readings(typed: str) -> list[str]:

@@ -20,7 +20,7 @@ from agent_cli.ui.repl.chat_state import State
 from agent_cli.ui.repl.completion import ChatCompleter
 from agent_cli.ui.repl.typed_history import TypedHistory
 from agent_cli.ui.saved_chats import CONTINUATION, PROMPT
-from agent_cli.ui.text import columns, one_line, wants_colour
+from agent_cli.ui.text import cells, columns, one_line, wants_colour
 
 _STYLE = Style.from_dict({"prompt": "bold", "status": "dim"})
 _SHORTEST_NAME = 6
@@ -82,7 +82,7 @@ class LineEditor:
     def _status(self) -> StyleAndTextTuples:
         model, *facts = map(one_line, self._state.status())
         rest = "".join(f" · {fact}" for fact in facts)
-        room = max(columns(self._screen) - 2 - len(rest), _SHORTEST_NAME)
+        room = max(columns(self._screen) - 2 - cells(rest), _SHORTEST_NAME)
         name = model if len(model) <= room else f"{model[: room - 1]}…"
         return [("class:status", name + rest)]
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from agent_cli.context.attachments import fenced
 from agent_cli.core.errors import ConfigError
+from agent_cli.core.labels import label
 from agent_cli.personal import memory
 from agent_cli.tools.toolbox import Offers
 from agent_cli.ui.own_setup import print_facts
@@ -28,12 +29,12 @@ def list_facts(state: State, _: str) -> None:
 
 
 def remember(state: State, text: str) -> None:
-    say(f"Remembered, for this chat and later ones: {memory.remember(text)}")
+    say(label("remembered", fact=memory.remember(text)))
     state.change()
 
 
 def forget(state: State, text: str) -> None:
-    say(f"Forgot: {memory.forget(text)}")
+    say(label("forgot", fact=memory.forget(text)))
     state.change()
 
 
@@ -44,9 +45,9 @@ def list_resources(state: State, _: str) -> None:
         for uri, about in server.resources.items()
     ]
     if rows:
-        print_table(["Type in a message", "To attach"], rows)
+        print_table([label("Type in a message"), label("To attach")], rows)
     else:
-        say("No MCP server offers a resource.")
+        say(label("no resources"))
 
 
 def saved(state: State, commands: Iterable[str]) -> Iterator[Saved]:
@@ -103,5 +104,5 @@ def _arguments(prompt: "Prompt", typed: str) -> dict[str, str]:
     lacks = any(each.required and each.name not in values for each in prompt.arguments or ())
     if lacks or (loose and not free):
         usage = f"/{prompt.name} {_usage(prompt)}".strip()
-        raise ConfigError(f'Use {usage}. Put a value that has spaces in "quotes".')
+        raise ConfigError(label("prompt usage", usage=usage))
     return values

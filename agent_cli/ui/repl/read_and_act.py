@@ -8,13 +8,14 @@ from typing import TextIO
 
 from agent_cli.core import log
 from agent_cli.core.errors import AgentError, ModelError, ServerError
+from agent_cli.core.labels import label
 from agent_cli.ui.piped import PipedLines
 from agent_cli.ui.repl import commands
 from agent_cli.ui.repl.chat_state import State
 from agent_cli.ui.repl.session_commands import recall
 from agent_cli.ui.saved_chats import PROMPT
 from agent_cli.ui.say import say
-from agent_cli.ui.text import can_draw, count, one_line, with_tilde
+from agent_cli.ui.text import can_draw, one_line, with_tilde
 
 
 def run_repl(state: State) -> None:
@@ -34,7 +35,7 @@ def run_repl(state: State) -> None:
             with suppress(KeyboardInterrupt):
                 _exchange(state, read, interactive)
     if state.recorder.is_saved and not state.quiet:
-        say(f"Saved as {state.recorder.name}. `agent -c` goes on with it.")
+        say(label("saved as", name=state.recorder.name))
 
 
 def handle(state: State, line: str) -> None:
@@ -49,34 +50,32 @@ def handle(state: State, line: str) -> None:
     except KeyboardInterrupt as interrupt:
         state.failure = interrupt
         _end_plain_line()
-        say("Interrupted. The chat is kept.")
+        say(label("turn interrupted"))
     except AgentError as error:
         state.failure = error
         say(str(error), "error")
         if is_turn and isinstance(error, ServerError | ModelError):
-            say("The chat is kept. /retry asks again.")
+            say(label("may retry"))
     except BrokenPipeError:
         raise
     except Exception as error:
         state.failure = error
         if state.recorder.saving:
             log.record("crash", traceback=traceback.format_exc())
-        say(
-            f"Unexpected {type(error).__name__}: {error}. This is a bug. The chat is kept.", "error"
-        )
+        say(label("bug", kind=type(error).__name__, error=error), "error")
 
 
 def _greet(state: State) -> None:
-    tools = count(len(state.chat.runner.toolbox.enabled), "tool")
-    say(f"Chat with {state.chat.settings.model} and {tools}. /help lists commands.")
+    tools = label("n tools", n=len(state.chat.runner.toolbox.enabled))
+    say(label("banner", model=state.chat.settings.model, tools=tools))
     if docs := state.chat.settings.docs:
-        say(f"Answering from {', '.join(map(with_tilde, docs))}.")
+        say(label("answering from", paths=", ".join(map(with_tilde, docs))))
     own = [with_tilde(str(path)) for path, _ in state.own_setup.instructions]
-    own += [count(len(skills), "skill")] if (skills := state.own_setup.skills) else []
+    own += [label("n skills", n=len(skills))] if (skills := state.own_setup.skills) else []
     if own:
-        say(f"Using {', '.join(own)}.")
+        say(label("using", what=", ".join(own)))
     if state.files:
-        say(f"Attached to your first message: {', '.join(map(str, state.files))}.")
+        say(label("attached", files=", ".join(map(str, state.files))))
 
 
 def _exchange(state: State, read: Callable[[], str], interactive: bool) -> None:
@@ -90,7 +89,7 @@ def _exchange(state: State, read: Callable[[], str], interactive: bool) -> None:
         if not interactive:
             raise SystemExit(130) from None
         _end_plain_line()
-        say("Ctrl-D or /exit leaves.")
+        say(label("how to leave"))
         return
     if line.strip():
         # Bytes that were not valid in the terminal's encoding cannot be sent or saved.

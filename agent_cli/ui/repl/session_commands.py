@@ -7,13 +7,13 @@ from pathlib import Path
 
 from agent_cli.context.window import last_turn_start
 from agent_cli.core.errors import ConfigError, ServerError
+from agent_cli.core.labels import label
 from agent_cli.engine.choice import named_model
 from agent_cli.sessions import export as documents
 from agent_cli.sessions.store import Store
 from agent_cli.ui.repl.chat_state import State
 from agent_cli.ui.saved_chats import print_messages, print_sessions
 from agent_cli.ui.say import say
-from agent_cli.ui.text import count
 
 LISTED = 15
 COMPLETED = 200
@@ -22,10 +22,10 @@ COMPLETED = 200
 def sessions(state: State, text: str) -> None:
     found = state.recorder.store.recent(LISTED, containing=text)
     if not found:
-        say(f"No saved chat holds {text}." if text else "There are no saved chats yet.")
+        say(label("no chat holds", text=text) if text else label("no chats"))
         return
     print_sessions(found)
-    say("/resume NAME goes on with one.")
+    say(label("resume hint"))
 
 
 def saved_names(state: State) -> list[str]:
@@ -39,7 +39,7 @@ def resume(state: State, name: str) -> None:
     others = (each for each in recorder.store.recent(2) if each.name != recorder.name)
     session = recorder.store.get(name) if name else next(others, None)
     if session is None:
-        raise ConfigError("There is no other saved chat.")
+        raise ConfigError(label("no other chat"))
     setup, toolbox = state.restore(session.setup)
     try:
         model = _model_or_current(state, setup.model)
@@ -61,25 +61,25 @@ def resume(state: State, name: str) -> None:
 def recall(state: State) -> None:
     """Remind the user where a resumed chat left off."""
     history = state.chat.history
-    turns = count(sum(message.role == "user" for message in history), "turn")
-    say(f"Resumed {state.recorder.name}: {turns}, with {state.chat.settings.model}.")
+    turns = label("n turns", n=sum(message.role == "user" for message in history))
+    say(label("resumed", name=state.recorder.name, turns=turns, model=state.chat.settings.model))
     print_messages(history[last_turn_start(history) :], brief=True)
 
 
 def clear(state: State, _: str) -> None:
     recorder = state.recorder
-    way_back = f" /resume {recorder.name} goes back." if recorder.is_saved else ""
+    way_back = label("way back", name=recorder.name) if recorder.is_saved else ""
     state.chat.reset()
     state.chat.runner.forget_approvals()
     recorder.start()
     state.files = ()
     state.warmer.request()
-    say(f"Cleared; this is a new chat.{way_back}")
+    say(label("cleared", way_back=way_back))
 
 
 def export(state: State, name: str) -> None:
     if not state.chat.history:
-        raise ConfigError("There is nothing to export yet.")
+        raise ConfigError(label("nothing to export"))
     session = state.recorder.session
     stem = "".join(letter if letter.isalnum() else "-" for letter in session.name)
     suffix = {"": "md", "md": "md", "markdown": "md", "json": "json"}.get(name.lower())
@@ -88,7 +88,7 @@ def export(state: State, name: str) -> None:
     path = Path(f"chat-{stem}.{suffix}" if suffix else named)
     document = documents.export(session, state.recorder.entries, documents.format_for(path))
     documents.write_new(path, document)
-    say(f"Exported to {path}.")
+    say(label("exported", path=path))
 
 
 def leave(state: State, _: str) -> None:
@@ -100,5 +100,5 @@ def _model_or_current(state: State, model: str) -> str:
     try:
         return named_model(state.chat.backend, model or current)
     except ServerError as error:
-        say(f"{error} Going on with {current}.", "warning")
+        say(label("model kept", error=error, model=current), "warning")
         return current

@@ -8,6 +8,7 @@ from typing import Any
 from agent_cli.backends.ollama_names import short_name
 from agent_cli.config import parse_option
 from agent_cli.core.errors import ConfigError
+from agent_cli.core.labels import label
 from agent_cli.core.settings import Settings
 from agent_cli.engine.choice import named_model
 from agent_cli.tools import mcp_config
@@ -19,7 +20,7 @@ from agent_cli.ui.questions import confirm
 from agent_cli.ui.repl.chat_state import State
 from agent_cli.ui.say import say
 from agent_cli.ui.tables import print_table
-from agent_cli.ui.text import count, printable
+from agent_cli.ui.text import printable
 
 THINK_LEVELS = ("on", "off", "low", "medium", "high", "max")
 _TURN_OPTIONS = ("max_steps", "calling", "tool_choice")
@@ -31,9 +32,9 @@ def model(state: State, name: str) -> None:
     chat = state.chat
     if name:
         state.change(model=named_model(chat.backend, name))
-        say(f"Using {chat.settings.model}.")
+        say(label("using", what=chat.settings.model))
         return
-    say(f"Using {chat.settings.model}. /model NAME switches to another.")
+    say(label("model hint", model=chat.settings.model))
     rows = [
         (
             short_name(each.name),
@@ -43,7 +44,7 @@ def model(state: State, name: str) -> None:
         )
         for each in chat.backend.models()
     ]
-    print_table(["Model", "Parameters", "Tools", "Loaded"], rows)
+    print_table([label("Model"), label("Parameters"), label("Tools"), label("Loaded")], rows)
 
 
 def tools(state: State, argument: str) -> None:
@@ -56,51 +57,51 @@ def tools(state: State, argument: str) -> None:
         case ["reload"]:
             _reload_tools(state)
         case _:
-            raise ConfigError("Use /tools, /tools on NAME, /tools off NAME or /tools reload.")
+            raise ConfigError(label("tools usage"))
 
 
 def system(state: State, text: str) -> None:
     if not text:
-        print(printable(state.chat.settings.system or "There is no system prompt."))
+        print(printable(state.chat.settings.system or label("no system")))
         return
     clears = _words(text) in (["clear"], ["off"], ["none"])
     state.change(system=None if clears else text)
-    say(f"The system prompt is {'cleared' if clears else 'set'}.")
+    say(label("system cleared" if clears else "system set"))
 
 
 def set_option(state: State, argument: str) -> None:
     options = option_values(state.chat.settings)
     if not argument:
         rows = [(name, "default" if value is None else value) for name, value in options.items()]
-        print_table(["Option", "Value"], rows)
+        print_table([label("Option"), label("Value")], rows)
         return
     name, *values = _words(argument.replace("=", " ").replace("＝", " ")) or [""]
     name = name.lstrip("-").replace("-", "_")
     if name not in options or len(values) != 1:
-        raise ConfigError(f"Use /set NAME VALUE, where NAME is one of: {', '.join(options)}.")
+        raise ConfigError(label("set usage", names=", ".join(options)))
     default = option_values(Settings())[name]
     if name == "tool_choice":
         values = [_spelled(state.chat.runner.toolbox, values[0])]
     _apply(state, name, default if values[0] == "default" else parse_option(name, values[0]))
-    say(f"{name} is {values[0]}.")
+    say(label("option set", name=name, value=values[0]))
 
 
 def think(state: State, argument: str) -> None:
     match _words(argument):
         case [level] if level in THINK_LEVELS:
             _apply(state, "think", {"on": True, "off": False}.get(level, level))
-            say(f"Thinking is {level}.")
+            say(label("think set", level=level))
         case ["hide"]:
             state.show_thinking = False
-            say("Thinking is folded to one line.")
+            say(label("think hidden"))
         case ["show"]:
             state.show_thinking = True
-            say("Thinking is shown as it comes. /think hide folds it again.")
+            say(label("think shown"))
             print(printable(state.thinking), end="")
         case []:
-            print(printable(state.thinking) or "The last turn has no thinking to show.\n", end="")
+            print(printable(state.thinking) or label("no thinking") + "\n", end="")
         case _:
-            raise ConfigError(f"Use /think with one of: show, hide, {', '.join(THINK_LEVELS)}.")
+            raise ConfigError(label("think usage", levels=", ".join(THINK_LEVELS)))
 
 
 def option_values(settings: Settings) -> dict[str, object]:
@@ -119,14 +120,19 @@ def _apply(state: State, name: str, value: Any) -> None:
 def _list_tools(toolbox: Toolbox) -> None:
     enabled = toolbox.enabled
     rows = [
-        (name, "on" if name in enabled else "off", tool.approval, _gist(tool.spec.description))
+        (
+            name,
+            label("on" if name in enabled else "off"),
+            tool.approval,
+            _gist(tool.spec.description),
+        )
         for name, tool in toolbox.all.items()
     ]
     if rows:
-        print_table(["Tool", "State", "Approval", "Description"], rows)
+        print_table([label("Tool"), label("State"), label("Approval"), label("Description")], rows)
     if spare := toolbox.spare:
-        say(f"Built in, and off: {', '.join(spare)}.")
-    say("/tools on NAME and /tools off NAME switch one.")
+        say(label("spare tools", names=", ".join(spare)))
+    say(label("tools hint"))
     _warn_of(toolbox)
 
 
@@ -138,26 +144,26 @@ def _switch_tools(state: State, names: list[str], *, on: bool) -> None:
     for name in names:
         toolbox.switch(name, on=on)
     state.use_tools(toolbox)
-    say(f"Turned {'on' if on else 'off'}: {', '.join(names)}.")
+    say(label("turned", state=label("on" if on else "off"), names=", ".join(names)))
 
 
 def _reload_tools(state: State) -> None:
     old = state.chat.runner.toolbox
     if old.manifest is None:
-        raise ConfigError("This chat has no manifest to reload. Start it without --no-tools.")
+        raise ConfigError(label("no manifest"))
     config = Path(mcp_config.FILE_NAME).absolute()
     has_config = config.is_file() and config != old.manifest
     gate = TrustGate(confirm, [as_found(config)] if has_config else [])
     if not still_trusted(old.manifest, gate, found=state.recorder.setup.manifest_found):
-        raise ConfigError(f"{old.manifest} is not trusted as it stands, so it was not reloaded.")
+        raise ConfigError(label("not reloaded", path=old.manifest))
     try:
         has_config = has_config and still_trusted(config, gate, found=True)
     except ConfigError as error:
         has_config = False
-        say(f"Skipped {config.name}. {error}", "warning")
+        say(label("skipped", name=config.name, error=error), "warning")
     new = reload_manifest(old, config if has_config else None)
     state.use_tools(new)
-    say(f"Reloaded {new.manifest}: {count(len(new.enabled), 'tool')} on.")
+    say(label("reloaded", path=new.manifest, n=len(new.enabled)))
     _warn_of(new)
 
 
@@ -181,4 +187,4 @@ def _words(argument: str) -> list[str]:
 
 
 def _yes_no(fact: bool) -> str:
-    return "yes" if fact else "no"
+    return label("yes" if fact else "no")

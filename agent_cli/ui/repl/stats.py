@@ -4,6 +4,7 @@ from collections import deque
 from dataclasses import dataclass
 
 from agent_cli.core.events import CallFinished, Event, StepFinished
+from agent_cli.core.labels import label
 from agent_cli.core.turns import Step
 from agent_cli.ui.tables import print_table
 from agent_cli.ui.text import format_usd
@@ -14,7 +15,7 @@ _HEADERS = ["Step", "State", "Load", "Prompt", "Generation", "Tools", "Total", "
 
 @dataclass
 class _Row:
-    label: str
+    number: str
     step: Step
     tool_seconds: float | None = None
 
@@ -38,10 +39,11 @@ class Stats:
             last.tool_seconds = (last.tool_seconds or 0) + event.result.seconds
 
     def print(self) -> None:
-        title = "Seconds and tokens of the latest steps (turn.step)"
-        print_table(_HEADERS, map(_cells, self.rows), right=_HEADERS[2:], title=title)
+        title = label("stats title")
+        headers = list(map(label, _HEADERS))
+        print_table(headers, map(_cells, self.rows), right=headers[2:], title=title)
         if self.cost_usd is not None:
-            print(f"Cost so far: {format_usd(self.cost_usd)}")
+            print(label("cost so far", amount=format_usd(self.cost_usd)))
 
 
 def _cells(row: _Row) -> list[object]:
@@ -49,4 +51,10 @@ def _cells(row: _Row) -> list[object]:
     total = step.seconds + (row.tool_seconds or 0)
     times = [step.load_seconds, step.prompt_seconds, step.generation_seconds, row.tool_seconds]
     seconds = [None if each is None else f"{each:.2f}" for each in (*times, total)]
-    return [row.label, step.load, *seconds, step.input_tokens, step.output_tokens]
+    return [
+        row.number,
+        step.load and label(step.load),
+        *seconds,
+        step.input_tokens,
+        step.output_tokens,
+    ]

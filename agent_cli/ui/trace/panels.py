@@ -4,13 +4,14 @@ from rich.cells import cell_len
 from rich.panel import Panel
 from rich.text import Text
 
+from agent_cli.core.labels import label
 from agent_cli.core.messages import Outcome, ToolCall, ToolResult
 from agent_cli.core.turns import Step
 from agent_cli.ui.console import make_console
 from agent_cli.ui.live_row import Spinner
 from agent_cli.ui.markdown.flow import wrap
 from agent_cli.ui.say import say
-from agent_cli.ui.text import columns, count, format_call, printable
+from agent_cli.ui.text import columns, format_call, printable
 from agent_cli.ui.trace.captions import duration_label, outcome_label, steps_label
 from agent_cli.ui.trace.plain_lines import Trace
 
@@ -46,7 +47,7 @@ class PanelTrace(Trace):
         body, footer = self._folded(format_call(call))
         footer = footer or reason
         body.stylize("bold", 0, len(call.name))
-        marks = ["added"] * bool(call.added_by) + ["repaired"] * bool(call.repairs)
+        marks = [label("added")] * bool(call.added_by) + [label("repaired")] * bool(call.repairs)
         title = self._call_title(marks)
         self._panel(title, body, footer, "dim yellow" if call.repairs else "dim cyan")
 
@@ -55,8 +56,8 @@ class PanelTrace(Trace):
         if result.error is None:
             body.stylize("dim")
         if result.traceback:
-            footer = f"{'/why' if self.has_commands else '--why'} shows the traceback"
-        parts = ["[Tool Result]", outcome_label(result), duration_label(result)]
+            footer = label("see traceback", command="/why" if self.has_commands else "--why")
+        parts = [label("tool result"), outcome_label(result), duration_label(result)]
         self._panel(" ".join(filter(None, parts)), body, footer, _COLOURS[result.outcome])
 
     def show_aside(self, line: str) -> None:
@@ -77,12 +78,12 @@ class PanelTrace(Trace):
         """Figures that no border of this window can hold get a line of their own."""
         for brief in (False, True) if self._steps else ():
             figures = steps_label(self._steps or {}, brief=brief)
-            title = f"[Tool Call] {' · '.join([*marks, figures])}"
+            title = f"{label('tool call')} {' · '.join([*marks, figures])}"
             if cell_len(title) + _TITLE_MARGIN <= columns(self.stream):
                 self._steps = None
                 return title
         self._print_steps()
-        return f"[Tool Call] {' · '.join(marks)}".rstrip()
+        return f"{label('tool call')} {' · '.join(marks)}".rstrip()
 
     def _print_steps(self) -> None:
         if self._steps:
@@ -97,12 +98,12 @@ class PanelTrace(Trace):
         rows = [row for line in printable(head).split("\n") for row in wrap(line, width)]
         footer = ""
         if len(rows) > _FOLDED_ROWS or content[width * (_FOLDED_ROWS + 1) :].strip():
-            footer = f"… {count(len(content), 'character')} in all"
-            footer += "; /last shows it whole" if self.has_commands else ""
+            footer = label("in all", n=len(content))
+            footer += label("see last") if self.has_commands else ""
         return Text("\n".join(rows[:_FOLDED_ROWS])), footer
 
     def _panel(self, title: str, body: Text, footer: str, colour: str) -> None:
-        needs = [cell_len(label) + _TITLE_MARGIN for label in (title, footer)]
+        needs = [cell_len(words) + _TITLE_MARGIN for words in (title, footer)]
         needs += [cell_len(row) + _BORDER_CELLS for row in body.plain.split("\n")]
         self._width = min(max(self._width, *needs), columns(self.stream))
         subtitle = Text(footer)

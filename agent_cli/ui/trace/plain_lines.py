@@ -5,15 +5,21 @@ from contextlib import ExitStack, closing
 from typing import Protocol, Self, TextIO
 
 from agent_cli.core import events
+from agent_cli.core.labels import label, relabel
 from agent_cli.core.messages import Source, ToolCall, ToolResult
 from agent_cli.core.turns import AidNote, Step
 from agent_cli.engine.dialogue import Update
 from agent_cli.sessions.export import sources_line
 from agent_cli.ui import text
 from agent_cli.ui.say import say
-from agent_cli.ui.trace.captions import aid_label, duration_label, outcome_label, steps_label
+from agent_cli.ui.trace.captions import (
+    activity_label,
+    aid_label,
+    duration_label,
+    outcome_label,
+    steps_label,
+)
 
-LOADING = "loading the model"
 _RESULT_LIMIT = 500
 
 
@@ -102,20 +108,20 @@ class Trace:
     def show_call(self, call: ToolCall, reason: str = "") -> None:
         if reason:
             self.show_aside(reason)
-        self._print(f"[Tool Call] {text.format_call(call)}")
+        self._print(f"{label('tool call')} {text.format_call(call)}")
         for repair in call.repairs:
-            self._print(f"  repaired: {text.one_line(repair)}")
+            self._print(f"  {label('repaired')}: {text.one_line(repair)}")
 
     def show_result(self, result: ToolResult) -> None:
         body = text.one_line(text.shorten(result.text, _RESULT_LIMIT))
-        label = ": ".join(filter(None, [outcome_label(result), body]))
-        self._print(f"[Tool Result] {label}   {duration_label(result)}".rstrip())
+        outcome = ": ".join(filter(None, [outcome_label(result), body]))
+        self._print(f"{label('tool result')} {outcome}   {duration_label(result)}".rstrip())
 
     def show_finished(self, result: ToolResult) -> None:
         """A call with its result. One line is enough for an aid's guess that found nothing."""
         reason, self._reason = self._reason, ""
         if result.call.added_by and result.is_fruitless:
-            probe = f"tried {text.format_call(result.call)}, and found nothing."
+            probe = label("found nothing", call=text.format_call(result.call))
             self.show_aside(aid_label(result.call.added_by, probe))
         else:
             self.show_call(result.call, reason)
@@ -139,9 +145,9 @@ class Trace:
             from agent_cli.ui.progress import progress_bar
 
             self._settle()
-            bar = progress_bar(event.label, event.total, unit="items")
+            bar = progress_bar(relabel(event.label), event.total, unit="items")
             self._move_bar = self._open_bar.enter_context(bar)
-        self._move_bar(event.done, event.total, event.label)
+        self._move_bar(event.done, event.total, relabel(event.label))
 
     def show_interrupted(self, results: Sequence[ToolResult]) -> None:
         """Close the calls that Ctrl-C left open on the screen, since no event will."""
@@ -154,8 +160,8 @@ class Trace:
 
     def wait(self, activity: str | None) -> None:
         """Say what is taking the time, or None when nothing is."""
-        if activity == LOADING and not self._quiet:
-            self._print(f"{LOADING}…")
+        if activity == label("loading the model") and not self._quiet:
+            self._print(f"{activity}…")
 
     def _is_essential(self, event: events.Event) -> bool:
         if isinstance(event, events.TurnFinished):
@@ -172,13 +178,15 @@ class Trace:
                 self.show_step(number, step)
             case events.Retrying(reason, attempt=0):
                 if interrupts_answer:
-                    say(f"{reason}. The text above is discarded.", stream=self.stream)
+                    say(relabel(f"{reason}.") + label("discarded"), stream=self.stream)
             case events.Retrying(reason, seconds, attempt):
-                void = " The text above is discarded." if interrupts_answer else ""
-                again = f"Retry {attempt} in {seconds:.1f} s: {reason.rstrip('.')}.{void}"
-                say(again, "warning", self.stream)
+                void = label("discarded") if interrupts_answer else ""
+                again = label(
+                    "retry in", attempt=attempt, seconds=seconds, reason=reason.rstrip(".")
+                )
+                say(again + void, "warning", self.stream)
             case events.Notice(message, level):
-                say(message, level, self.stream)
+                say(relabel(message), level, self.stream)
             case events.ActionsReported(lines):
                 say("\n".join(map(text.one_line, lines)), stream=self.stream)
             case events.AidActed(note):
@@ -194,7 +202,7 @@ class Trace:
 
     def _show_note(self, note: AidNote) -> None:
         if note.action == "flagged":
-            say(note.text, "warning", self.stream)
+            say(relabel(note.text), "warning", self.stream)
         elif note.action == "added":
             self._reason = aid_label(note.aid, note.text)
         else:
@@ -203,17 +211,17 @@ class Trace:
     def _show_activity(self, event: events.Event) -> None:
         activity = None
         match event:
-            case events.StepStarted(load=load):
-                activity = LOADING if load == "cold" else "waiting for the model"
+            case events.StepStarted():
+                activity = activity_label(event)
             case events.Retrying(attempt=attempt) if attempt:
-                activity = "retrying"
+                activity = label("retrying")
             case events.Notice() | events.AidActed() | events.Retrying():
-                activity = "working"
+                activity = label("working")
             case events.CallStarted(call):
                 self._running.append(call.name)
             case events.CallFinished():
                 del self._running[:1]
-        self.wait(f"running {', '.join(self._running)}" if self._running else activity)
+        self.wait(label("running", tools=", ".join(self._running)) if self._running else activity)
 
     def _show_text(self, delta: str) -> None:
         if self._answer is None:
@@ -230,9 +238,9 @@ class Trace:
         if not self._thought:
             self._settle()
             if self._thoughts:
-                self._thoughts.write("[Thinking] ")
+                self._thoughts.write(f"{label('thought')} ")
             else:
-                self.wait("thinking")
+                self.wait(label("thinking"))
         self._thought.append(delta)
         if self._thoughts:
             self._thoughts.write(delta)
@@ -250,8 +258,9 @@ class Trace:
             if self._thoughts:
                 self._thoughts.end()
             elif not self._quiet:
-                hint = "; /think shows it" if self.has_commands else ""
-                say(f"[Thinking] {text.count(len(thought), 'character')}{hint}", stream=self.stream)
+                hint = label("see think") if self.has_commands else ""
+                size = label("n characters", n=len(thought))
+                say(f"{label('thought')} {size}{hint}", stream=self.stream)
 
     def _close_bar(self) -> None:
         self._move_bar = None

@@ -3,11 +3,12 @@
 from collections.abc import Iterator, Sequence
 from typing import TextIO
 
+from agent_cli.core.labels import label, relabel
 from agent_cli.core.messages import ToolResult
 from agent_cli.core.turns import Step, Turn
 from agent_cli.sessions.export import sources_line
 from agent_cli.sessions.records import kept_text
-from agent_cli.ui.text import can_draw, columns, count, format_call, printable, tint
+from agent_cli.ui.text import can_draw, columns, format_call, printable, tint
 from agent_cli.ui.trace.captions import duration_label, outcome_label, steps_label
 
 Line = tuple[int, str]
@@ -28,21 +29,21 @@ def print_why(turn: Turn, stream: TextIO) -> None:
 
 def _lines(turn: Turn) -> Iterator[Line]:
     if turn.steps:
-        yield 0, f"Requests to {turn.model or 'the model'}"
+        yield 0, label("requests to", model=turn.model or label("the model"))
     for index, step in enumerate(turn.steps):
         yield from _step(index + 1, step, turn.steps[index - 1].tools if index else ())
     if turn.aids:
-        yield 0, "Aids"
+        yield 0, label("Aids")
     for note in turn.aids:
-        yield 1, f"{note.aid} ({note.action}): {note.text}"
+        yield 1, f"{note.aid} ({note.action}): {relabel(note.text)}"
     if turn.calls:
-        yield 0, "Calls"
+        yield 0, label("Calls")
     for result in turn.calls:
         yield from _call(result)
-    yield 0, "Outcome"
-    yield 1, ": ".join(filter(None, [turn.status.replace("_", " "), turn.error]))
+    yield 0, label("Outcome")
+    yield 1, ": ".join(filter(None, [label(f"ended {turn.status}"), turn.error]))
     if turn.unsourced_figures:
-        yield 1, f"Figures that no result or message holds: {', '.join(turn.unsourced_figures)}"
+        yield 1, label("unsourced", figures=", ".join(turn.unsourced_figures))
     if turn.sources:
         yield 1, sources_line(turn.sources)
 
@@ -50,12 +51,14 @@ def _lines(turn: Turn) -> Iterator[Line]:
 def _step(number: int, step: Step, tools_before: Sequence[str]) -> Iterator[Line]:
     yield 1, steps_label({number: step})
     facts = {
-        "asked for": step.purpose,
-        "prompt": step.input_tokens and count(step.input_tokens, "token"),
-        "tools": "the same" if step.tools and step.tools == tools_before else ", ".join(step.tools),
-        "request id": step.request_id,
-        "failed attempts": ", ".join(step.failed_request_ids),
-        "reply": step.reply.strip(),
+        label("asked for"): step.purpose,
+        label("prompt"): step.input_tokens and label("n tokens", n=step.input_tokens),
+        label("tools"): label("the same")
+        if step.tools and step.tools == tools_before
+        else ", ".join(step.tools),
+        label("request id"): step.request_id,
+        label("failed attempts"): ", ".join(step.failed_request_ids),
+        label("reply"): step.reply.strip(),
     }
     yield from ((2, f"{name}: {value}") for name, value in facts.items() if value)
 
@@ -63,9 +66,9 @@ def _step(number: int, step: Step, tools_before: Sequence[str]) -> Iterator[Line
 def _call(result: ToolResult) -> Iterator[Line]:
     yield 1, f"{format_call(result.call)}   {duration_label(result)}".rstrip()
     if result.call.added_by:
-        yield 2, f"added by: {result.call.added_by}"
-    yield from ((2, f"repaired: {repair}") for repair in result.call.repairs)
-    outcome = [outcome_label(result) or "result", result.error or kept_text(result)]
+        yield 2, label("added by", aid=result.call.added_by)
+    yield from ((2, f"{label('repaired')}: {repair}") for repair in result.call.repairs)
+    outcome = [outcome_label(result) or label("result"), result.error or kept_text(result)]
     yield 2, ": ".join(filter(None, outcome))
     if result.traceback:
         yield from ((_AS_IT_IS, line) for line in result.traceback.rstrip().split("\n"))
