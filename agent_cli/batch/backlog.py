@@ -6,7 +6,7 @@ import threading
 from pathlib import Path
 
 from agent_cli.batch.csv_rows import Columns
-from agent_cli.batch.rows import Row, name_of, read_rows
+from agent_cli.batch.rows import BatchRow, name_of, read_rows
 from agent_cli.core.errors import ConfigError
 
 
@@ -32,15 +32,15 @@ class Backlog:
             self.close()
             raise
 
-    def find(self, key: str) -> Row | None:
+    def find(self, key: str) -> BatchRow | None:
         found = self._database.execute("SELECT row FROM rows WHERE key = ?", [key]).fetchone()
-        return Row(*json.loads(found[0])) if found else None
+        return BatchRow(*json.loads(found[0])) if found else None
 
     def skip(self, key: str) -> None:
         """The row was finished in an earlier run."""
         self.done_before += self._database.execute("DELETE FROM rows WHERE key = ?", [key]).rowcount
 
-    def take(self) -> Row | None:
+    def take(self) -> BatchRow | None:
         """The next row in file order. Any thread may call this."""
         query = "SELECT place, row FROM rows WHERE place > ? ORDER BY place LIMIT 1"
         with self._lock:
@@ -48,7 +48,7 @@ class Backlog:
                 return None
             if found := self._database.execute(query, [self._last_taken]).fetchone():
                 self._last_taken = found[0]
-        return Row(*json.loads(found[1])) if found else None
+        return BatchRow(*json.loads(found[1])) if found else None
 
     def close(self) -> None:
         with self._lock:

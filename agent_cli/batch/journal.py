@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from agent_cli.batch.rows import Row
+from agent_cli.batch.rows import BatchRow
 from agent_cli.core.errors import ConfigError, StoreError
 
 VERSION = 1
@@ -31,7 +31,7 @@ def journal_path(output: Path) -> Path:
     return named if named.exists() else real
 
 
-class Journal:
+class BatchJournal:
     """Safe to share between threads. While it is open, no other run can open it."""
 
     def __init__(self, path: Path | None) -> None:
@@ -53,15 +53,15 @@ class Journal:
             self._database.close()
             raise
 
-    def add(self, row: Row, kind: str, data: Any) -> None:
+    def add(self, row: BatchRow, kind: str, data: Any) -> None:
         values = [_identity(row), kind, json.dumps(data)]
         self._execute("INSERT INTO entries (row, kind, data) VALUES (?, ?, ?)", values)
 
-    def entries(self, row: Row) -> list[tuple[str, Any]]:
+    def entries(self, row: BatchRow) -> list[tuple[str, Any]]:
         query = "SELECT kind, data FROM entries WHERE row = ? ORDER BY number"
         return [(kind, json.loads(data)) for kind, data in self._execute(query, [_identity(row)])]
 
-    def forget(self, row: Row) -> None:
+    def forget(self, row: BatchRow) -> None:
         self._execute("DELETE FROM entries WHERE row = ?", [_identity(row)])
 
     def clear(self) -> None:
@@ -107,6 +107,9 @@ class Journal:
                 ) from error
 
 
-def _identity(row: Row) -> str:
+def _identity(row: BatchRow) -> str:
     """A row whose prompt has been edited starts afresh."""
     return hashlib.sha256(json.dumps([row.key, row.prompt]).encode()).hexdigest()
+
+
+Journal = BatchJournal

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from agent_cli.batch.backlog import Backlog
-from agent_cli.batch.journal import Journal
+from agent_cli.batch.journal import BatchJournal
 from agent_cli.batch.rows import STDIN, key_of, reading
 from agent_cli.core.errors import ConfigError
 
@@ -26,7 +26,7 @@ def check_output(output: Path, source: Path) -> None:
 
 
 @contextmanager
-def resume_output(path: Path, backlog: Backlog, journal: Journal) -> Iterator[TextIO]:
+def resume_output(path: Path, backlog: Backlog, journal: BatchJournal) -> Iterator[TextIO]:
     """Take finished rows off the backlog, drop the lines of those to redo, and open to append."""
     is_new = not path.exists()
     with _claimed(path) as file:
@@ -64,7 +64,7 @@ def _claimed(path: Path) -> Iterator[TextIO]:
         yield file
 
 
-def _skip_finished(path: Path, backlog: Backlog, journal: Journal) -> set[int]:
+def _skip_finished(path: Path, backlog: Backlog, journal: BatchJournal) -> set[int]:
     """Returns the lines to drop. Line 0 stands for a missing line end, which a rewrite adds."""
     dropped = set()
     for number, line in _lines(path):

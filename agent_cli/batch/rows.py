@@ -25,7 +25,7 @@ EXAMPLE = 'Write one object a line, like {"id": "a1", "prompt": "Hello"}.'
 
 
 @dataclass(frozen=True)
-class Row:
+class BatchRow:
     id: str | int
     prompt: str
 
@@ -49,7 +49,7 @@ def reading(path: Path) -> Iterator[None]:
 
 def read_rows(
     path: Path, remarks: set[str], columns: Columns | None = None
-) -> Iterator[tuple[int, Row]]:
+) -> Iterator[tuple[int, BatchRow]]:
     """Each row with its line number. A row with no id is numbered, blank lines not counted.
 
     `remarks` gets what the user should know about how the file was read.
@@ -172,7 +172,7 @@ def _parse_json(line: str) -> "_Pairs":
     return fields
 
 
-def _row(fields: "_Pairs", position: int, columns: Columns) -> Row:
+def _row(fields: "_Pairs", position: int, columns: Columns) -> BatchRow:
     prompt = fields.take(columns.prompt, None)
     if not isinstance(prompt, str) or not prompt.strip():
         raise ConfigError(
@@ -182,7 +182,7 @@ def _row(fields: "_Pairs", position: int, columns: Columns) -> Row:
     if len(prompt) > MAX_PROMPT_CHARACTERS:
         raise ConfigError(f"it is over {MAX_PROMPT_CHARACTERS:,} characters. Shorten it.")
     row_id = fields.take(columns.id, position if columns.id == Columns.id else None)
-    return Row(_clean_id(row_id, columns.id), prompt.strip())
+    return BatchRow(_clean_id(row_id, columns.id), prompt.strip())
 
 
 def _clean_id(value: Any, name: str) -> str | int:
@@ -205,3 +205,6 @@ class _Pairs(list[tuple[str, Any]]):
 
     def others(self, *keys: str) -> Iterator[str]:
         return (name for name, _ in self if name and fold(name) not in map(fold, keys))
+
+
+Row = BatchRow

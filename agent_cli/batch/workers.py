@@ -10,10 +10,10 @@ from typing import Any
 
 from agent_cli.backends.base import Backend
 from agent_cli.batch.backlog import Backlog
-from agent_cli.batch.journal import Journal
+from agent_cli.batch.journal import BatchJournal
 from agent_cli.batch.output_file import FINISHED
 from agent_cli.batch.replay import Round, Scribe, replay
-from agent_cli.batch.rows import Row
+from agent_cli.batch.rows import BatchRow
 from agent_cli.batch.tally import CutOff, Report, RowFinished, ends_batch
 from agent_cli.chat import Chat
 from agent_cli.core.errors import AgentError
@@ -34,18 +34,18 @@ class _StoppedError(Exception):
 @dataclass
 class Batch:
     backlog: Backlog
-    journal: Journal
+    journal: BatchJournal
     backend: Backend
     toolbox: Toolbox
     settings: Settings
     allow: Collection[str] = ()
     allow_all: bool = False
     _stopping: threading.Event = field(default_factory=threading.Event)
-    _reports: queue.Queue[tuple[Row, Report] | None] = field(
+    _reports: queue.Queue[tuple[BatchRow, Report] | None] = field(
         default_factory=lambda: queue.Queue(maxsize=1000)
     )
 
-    def run(self, write: Callable[[dict[str, Any]], None]) -> Iterator[tuple[Row, Report]]:
+    def run(self, write: Callable[[dict[str, Any]], None]) -> Iterator[tuple[BatchRow, Report]]:
         """Report until every row has ended, or after `stop` until those under way have."""
         workers = self.backend.server.concurrency or 1
         for _ in range(workers):
@@ -85,7 +85,7 @@ class Batch:
         finally:
             self._reports.put(None)
 
-    def _answer(self, row: Row) -> Report | None:
+    def _answer(self, row: BatchRow) -> Report | None:
         def note(kind: str, data: Any) -> None:
             if kind == "started" and self._stopping.is_set():
                 raise _StoppedError
@@ -106,7 +106,7 @@ class Batch:
             failure = error
         return RowFinished(_joined(earlier, chat.last_turn, failure), failure)
 
-    def _converse(self, row: Row, chat: Chat, scribe: Scribe, earlier: Turn) -> None:
+    def _converse(self, row: BatchRow, chat: Chat, scribe: Scribe, earlier: Turn) -> None:
         """Fills in `earlier` with what the journal holds, and goes on from there."""
         rounds, earlier.steps = replay(self.journal.entries(row))
         history = [Message("user", row.prompt)]
@@ -128,7 +128,9 @@ class Batch:
                 ):
                     self._reports.put((row, event))
 
-    def _complete(self, row: Row, each: Round, scribe: Scribe, is_last: bool) -> list[ToolResult]:
+    def _complete(
+        self, row: BatchRow, each: Round, scribe: Scribe, is_last: bool
+    ) -> list[ToolResult]:
         """Name the calls that were cut off, and run those that had not started."""
         for call in each.cut_off:
             self._reports.put((row, CutOff(call)))

@@ -1,11 +1,12 @@
 """Writing and editing files in the working folder."""
 
 import codecs
+import difflib
 import os
 import re
+from itertools import takewhile
 from pathlib import Path
 
-from agent_cli.builtin.diffs import unified_diff
 from agent_cli.builtin.workspace import Workspace
 from agent_cli.core.errors import ToolError
 from agent_cli.core.files import NotTextError, decode
@@ -13,6 +14,9 @@ from agent_cli.core.toolkit import Review, Traits
 from agent_cli.personal import undo
 
 MAX_BYTES = 1_000_000
+_CONTEXT = 3
+_MAX_PAIRS = 4_000_000
+"""Matching lines is quadratic, so a longer change is shown as one block replaced by another."""
 _LINE_END = r"(?:\r\n|\r(?!\n)|\n)"
 _MARKS = {
     codecs.BOM_UTF8: "utf_8",
@@ -73,7 +77,7 @@ class _Target:
             old, new = old[:-1], new[:-1]
         source = self.name if self._file.exists() else "(new file)"
         target = self.name if self._encoding == "utf_8" else f"{self.name} ({self._encoding})"
-        diff = unified_diff(old, new, source, target)
+        diff = _diff(old, new, source, target)
         return Review(diff or "(no change to the text)", "diff", self.concern)
 
     def save(self, after: bytes) -> None:
@@ -140,6 +144,32 @@ def _names_another_encoding(data: bytes) -> bool:
     declared = _DECLARATION.search(heading) or _META.search(data[:1024])
     is_foreign = declared and not declared[1].lower().startswith((b"utf", b"ascii", b"us-ascii"))
     return data.isascii() and bool(is_foreign or b"\x1b$" in data)
+
+
+def _diff(old: list[str], new: list[str], old_name: str, new_name: str) -> str:
+    """A unified diff whose cost grows in line with the file."""
+    if old == new:
+        return ""
+    head = _shared(old, new)
+    tail = _shared(old[head:][::-1], new[head:][::-1])
+    start, unshown = max(head - _CONTEXT, 0), max(tail - _CONTEXT, 0)
+    old, new = old[start : len(old) - unshown], new[start : len(new) - unshown]
+    if len(old) * len(new) <= _MAX_PAIRS:
+        hunks = list(difflib.unified_diff(old, new, n=_CONTEXT, lineterm=""))[2:]
+    else:
+        hunks = [f"@@ -1,{len(old)} +1,{len(new)} @@"]
+        hunks += [*(f"-{line}" for line in old), *(f"+{line}" for line in new)]
+    return "\n".join([f"--- {old_name}", f"+++ {new_name}", *(_moved(h, start) for h in hunks)])
+
+
+def _shared(old: list[str], new: list[str]) -> int:
+    return sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], zip(old, new, strict=False)))
+
+
+def _moved(line: str, by: int) -> str:
+    if not line.startswith("@@"):
+        return line
+    return re.sub(r"(?<=[-+])\d+", lambda number: str(int(number[0]) + by), line)
 
 
 def _review_write(path: str, content: str, root: Path | None = None) -> Review:

@@ -22,14 +22,14 @@ def _as_texts(given: object) -> object:
     return texts
 
 
-class _Body(BaseModel):
+class _EmbeddingRequest(BaseModel):
     model: str
     input: Annotated[list[str], BeforeValidator(_as_texts)]
     dimensions: Annotated[int, Field(ge=1)] | None = None
     encoding_format: Literal["float", "base64"] = "float"
 
 
-_BODY = TypeAdapter(_Body)
+_BODY = TypeAdapter(_EmbeddingRequest)
 
 
 async def embed(backend: Backend, models: Models, asked: Admitted) -> None:
@@ -57,7 +57,7 @@ def _shortened(vector: list[float], size: int) -> list[float]:
     return [number / length for number in vector[:size]]
 
 
-def _listed(body: _Body, vectors: list[list[float]]) -> Json:
+def _listed(body: _EmbeddingRequest, vectors: list[list[float]]) -> Json:
     def encoded(vector: list[float]) -> object:
         if body.encoding_format == "float":
             return vector

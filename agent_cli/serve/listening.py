@@ -56,7 +56,7 @@ def url_of(listener: socket.socket) -> str:
     return f"http://[{host}]:{port}/v1" if ":" in host else f"http://{host}:{port}/v1"
 
 
-class Server(uvicorn.Server):
+class HttpServer(uvicorn.Server):
     """The first signal lets running turns finish. `on_stop` is told of it."""
 
     def __init__(self, app: ASGIApp, on_stop: Callable[[], None]) -> None:
@@ -81,3 +81,6 @@ class Server(uvicorn.Server):
     def handle_exit(self, sig: int, frame: FrameType | None) -> None:
         self.force_exit = self.should_exit
         self.should_exit = True
+
+
+Server = HttpServer

@@ -10,7 +10,7 @@ from agent_cli.core.message_json import Json
 from agent_cli.core.messages import ToolResult
 from agent_cli.serve.conversation import ID_MARK
 from agent_cli.serve.footer import as_code, footer
-from agent_cli.serve.protocols.base import Ending
+from agent_cli.serve.protocols.base import ReplyEnd
 from agent_cli.serve.served_turn import Exchange
 from agent_cli.serve.streamed_text import LiveText
 
@@ -19,7 +19,7 @@ MAX_SEALED_CHARACTERS = 48_000
 _FOR_MODEL = "Not run: the user did not approve this call. "
 
 
-class Reply:
+class ReplyBuilder:
     """Feed it every event. `take` gives what a stream can send so far."""
 
     def __init__(self, exchange: Exchange) -> None:
@@ -77,7 +77,7 @@ class Reply:
         self._sent.append(self.text.take())
         return self._take_progress(), self._sent[-1]
 
-    def ending(self) -> Ending:
+    def ending(self) -> ReplyEnd:
         exchange, turn = self._exchange, self._exchange.turn
         calls = exchange.calls_for_client()
         if exchange.completion.stream:
@@ -88,7 +88,7 @@ class Reply:
         sealed = exchange.carry("".join([*self._sent, text]), calls)
         if calls and sealed and exchange.protocol.returns_ids:
             calls[0], sealed = replace(calls[0], id=f"{calls[0].id}{ID_MARK}{sealed}"), ""
-        return Ending(
+        return ReplyEnd(
             text if calls else text + self._footer(),
             self._take_progress(),
             calls,

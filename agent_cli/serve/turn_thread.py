@@ -6,13 +6,13 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, closing, suppress
 
 from agent_cli.core.events import Event
-from agent_cli.serve.reply import Reply
+from agent_cli.serve.reply import ReplyBuilder
 from agent_cli.serve.served_turn import Exchange
 
 
 class Running:
     def __init__(self, exchange: Exchange) -> None:
-        self.reply = Reply(exchange)
+        self.reply = ReplyBuilder(exchange)
         self.ended = asyncio.Event()
         self._loop = asyncio.get_running_loop()
         self._events: list[Event] = []

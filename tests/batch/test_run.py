@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from agent_cli.batch.journal import Journal
+from agent_cli.batch.journal import BatchJournal
 from agent_cli.core.errors import ConfigError
 from tests.scripted import MODEL, Fail, Say, ScriptedServer
 
@@ -200,7 +200,7 @@ def test_a_newer_journal_is_left_alone(tmp_path):
         database.execute("PRAGMA user_version = 2")
     before = path.read_bytes()
     with pytest.raises(ConfigError, match="newer release"):
-        Journal(path)
+        BatchJournal(path)
     assert path.read_bytes() == before
 
 

@@ -11,7 +11,7 @@ from agent_cli.backends.connect import connect
 from agent_cli.core.settings import Server as Upstream
 from agent_cli.core.settings import Settings
 from agent_cli.serve.carrying import Carrier
-from agent_cli.serve.listening import Server, bind, url_of
+from agent_cli.serve.listening import HttpServer, bind, url_of
 from agent_cli.serve.models import Models
 from agent_cli.serve.routes import make_app
 from agent_cli.serve.sealing import Seal
@@ -50,7 +50,7 @@ class Site:
         service = Service(backend, toolbox, settings, carrier, allow)
         self.served = []
         models = Models(backend, MODEL, only_default=False)
-        server = Server(make_app(service, models, self.served.append, key=key, **limits), print)
+        server = HttpServer(make_app(service, models, self.served.append, key=key, **limits), print)
         listener = stack.enter_context(bind("127.0.0.1:0", has_key=False))
         self.url = url_of(listener)
         self.root = self.url.removesuffix("/v1")

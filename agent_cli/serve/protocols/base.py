@@ -21,7 +21,7 @@ class Prompt:
 
 
 @dataclass(frozen=True)
-class Ending:
+class ReplyEnd:
     """A whole reply, or what a stream has not yet sent of it."""
 
     text: str = ""
@@ -52,14 +52,14 @@ class Protocol(ABC):
     def __init__(self, fields: Json) -> None: ...
 
     @abstractmethod
-    def whole(self, ending: Ending) -> Json: ...
+    def whole(self, ending: ReplyEnd) -> Json: ...
 
     @abstractmethod
     def piece(self, progress: str, text: str) -> str:
         """The next part of a stream."""
 
     @abstractmethod
-    def last(self, ending: Ending) -> str: ...
+    def last(self, ending: ReplyEnd) -> str: ...
 
     def failure(self, error: HttpError) -> str:
         """The end of a stream that went wrong."""

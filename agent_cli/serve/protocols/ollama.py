@@ -9,29 +9,29 @@ from pydantic import BaseModel, TypeAdapter
 from agent_cli.core.message_json import Json, validated
 from agent_cli.core.messages import new_call_id
 from agent_cli.serve.error_replies import HttpError
-from agent_cli.serve.protocols.base import Ending, Prompt, Protocol
+from agent_cli.serve.protocols.base import Prompt, Protocol, ReplyEnd
 from agent_cli.serve.request import present, read_completion, unsupported
 
 # Ollama's images are bare base64, whose start gives their type.
 _IMAGE_TYPES = {"/9j/": "jpeg", "R0lG": "gif", "UklG": "webp"}
 
 
-class _Call(BaseModel):
+class _OllamaCall(BaseModel):
     id: str | None = None
     function: Json
 
 
-class _Message(BaseModel):
+class _OllamaMessage(BaseModel):
     role: str
     content: str | None = None
     images: list[str] | None = None
-    tool_calls: list[_Call] | None = None
+    tool_calls: list[_OllamaCall] | None = None
     tool_call_id: str | None = None
     tool_name: str | None = None
 
 
-class _Body(BaseModel):
-    messages: list[_Message] = []
+class _OllamaRequest(BaseModel):
+    messages: list[_OllamaMessage] = []
     prompt: str = ""
     suffix: str = ""
     system: str = ""
@@ -40,7 +40,7 @@ class _Body(BaseModel):
     options: Json = {}
 
 
-_BODY = TypeAdapter(_Body)
+_BODY = TypeAdapter(_OllamaRequest)
 
 
 class OllamaChat(Protocol):
@@ -54,7 +54,7 @@ class OllamaChat(Protocol):
         self._unloads = fields.get("keep_alive") in (0, "0", "0s", "0m")
         options = body.options
         translated = {
-            "messages": _in_openai_form(messages or [_Message(role="user")]),
+            "messages": _in_openai_form(messages or [_OllamaMessage(role="user")]),
             "tools": _in_json_schema(fields.get("tools")),
             "stream": fields.get("stream", True),
             "max_tokens": options.get("num_predict") or None,
@@ -67,7 +67,7 @@ class OllamaChat(Protocol):
         done = {"done": True, "done_reason": "unload" if self._unloads else "load"}
         return self._line("", "") | done if self._only_loads else None
 
-    def whole(self, ending: Ending) -> Json:
+    def whole(self, ending: ReplyEnd) -> Json:
         nanoseconds = round(ending.seconds * 1e9)
         return self._with_calls(ending) | {
             "done": True,
@@ -83,9 +83,9 @@ class OllamaChat(Protocol):
         lines = [self._line(progress, "")] * bool(progress) + [self._line("", text)] * bool(text)
         return _as_lines(*lines)
 
-    def last(self, ending: Ending) -> str:
+    def last(self, ending: ReplyEnd) -> str:
         # Some clients read only the figures of the line that is `done`.
-        calls = [self._with_calls(Ending(calls=ending.calls))] * bool(ending.calls)
+        calls = [self._with_calls(ReplyEnd(calls=ending.calls))] * bool(ending.calls)
         done = self.whole(ending) | self._line("", "") | {"done": True}
         return self.piece(ending.progress, ending.text) + _as_lines(*calls, done)
 
@@ -95,7 +95,7 @@ class OllamaChat(Protocol):
     def keep_alive(self) -> str:
         return _as_lines(self._line("", ""))
 
-    def _messages(self, body: _Body) -> list[_Message]:
+    def _messages(self, body: _OllamaRequest) -> list[_OllamaMessage]:
         return body.messages
 
     def _content(self, text: str, thinking: Json) -> Json:
@@ -106,7 +106,7 @@ class OllamaChat(Protocol):
         content = self._content(text, {"thinking": progress} if shown else {})
         return {"model": self.model, "created_at": now(), **content, "done": False}
 
-    def _with_calls(self, ending: Ending) -> Json:
+    def _with_calls(self, ending: ReplyEnd) -> Json:
         line = self._line(ending.progress, ending.text)
         if ending.calls:
             line["message"]["tool_calls"] = [
@@ -123,13 +123,13 @@ class OllamaGenerate(OllamaChat):
                 raise unsupported(name, "Leave it out, or use /api/chat.")
         super().__init__(fields | {"tools": None})
 
-    def _messages(self, body: _Body) -> list[_Message]:
+    def _messages(self, body: _OllamaRequest) -> list[_OllamaMessage]:
         if body.raw or body.suffix:
             self.prompt = Prompt(body.prompt, body.suffix, body.raw)
         elif not body.prompt and not body.images:
             return []
-        system = [_Message(role="system", content=body.system)] if body.system else []
-        return [*system, _Message(role="user", content=body.prompt, images=body.images)]
+        system = [_OllamaMessage(role="system", content=body.system)] if body.system else []
+        return [*system, _OllamaMessage(role="user", content=body.prompt, images=body.images)]
 
     def _content(self, text: str, thinking: Json) -> Json:
         return {"response": text, **thinking}
@@ -139,9 +139,9 @@ def now() -> str:
     return datetime.now(UTC).isoformat().replace("+00:00", "Z")
 
 
-def _in_openai_form(messages: list[_Message]) -> list[Json]:
+def _in_openai_form(messages: list[_OllamaMessage]) -> list[Json]:
     translated: list[Json] = []
-    waiting: list[_Call] = []
+    waiting: list[_OllamaCall] = []
     for message in messages:
         images = [{"type": "image_url", "image_url": _as_url(i)} for i in message.images or ()]
         content = [{"type": "text", "text": message.content or ""}, *images]
@@ -149,7 +149,9 @@ def _in_openai_form(messages: list[_Message]) -> list[Json]:
         if fields["role"] != "tool":
             # Longer than our own ids, which would vouch that none of our tools ran.
             calls = message.tool_calls or ()
-            waiting = [_Call(id=c.id or f"c{new_call_id()}", function=c.function) for c in calls]
+            waiting = [
+                _OllamaCall(id=c.id or f"c{new_call_id()}", function=c.function) for c in calls
+            ]
             fields["tool_calls"] = [call.model_dump() for call in waiting]
         elif waiting:
             fields["tool_call_id"] = _answered(waiting, message).id
@@ -157,7 +159,7 @@ def _in_openai_form(messages: list[_Message]) -> list[Json]:
     return translated
 
 
-def _answered(waiting: list[_Call], result: _Message) -> _Call:
+def _answered(waiting: list[_OllamaCall], result: _OllamaMessage) -> _OllamaCall:
     """Take the call that a result is for. Many clients keep no id, and some no name."""
     by_id = (at for at, call in enumerate(waiting) if call.id == result.tool_call_id)
     by_name = (at for at, c in enumerate(waiting) if c.function.get("name") == result.tool_name)

@@ -6,7 +6,7 @@ from typing import Any
 
 from agent_cli.core.message_json import FieldError, Json, call_to_json
 from agent_cli.serve.conversation import DETAIL_TYPE
-from agent_cli.serve.protocols.base import Ending, Prompt, Protocol, as_events
+from agent_cli.serve.protocols.base import Prompt, Protocol, ReplyEnd, as_events
 from agent_cli.serve.request import present, read_completion
 
 
@@ -24,7 +24,7 @@ class ChatCompletions(Protocol):
         self._id, self._created = f"{self.id_prefix}-{uuid.uuid4().hex}", int(time.time())
         self._begun = False
 
-    def whole(self, ending: Ending) -> Json:
+    def whole(self, ending: ReplyEnd) -> Json:
         content = ending.text or (None if ending.calls else "")
         message: Json = {"role": "assistant", "content": content, "refusal": None}
         if calls := list(map(call_to_json, ending.calls)):
@@ -37,7 +37,7 @@ class ChatCompletions(Protocol):
         deltas = {"reasoning_content": progress, "content": text}
         return as_events(*(self._chunk({name: new}) for name, new in deltas.items() if new))
 
-    def last(self, ending: Ending) -> str:
+    def last(self, ending: ReplyEnd) -> str:
         start = self.piece(ending.progress, ending.text)
         # One call in each chunk, as Home Assistant reads no more.
         deltas: list[Json] = [
@@ -52,7 +52,7 @@ class ChatCompletions(Protocol):
             chunks.append(self._head(self.chunk_object) | {"choices": [], "usage": _usage(ending)})
         return f"{start}{as_events(*chunks)}data: [DONE]\n\n"
 
-    def _whole(self, content: Json, ending: Ending) -> Json:
+    def _whole(self, content: Json, ending: ReplyEnd) -> Json:
         finish = self._finish_reason(ending)
         return self._head(self.whole_object) | {
             "choices": [{"index": 0, **content, "finish_reason": finish, "logprobs": None}],
@@ -71,7 +71,7 @@ class ChatCompletions(Protocol):
     def _head(self, kind: str) -> Json:
         return {"id": self._id, "object": kind, "created": self._created, "model": self.model}
 
-    def _finish_reason(self, ending: Ending) -> str:
+    def _finish_reason(self, ending: ReplyEnd) -> str:
         if ending.calls:
             return "function_call" if self._uses_functions else "tool_calls"
         return "length" if ending.cut_off else "stop"
@@ -89,7 +89,7 @@ class TextCompletions(ChatCompletions):
         messages = [{"role": "user", "content": text}]
         super().__init__(fields | {"messages": messages, "tools": None, "functions": None})
 
-    def whole(self, ending: Ending) -> Json:
+    def whole(self, ending: ReplyEnd) -> Json:
         return self._whole({"text": ending.text}, ending)
 
     def _content(self, delta: Json) -> Json:
@@ -118,12 +118,12 @@ def _with_tool_calls(message: Any) -> Any:
     return message
 
 
-def _details(ending: Ending) -> Json:
+def _details(ending: ReplyEnd) -> Json:
     """Many clients return `reasoning_details`, as OpenRouter needs them to."""
     entry = {"type": DETAIL_TYPE, "index": 0, "data": ending.sealed}
     return {"reasoning_details": [entry]} if ending.sealed else {}
 
 
-def _usage(ending: Ending) -> Json:
+def _usage(ending: ReplyEnd) -> Json:
     read, written = ending.input_tokens, ending.output_tokens
     return {"prompt_tokens": read, "completion_tokens": written, "total_tokens": read + written}

@@ -11,7 +11,7 @@ from pydantic import BaseModel, BeforeValidator, Field, TypeAdapter
 from agent_cli.core.message_json import FieldError, Json, call_to_json, validated
 from agent_cli.serve.conversation import DETAIL_TYPE
 from agent_cli.serve.error_replies import HttpError
-from agent_cli.serve.protocols.base import Ending, Protocol
+from agent_cli.serve.protocols.base import Protocol, ReplyEnd
 from agent_cli.serve.request import read_completion, unsupported
 
 _NEEDS_STORAGE = ("previous_response_id", "conversation", "prompt", "background")
@@ -25,7 +25,7 @@ class _Text(BaseModel):
     format: Json | None = None
 
 
-class _Body(BaseModel):
+class _ResponsesRequest(BaseModel):
     input: Annotated[list[Json], BeforeValidator(_as_items), Field(min_length=1)]
     instructions: str = ""
     tools: list[Json] = []
@@ -33,7 +33,7 @@ class _Body(BaseModel):
     reasoning: Json = {}
 
 
-_BODY = TypeAdapter(_Body)
+_BODY = TypeAdapter(_ResponsesRequest)
 
 
 class Responses(Protocol):
@@ -75,7 +75,7 @@ class Responses(Protocol):
         self._events: list[str] = []
         self._count = 0
 
-    def whole(self, ending: Ending) -> Json:
+    def whole(self, ending: ReplyEnd) -> Json:
         if ending.sealed and not self._output and not self._open:
             self._add(_reasoning(), ending.progress, encrypted_content=ending.sealed)
             self._close()
@@ -99,7 +99,7 @@ class Responses(Protocol):
         self._write(progress, text)
         return self._take()
 
-    def last(self, ending: Ending) -> str:
+    def last(self, ending: ReplyEnd) -> str:
         response = self.whole(ending)
         self._emit(response["status"], response=response)
         return self._take()
@@ -254,7 +254,7 @@ def _new_id(prefix: str) -> str:
     return f"{prefix}_{uuid.uuid4().hex}"
 
 
-def _usage(ending: Ending) -> Json:
+def _usage(ending: ReplyEnd) -> Json:
     return {
         "input_tokens": ending.input_tokens,
         "input_tokens_details": {"cached_tokens": 0},
