@@ -15,7 +15,7 @@ from agent_cli.sessions import export as documents
 from agent_cli.sessions.records import Entry, Session, turn_from_json
 from agent_cli.sessions.store import Store
 from agent_cli.ui.questions import confirm
-from agent_cli.ui.saved_chats import print_messages, print_sessions
+from agent_cli.ui.saved_chats import print_sessions, print_turn
 from agent_cli.ui.trace.why import print_why
 
 LISTED = 20
@@ -66,7 +66,7 @@ def show(
     say(label("saved chat", name=session.name, turns=turns, model=session.setup.model))
     for _, grouped in groupby(entries, key=lambda entry: entry.turn):
         turn = list(grouped)
-        print_messages([entry.message for entry in turn])
+        print_turn(turn)
         for record in (entry.record for entry in turn if why and entry.record):
             print()
             print_why(turn_from_json(record), sys.stdout)

@@ -273,6 +273,7 @@ ENGLISH_AND_JAPANESE = {
         "{name}（{size}）を Hugging Face からダウンロードしますか？",
     ),
     "pulling": ("Pulling {name}", "{name} をダウンロードしています"),
+    "downloading": ("Downloading {name}", "{name} をダウンロードしています"),
     "chose model": (
         "Using {name}. Choose another with --model.",
         "{name} を使用します。--model で変更できます。",
@@ -364,7 +365,7 @@ ENGLISH_AND_JAPANESE = {
     "Title": ("Title", "タイトル"),
     "Step": ("Step", "ステップ"),
     "Load": ("Load", "ロード"),
-    "Prompt": ("Prompt", "読解"),
+    "Prompt": ("Prompt", "プロンプト"),
     "Generation": ("Generation", "生成"),
     "Total": ("Total", "合計"),
     "In": ("In", "入力"),

@@ -33,6 +33,9 @@ def export(session: Session, entries: Sequence[Entry], kind: Format) -> str:
         parts += ["## System", inert(session.setup.system)]
     for entry in entries:
         parts += _sections(entry.message)
+        warnings = [english("warning") + warning for warning in entry.warnings]
+        errors = [english("error") + entry.error] if entry.error else []
+        parts += map(escaped, [*warnings, *entry.actions, *errors])
     return "\n\n".join(parts) + "\n"
 
 

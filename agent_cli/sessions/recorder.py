@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any, Self
 
@@ -59,9 +59,14 @@ class Recorder:
         return list(self._entries)
 
     @property
+    def last_entries(self) -> list[Entry]:
+        """Those of the last turn."""
+        return [each for each in self._entries if each.turn == self._entries[-1].turn]
+
+    @property
     def last_turn(self) -> Turn | None:
         """None where no record was kept of it, as after a kill."""
-        latest = (each for each in reversed(self._entries) if each.turn == self._entries[-1].turn)
+        latest = reversed(self.last_entries)
         return next((turn_from_json(each.record) for each in latest if each.record), None)
 
     @property
@@ -117,10 +122,10 @@ class Recorder:
         self._entries.append(entry)
         self._flush()
 
-    def end_turn(self, turn: Turn | None) -> None:
+    def end_turn(self, turn: Turn | None, warnings: Sequence[str] = ()) -> None:
         """Keep its record, unless it failed before it added a message."""
         if turn and len(self._entries) > self._inherited and not self._entries[-1].record:
-            self._annotate(record=turn_to_json(turn))
+            self._annotate(record=turn_to_json(turn, warnings))
 
     def add_summary(self, text: str) -> None:
         """Of all the messages so far."""

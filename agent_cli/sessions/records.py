@@ -1,5 +1,6 @@
 """What is saved of a chat, and its form as JSON."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, fields
 from typing import Any, TypeVar
 
@@ -50,6 +51,22 @@ class Entry:
     summary: str | None = None
     """What the model is sent in place of the chat up to here."""
 
+    @property
+    def warnings(self) -> list[str]:
+        """Those of the turn that it ended: notices, and then the aids' flags on the answer."""
+        record = self.record or {}
+        flags = (note["text"] for note in record.get("aids", ()) if note["action"] == "flagged")
+        return [*record.get("warnings", ()), *flags]
+
+    @property
+    def actions(self) -> list[str]:
+        """What became of that turn's actions."""
+        return list((self.record or {}).get("actions", ()))
+
+    @property
+    def error(self) -> str | None:
+        return (self.record or {}).get("error")
+
 
 def message_to_json(message: Message) -> dict[str, Any]:
     return {key: value for key, value in asdict(message).items() if value or key == "content"}
@@ -68,9 +85,11 @@ def kept_text(result: ToolResult) -> str:
     return result.text[:_RESULT_KEPT] + "…" * (len(result.text) > _RESULT_KEPT)
 
 
-def turn_to_json(turn: Turn) -> dict[str, Any]:
+def turn_to_json(turn: Turn, warnings: Sequence[str] = ()) -> dict[str, Any]:
     """As `agent ask --json` prints it, but with each result as text, and cut short."""
     data = turn.to_json()
+    if warnings:
+        data["warnings"] = list(warnings)
     for call, result in zip(data["calls"], turn.calls, strict=True):
         call["result"] = None if result.error else kept_text(result)
     return data

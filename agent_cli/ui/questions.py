@@ -5,6 +5,8 @@ import os
 import re
 import sys
 import unicodedata
+from collections.abc import Callable
+from contextvars import ContextVar
 from typing import Any
 
 from agent_cli.core.labels import label, relabel
@@ -19,6 +21,9 @@ NO = ("n", "no", "いいえ")
 # What the same keys give while a Japanese IME is on.
 _KANA = {"あ": "a", "え": "e", "お": "o", "ん": "n", "の": "no", "いぇs": "yes"}
 _DIFF_COLOURS = {"+": "added", "-": "removed", "@": "info"}
+
+meanwhile: ContextVar[Callable[[], None]] = ContextVar("meanwhile", default=lambda: None)
+"""Starts whatever can be done while the person reads an approval."""
 
 
 def can_ask() -> bool:
@@ -51,6 +56,7 @@ def approve(request: ApprovalRequest) -> Decision:
     with live_row.paused():
         print(label("approve", call=format_call(request.call)), file=sys.stderr)
         _show_review(request.review)
+        meanwhile.get()()
         while (decision := _decide(request)) is None:
             pass
         return decision

@@ -4,13 +4,15 @@ import sys
 from collections.abc import Sequence
 
 from agent_cli.core.history import mended
-from agent_cli.core.labels import label
-from agent_cli.core.messages import Message, ToolCall
+from agent_cli.core.labels import label, relabel
+from agent_cli.core.messages import ToolCall
 from agent_cli.sessions.export import local_time
-from agent_cli.sessions.records import Session
+from agent_cli.sessions.records import Entry, Session
+from agent_cli.ui.say import say
 from agent_cli.ui.tables import print_table
 from agent_cli.ui.text import printable, shorten
 from agent_cli.ui.trace import make_answer, make_trace
+from agent_cli.ui.trace.plain_lines import Trace
 
 PROMPT = ">>> "
 CONTINUATION = "... "
@@ -26,12 +28,13 @@ def print_sessions(sessions: Sequence[Session]) -> None:
     print_table(list(map(label, _HEADERS)), rows, right=[label("Turns")])
 
 
-def print_messages(messages: Sequence[Message], *, brief: bool = False) -> None:
-    """As they looked in the chat. `brief`, for an open chat, shortens long questions."""
+def print_turn(entries: Sequence[Entry], *, brief: bool = False) -> None:
+    """As it looked in the chat. `brief`, for an open chat, shortens long questions."""
     trace, answer = make_trace(sys.stdout), make_answer(sys.stdout)
     trace.has_commands = brief
     calls: list[ToolCall] = []
-    for message in mended(messages):
+    endings = {id(entry.message): entry for entry in entries if entry.record}
+    for message in mended([entry.message for entry in entries]):
         if message.role == "user":
             question = shorten(message.content, _BRIEF_QUESTION) if brief else message.content
             question += label("image") * len(message.images)
@@ -43,7 +46,17 @@ def print_messages(messages: Sequence[Message], *, brief: bool = False) -> None:
                 trace.make_way()
                 answer.write(message.content)
                 answer.end()
-            trace.show_sources(message.sources)
             calls = list(message.tool_calls)
+        if ending := endings.get(id(message)):
+            _print_ending(ending, trace)
+        trace.show_sources(message.sources)
     for call in calls:
         trace.show_call(call)
+
+
+def _print_ending(entry: Entry, trace: Trace) -> None:
+    for warning in entry.warnings:
+        say(relabel(warning), "warning", trace.stream)
+    trace.show_actions(entry.actions)
+    if entry.error:
+        say(entry.error, "error", trace.stream)

@@ -1,16 +1,9 @@
-from contextlib import ExitStack
-from functools import partial
 from pathlib import Path
 
 import pytest
 
-from agent_cli.cli.chat import _restore
-from agent_cli.cli.options import Options
-from agent_cli.cli.project import Project
-from agent_cli.cli.startup import open_chat
 from agent_cli.tools.loading import forget_user_code
-from agent_cli.ui.repl.chat_state import State
-from agent_cli.ui.repl.read_and_act import handle
+from tests.chatting import chat_opener
 from tests.scripted import MODEL, ScriptedServer
 
 
@@ -49,23 +42,7 @@ def skill(write):
 def begin(server, capsys):
     """Opens a chat, and returns a function from typed lines to all that has been printed since."""
 
-    def open_one(**flags):
-        options = Options(host=server.url, model=MODEL, calling="native", **flags)
-        project = Project(personal=True)
-        chat, recorder = stack.enter_context(open_chat(options, project))
-        state = State(chat, recorder, partial(_restore, options))
-        state.own_setup, state.skill = project.own_setup, options.skill
-
-        def enter(*lines):
-            for line in lines:
-                handle(state, line)
-            printed = "".join(capsys.readouterr())
-            assert "This is a bug" not in printed
-            return printed
-
-        return enter
-
-    with ExitStack() as stack:
+    with chat_opener(server, capsys, model=MODEL) as open_one:
         yield open_one
 
 

@@ -1,19 +1,13 @@
 """Slash commands, run in this process against a scripted server."""
 
 import json
-from contextlib import ExitStack
-from functools import partial
 from pathlib import Path
 
 import pyperclip
 import pytest
 
-from agent_cli.cli.chat import _restore
-from agent_cli.cli.options import Options
-from agent_cli.cli.startup import open_chat
-from agent_cli.ui.repl.chat_state import State
 from agent_cli.ui.repl.commands import COMMANDS, parse
-from agent_cli.ui.repl.read_and_act import handle
+from tests.chatting import chat_opener
 from tests.scripted import MODEL, Fail, Say, ScriptedServer, call
 
 
@@ -31,22 +25,7 @@ def begin(server, tmp_path, monkeypatch, capsys):
     write_tool("stamped")
     Path("mine.toml").write_text('[tools]\nstamp = "stamping.py:stamp"\n')
 
-    def open_one(**flags):
-        options = Options(host=server.url, calling="native", **flags)
-        chat, recorder = stack.enter_context(open_chat(options))
-        state = State(chat, recorder, partial(_restore, options), options.files)
-
-        def enter(*lines):
-            capsys.readouterr()
-            for line in lines:
-                handle(state, line)
-            printed = "".join(capsys.readouterr())
-            assert "This is a bug" not in printed
-            return printed
-
-        return enter
-
-    with ExitStack() as stack:
+    with chat_opener(server, capsys) as open_one:
         yield open_one
 
 
@@ -161,6 +140,29 @@ def test_why_shows_repairs_and_rejections_after_a_resume(begin, server):
     enter = begin(resume=True)
     assert "calculate(" not in enter("Hi", "/why")
     assert again in enter("/undo", "/why")
+
+
+def test_a_resumed_chat_shows_its_warnings_and_actions_again(begin, server):
+    server.add(call("stamp"), call("stamp"))
+    server.responder = "It cost $1,234.50."
+    flags = {"tools": Path("mine.toml"), "allow_all": True, "calling": "auto", "max_steps": 1}
+    live = begin(session="old", **flags)("Stamp it")
+    lines = [
+        "Warning: Stopped after 1 rounds of calls, with more asked for.",
+        "Warning: No result or message holds 1,234.50. Check before use.",
+        "Carried out: stamp()",
+    ]
+    again = begin()("/resume old", "/export old.md")
+    for shown in (live, again, Path("old.md").read_text()):
+        assert [line for line in shown.splitlines() if line in lines] == lines
+
+
+def test_a_resumed_chat_shows_the_error_that_ended_it(begin, server):
+    server.add(call("stamp"), Fail(400, "no such thing"))
+    begin(session="old", tools=Path("mine.toml"), allow_all=True)("Stamp it")
+    *_, action, error, _resumed = begin()("/resume old").splitlines()
+    assert action == "Carried out: stamp()"
+    assert error.startswith("Error: ") and "no such thing" in error
 
 
 def test_why_explains_a_turn_that_failed(begin, server):

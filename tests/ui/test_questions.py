@@ -42,6 +42,25 @@ def test_choices(keys, decision, tmp_path):
         )
 
 
+@pytest.mark.parametrize(
+    ("keys", "decision"),
+    [
+        ("はい。", "True False '' None"),
+        ("あ", "True True '' None"),
+        ("ん", "False False '' None"),
+        ("ｒ\u3000高すぎる", "False False '高すぎる' None"),
+        ("あ、\rはい、でも少しだけ\rいいえ、高すぎる", "False False '高すぎる' None"),
+    ],
+)
+def test_choices_in_japanese_with_an_ime(keys, decision, tmp_path):
+    japanese = {"LANGUAGE": "ja", "LC_ALL": "C.UTF-8"}
+    with Terminal(tmp_path, command=[sys.executable, "-c", ASKING], env=japanese) as terminal:
+        for number, line in enumerate(keys.split("\r"), 1):
+            terminal.wait(lambda number=number: terminal.text.count("実行しますか？") == number)
+            terminal.type(f"{line}\r")
+        terminal.wait(f"GOT {decision}")
+
+
 def test_editing_goes_on_until_the_arguments_are_json(tmp_path):
     with Terminal(tmp_path, command=[sys.executable, "-c", ASKING]) as terminal:
         terminal.wait("[e]dit:")

@@ -59,6 +59,22 @@ def test_plain_lines_have_the_documented_labels():
     ]
 
 
+@pytest.mark.parametrize(
+    ("load", "purpose", "caption"),
+    [
+        ("warm", "kind of message", "checking what you asked for"),
+        (None, "answer", "writing the answer"),
+        ("warm", "something new", "waiting for the model"),
+        ("cold", "answer", "loading the model"),
+    ],
+)
+def test_the_spinner_says_what_a_request_is_for(load, purpose, caption):
+    trace, captions = Trace(io.StringIO(), None), []
+    trace.wait = captions.append
+    trace.show(events.StepStarted(1, load, purpose))
+    assert captions[-1] == caption
+
+
 def test_a_step_claims_only_what_the_server_said():
     step = Step(0.24, cost_usd=0.000255, balance_usd=4.5)
     assert traced(events.StepFinished(2, step)) == ["step 2 · 0.24 s · $0.000255 · balance $4.50"]

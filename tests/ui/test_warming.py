@@ -1,6 +1,7 @@
 """When the chat makes a request that the user did not ask for."""
 
 import queue
+import threading
 from contextlib import ExitStack
 from dataclasses import replace
 
@@ -8,10 +9,11 @@ import pytest
 
 from agent_cli.cli.options import Options
 from agent_cli.cli.startup import open_chat
-from agent_cli.core.messages import ToolCall, ToolResult
+from agent_cli.core.messages import Source, ToolCall, ToolResult
 from agent_cli.core.settings import Prices
 from agent_cli.core.turns import Step, Turn
-from agent_cli.ui.repl.warming import Warmer, spoils_cache
+from agent_cli.ui import questions
+from agent_cli.ui.repl.warming import Warmer, spoils_cache, warming_during_approvals
 from tests.scripted import MODEL, Raw, ScriptedServer
 
 
@@ -60,6 +62,25 @@ def test_the_warm_up_sends_what_the_question_will_start_with(chat, server):
 def test_the_chat_is_read_again_only_after_a_request_with_another_start(purpose, tools, spoilt):
     steps = [Step(1, purpose="calls", tools=("add",)), Step(1, purpose=purpose, tools=tools)]
     assert spoils_cache(Turn(calls=[ToolResult(ToolCall("add"), "ok")], steps=steps)) is spoilt
+
+
+def test_a_lone_request_of_an_aid_spoils_the_cache_unless_it_was_about_the_files():
+    assert spoils_cache(Turn(steps=[Step(1, purpose="kind of reply")]))
+    assert not spoils_cache(Turn(steps=[Step(1, purpose="query")], sources=[Source("a.csv")]))
+    assert not spoils_cache(Turn(steps=[Step(1, purpose="answer")]))
+
+
+@pytest.mark.parametrize(("purpose", "requests"), [("calls", 0), ("kind of message", 1)])
+def test_an_approval_has_the_chat_read_once_after_an_aids_request(chat, server, purpose, requests):
+    chat.last_turn = Turn(steps=[Step(1, purpose="calls"), Step(1, purpose=purpose)])
+    before = set(threading.enumerate())
+    with warming_during_approvals(chat):
+        questions.meanwhile.get()()
+        questions.meanwhile.get()()
+    for thread in set(threading.enumerate()) - before:
+        if thread.name == "warm-up":
+            thread.join()
+    assert len(bodies(server)) == requests
 
 
 def test_a_paid_server_gets_no_request(chat, server):

@@ -17,7 +17,7 @@ from agent_cli.tools.toolbox import Toolbox
 from agent_cli.ui.compose import compose
 from agent_cli.ui.own_setup import OwnSetup
 from agent_cli.ui.repl.stats import Stats
-from agent_cli.ui.repl.warming import Warmer, spoils_cache
+from agent_cli.ui.repl.warming import Warmer, spoils_cache, warming_during_approvals
 from agent_cli.ui.say import say
 from agent_cli.ui.text import format_usd
 from agent_cli.ui.trace import make_trace
@@ -80,7 +80,7 @@ class State:
         warned = set(toolbox.warnings)
         try:
             self.warmer.turn_started()
-            with closing(events), trace:
+            with closing(events), trace, warming_during_approvals(self.chat):
                 for event in events:
                     trace.show(event)
                     self.stats.note(event)
@@ -94,13 +94,13 @@ class State:
             self.thinking = trace.thinking
             self.last_request = self.chat.backend.last_request
             if (turn := self.chat.last_turn) and turn is not before:
-                self.recorder.end_turn(turn)
+                self.recorder.end_turn(turn, trace.warnings)
                 self.met_step_limit |= turn.status == "step_limit"
+                if spoils_cache(turn):
+                    self.warmer.request()
         for warning in toolbox.warnings:
             if warning not in warned:
                 say(warning, "warning")
-        if (turn := self.chat.last_turn) and spoils_cache(turn):
-            self.warmer.request()
 
     def undo(self) -> list[Message]:
         removed = self.chat.undo()

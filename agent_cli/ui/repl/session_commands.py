@@ -5,14 +5,13 @@ from contextlib import closing
 from dataclasses import asdict
 from pathlib import Path
 
-from agent_cli.context.window import last_turn_start
 from agent_cli.core.errors import ConfigError, ServerError
 from agent_cli.core.labels import label
 from agent_cli.engine.choice import named_model
 from agent_cli.sessions import export as documents
 from agent_cli.sessions.store import Store
 from agent_cli.ui.repl.chat_state import State
-from agent_cli.ui.saved_chats import print_messages, print_sessions
+from agent_cli.ui.saved_chats import print_sessions, print_turn
 from agent_cli.ui.say import say
 
 LISTED = 15
@@ -60,10 +59,9 @@ def resume(state: State, name: str) -> None:
 
 def recall(state: State) -> None:
     """Remind the user where a resumed chat left off."""
-    history = state.chat.history
-    turns = label("n turns", n=sum(message.role == "user" for message in history))
+    turns = label("n turns", n=sum(message.role == "user" for message in state.chat.history))
     say(label("resumed", name=state.recorder.name, turns=turns, model=state.chat.settings.model))
-    print_messages(history[last_turn_start(history) :], brief=True)
+    print_turn(state.recorder.last_entries, brief=True)
 
 
 def clear(state: State, _: str) -> None:

@@ -1,23 +1,54 @@
-"""Loading the model and its prompt in the background, while the user types."""
+"""Loading the model and its prompt in the background, while the person types or reads."""
 
 import threading
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 
 from agent_cli.chat import Chat
 from agent_cli.core.turns import Load, Turn
+from agent_cli.ui import questions
 
 _TRUSTED_SECONDS = 60
-_IN_THE_CHAT = ("calls", "answer")
+_IN_THE_CHAT = ("calls", "call", "answer")
 
 
 def spoils_cache(turn: Turn) -> bool:
     """Whether the server has since read a prompt that the next turn will not begin with."""
+    if len(turn.steps) == 1:
+        # After one request about the files, the next question will want that prompt again.
+        return turn.steps[0].purpose not in _IN_THE_CHAT and not turn.sources
     return any(
         not turn.calls or step.tools != turn.steps[0].tools or step.purpose not in _IN_THE_CHAT
         for step in turn.steps[1:]
     )
+
+
+@contextmanager
+def warming_during_approvals(chat: Chat) -> Iterator[None]:
+    """While a call waits for approval, have the chat read again if an aid's request came last.
+
+    An answer does not cancel it, as the turn's next request begins with the same text.
+    """
+    warmed_after = None
+
+    def warm() -> None:
+        # Any fault here will meet that next request too, which can show it.
+        with suppress(Exception):
+            chat.warm_up()
+
+    def start() -> None:
+        nonlocal warmed_after
+        step = chat.last_turn.steps[-1] if chat.last_turn and chat.last_turn.steps else None
+        if step and step is not warmed_after and step.purpose not in _IN_THE_CHAT:
+            warmed_after = step
+            threading.Thread(target=warm, name="warm-up", daemon=True).start()
+
+    token = questions.meanwhile.set(start)
+    try:
+        yield
+    finally:
+        questions.meanwhile.reset(token)
 
 
 class Warmer:

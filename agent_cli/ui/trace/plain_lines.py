@@ -64,6 +64,8 @@ class Trace:
         self.stream = stream
         self.thinking = ""
         """All that the model thought, for showing later."""
+        self.warnings: list[str] = []
+        """The notices that warn, to be saved with the turn."""
         self.has_commands = False
         """Whether the user has slash commands with which to see what is folded."""
         self._answer = answer
@@ -135,6 +137,10 @@ class Trace:
             line = text.fitted(text.one_line(sources_line(sources)), self.stream)
             self._print(text.tint(line, "source", self.stream))
 
+    def show_actions(self, lines: Sequence[str]) -> None:
+        for line in lines:
+            say(text.one_line(line), stream=self.stream)
+
     def show_progress(self, event: events.Progress) -> None:
         if self._quiet and not text.can_draw(self.stream):
             return
@@ -186,9 +192,10 @@ class Trace:
                 )
                 say(again + void, "warning", self.stream)
             case events.Notice(message, level):
+                self.warnings += [message] * (level == "warning")
                 say(relabel(message), level, self.stream)
             case events.ActionsReported(lines):
-                say("\n".join(map(text.one_line, lines)), stream=self.stream)
+                self.show_actions(lines)
             case events.AidActed(note):
                 self._show_note(note)
             case events.CallStarted(call) if not call.added_by:
