@@ -13,9 +13,9 @@ import typer
 
 from agent_cli.batch.backlog import Backlog
 from agent_cli.batch.csv_rows import Columns
-from agent_cli.batch.journal import Journal, journal_path
+from agent_cli.batch.journal import BatchJournal, journal_path
 from agent_cli.batch.output_file import check_output, resume_output
-from agent_cli.batch.rows import STDIN, Row
+from agent_cli.batch.rows import STDIN, BatchRow
 from agent_cli.batch.tally import CutOff, Report, RowFinished, Tally
 from agent_cli.batch.workers import Batch
 from agent_cli.cli.options import Options, shared
@@ -77,7 +77,7 @@ def batch(
             warn(remark)
         if output:
             check_output(output, file)
-        journal = resources.enter_context(closing(Journal(output and journal_path(output))))
+        journal = resources.enter_context(closing(BatchJournal(output and journal_path(output))))
         if output:
             results = resources.enter_context(resume_output(output, backlog, journal))
         if backlog.done_before == backlog.total:
@@ -91,7 +91,7 @@ def batch(
 
 
 def _prepare(
-    options: Options, config: Config, backlog: Backlog, journal: Journal, resources: ExitStack
+    options: Options, config: Config, backlog: Backlog, journal: BatchJournal, resources: ExitStack
 ) -> Batch:
     server = config.server if "retries" in config.given else replace(config.server, retries=RETRIES)
     toolbox = resources.enter_context(closing(open_toolbox(options)))
@@ -123,7 +123,7 @@ def _run(job: Batch, results: TextIO, *, resumable: bool) -> Tally:
     return tally
 
 
-def _show(row: Row, report: Report) -> None:
+def _show(row: BatchRow, report: Report) -> None:
     label = f"Row {shorten(one_line(str(row.id)), 60)}"
     if isinstance(report, Retrying):
         say(f"{label}: {report.reason}. Retry {report.attempt} in {report.seconds:.1f} s.")

@@ -51,7 +51,7 @@ def serve(
 ) -> None:
     """Serve your tools and files to any app that speaks to OpenAI or Ollama."""
     from agent_cli.serve.carrying import Carrier
-    from agent_cli.serve.listening import Server, bind, take_key, url_of
+    from agent_cli.serve.listening import HttpServer, bind, take_key, url_of
     from agent_cli.serve.models import Models
     from agent_cli.serve.routes import make_app
     from agent_cli.serve.sealing import Seal, take_secret
@@ -74,7 +74,7 @@ def serve(
         service = Service(backend, toolbox, settings, carrier, options.allow, options.allow_all)
         models = Models(backend, model, only_default=bool(config.settings.model))
         routes = make_app(service, models, _log, key=key, max_turns=max_turns, max_queue=max_queue)
-        server = Server(routes, lambda: say("Finishing the open turns. Ctrl-C stops them."))
+        server = HttpServer(routes, lambda: say("Finishing the open turns. Ctrl-C stops them."))
         _announce(service, url_of(listener), has_key=key is not None)
         server.run([listener])
     if server.force_exit:
