@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from agent_cli.cli.output import print_json, say
+from agent_cli.core.labels import label
 from agent_cli.personal import memory as store
 from agent_cli.ui.own_setup import print_facts
 
@@ -25,7 +26,7 @@ def memory(
 @app.command(context_settings=_TAKES_DASHES)
 def add(words: Annotated[list[str], typer.Argument(metavar="TEXT", help="The fact.")]) -> None:
     """Remember a fact."""
-    say(f"Remembered: {store.remember(' '.join(words))}")
+    say(label("fact kept", fact=store.remember(" ".join(words))))
 
 
 @app.command(context_settings=_TAKES_DASHES)
@@ -33,4 +34,4 @@ def forget(
     words: Annotated[list[str], typer.Argument(metavar="TEXT", help="Its number, or some words.")],
 ) -> None:
     """Forget one fact."""
-    say(f"Forgot: {store.forget(' '.join(words))}")
+    say(label("forgot", fact=store.forget(" ".join(words))))

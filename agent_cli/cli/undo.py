@@ -7,6 +7,7 @@ import typer
 
 from agent_cli.cli.output import say
 from agent_cli.core.errors import ConfigError
+from agent_cli.core.labels import label
 from agent_cli.personal.undo import Journal
 from agent_cli.sessions.store import Store
 from agent_cli.tools.toolbox import Toolbox
@@ -38,10 +39,10 @@ def undo(
     messages = [entry.message for entry in entries if entry.turn == turn]
     question = one_line(shorten(messages[0].content, 60))
     if turn in written:
-        say(f"Undoing the files of: {question}")
+        say(label("undoing", question=question))
     else:
-        more = " `agent undo --earlier` reaches a turn that has." if written else ""
-        say(f"The last turn ({question}) has no file to restore.{more}")
+        more = label("earlier hint") if written else ""
+        say(label("nothing to restore", question=question, more=more))
     # The chat's own tools are not loaded, since that would run their code.
     if not restore_files(journals[turn], messages, Toolbox()):
         raise typer.Exit(1)

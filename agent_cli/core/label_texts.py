@@ -564,6 +564,19 @@ ENGLISH_AND_JAPANESE = {
         "This chat is not being saved. {error}",
         "このチャットは保存されていません。{error}",
     ),
+    "fact kept": ("Remembered: {fact}", "記憶しました: {fact}"),
+    "undoing": (
+        "Undoing the files of: {question}",
+        "次の質問で変更されたファイルを元に戻します: {question}",
+    ),
+    "earlier hint": (
+        " `agent undo --earlier` reaches a turn that has.",
+        "それより前のターンは `agent undo --earlier` で戻せます。",
+    ),
+    "nothing to restore": (
+        "The last turn ({question}) has no file to restore.{more}",
+        "直前のターン（{question}）には、元に戻すファイルがありません。{more}",
+    ),
     # For `relabel`: single sentences that other modules write in English, since they are also data
     "said unsourced": (
         "No result or message holds {figures}.",
@@ -653,4 +666,79 @@ ENGLISH_AND_JAPANESE = {
     "said reading": ("Reading {name}", "{name} を読み込んでいます"),
     "said embedding": ("Embedding with {model}", "{model} で索引を作成しています"),
     "said summarising": ("Summarising {name}", "{name} を要約しています"),
+    # Why an aid stepped in
+    "said none worked": (
+        "No call worked, so the answer says that.",
+        "どの呼び出しも成功しなかったため、そのことを回答します。",
+    ),
+    "said asked anew": (
+        "The answer strayed from the results, so it was asked anew.",
+        "回答が結果と食い違ったため、作り直しました。",
+    ),
+    "said result added": (
+        "The answer strays from a result, so that is added.",
+        "回答が結果と食い違うため、結果を書き添えます。",
+    ),
+    "said results instead": (
+        "The answer strays from the results, so they are shown instead.",
+        "回答が結果と食い違うため、代わりに結果を表示します。",
+    ),
+    "said needless lookup": (
+        "The lookup was needless, so the model answered without it.",
+        "調べる必要がなかったため、ツールを使わずに回答しました。",
+    ),
+    "said another record": (
+        "The message asks the last question of another record.",
+        "直前と同じ質問を、別の対象について調べます。",
+    ),
+    "said more named": (
+        "The message names more than the call covered.",
+        "まだ調べていない対象があります。",
+    ),
+    "said each choice": (
+        "The message names none of the choices, so each is read.",
+        "選択肢の指定がないため、それぞれを調べます。",
+    ),
+    "said with what is known": (
+        "Asked for {tool} again, with what is known.",
+        "わかっている情報をもとに {tool} をやり直しました。",
+    ),
+    "said absent": (
+        "No result holds {name}, so the answer says that.",
+        "{name} はどの結果にもないため、そのことを回答します。",
+    ),
+    "said nobody gave": (
+        "Nobody gave {value}, so {tool} did not run.",
+        "{value} は指定されていないため、{tool} は実行していません。",
+    ),
+    "said offering": (
+        "Offering {some} of {all} tools: {names}.",
+        "{all} 個のツールを {some} 個に絞りました: {names}",
+    ),
+    "said not called": (
+        "The answer needs {tool}, which was not called.",
+        "回答に必要な {tool} が呼び出されていませんでした。",
+    ),
+    "said copied": (
+        "The call to {tool} was copied from a file or a result.",
+        "{tool} の呼び出しは、ファイルや結果から写されたものです。",
+    ),
+    "said unasked": ("The message does not ask for {tool}.", "{tool} は依頼されていません。"),
+    "said day": ("The message means {day}.", "{day} のこととして扱います。"),
+    "said probe": (
+        "{tool} lacks a value, so {other} is tried.",
+        "{tool} に必要な値がないため、{other} を試します。",
+    ),
+    "said dead end": (
+        "{tool} led nowhere, so {other} is tried.",
+        "{tool} では見つからないため、{other} を試します。",
+    ),
+    "said onward": (
+        "{tool} gave {value}, which {other} takes.",
+        "{tool} で得た {value} を {other} に渡します。",
+    ),
+    "said part of a code": (
+        "{value} is only a part of {code}.",
+        "{value} は {code} の一部にすぎません。",
+    ),
 }

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from agent_cli.core.events import StepStarted
 from agent_cli.core.label_texts import ENGLISH_AND_JAPANESE
-from agent_cli.core.labels import label
+from agent_cli.core.labels import label, relabel
 from agent_cli.core.messages import ToolResult
 from agent_cli.core.turns import Step
 from agent_cli.ui.text import format_seconds, format_usd, one_line
@@ -45,7 +45,7 @@ def activity_label(started: StepStarted) -> str:
 
 
 def aid_label(aid: str, deed: str) -> str:
-    return one_line(label("aid", aid=aid, deed=deed))
+    return one_line(label("aid", aid=aid, deed=relabel(deed)))
 
 
 def outcome_label(result: ToolResult) -> str:
