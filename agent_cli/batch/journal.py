@@ -110,6 +110,3 @@ class BatchJournal:
 def _identity(row: BatchRow) -> str:
     """A row whose prompt has been edited starts afresh."""
     return hashlib.sha256(json.dumps([row.key, row.prompt]).encode()).hexdigest()
-
-
-Journal = BatchJournal

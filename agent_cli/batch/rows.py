@@ -205,6 +205,3 @@ class _Pairs(list[tuple[str, Any]]):
 
     def others(self, *keys: str) -> Iterator[str]:
         return (name for name, _ in self if name and fold(name) not in map(fold, keys))
-
-
-Row = BatchRow
