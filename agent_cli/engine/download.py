@@ -6,6 +6,7 @@ from contextlib import suppress
 from agent_cli.backends.base import Backend
 from agent_cli.config import is_loopback
 from agent_cli.core.errors import ServerError, UnknownModelError, UnreachableError
+from agent_cli.core.labels import label
 from agent_cli.core.settings import Server
 from agent_cli.engine import api, conversion
 from agent_cli.engine.choice import chat_models
@@ -35,9 +36,9 @@ def get_first_model(backend: Backend, dialogue: Dialogue) -> str:
     with exclusively("first model", dialogue.say):
         if pulled_meanwhile := chat_models(backend.models()):
             return pulled_meanwhile[0].name
-        dialogue.say(f"The Ollama at {backend.server.host} has no chat model yet.")
+        dialogue.say(label("no model yet", host=backend.server.host))
         name, size = _first_model(backend)
-        dialogue.require_consent(f"Download {name} ({size}) from Ollama's library?")
+        dialogue.require_consent(label("from library", name=name, size=size))
         try:
             return download(backend.server, name, dialogue, patience=FIRST_PATIENCE)
         except UnreachableError:
@@ -47,7 +48,7 @@ def get_first_model(backend: Backend, dialogue: Dialogue) -> str:
         name, size = SECOND_MODEL, SECOND_SIZE
         if conversion.obstacle(backend.server, SECOND_CONFIG):
             name, size = SECOND_GGUF, SECOND_GGUF_SIZE
-        dialogue.require_consent(f"Download {name} ({size}) from Hugging Face?")
+        dialogue.require_consent(label("from hub", name=name, size=size))
         return download(backend.server, name, dialogue)
 
 
@@ -63,7 +64,7 @@ def _pull(server: Server, name: str, dialogue: Dialogue, *, patience: float) -> 
     source, plain_http = _source(name)
     request = {"model": source, "insecure": plain_http}
     try:
-        with dialogue.progress(f"Pulling {name}") as update:
+        with dialogue.progress(label("pulling", name=name)) as update:
             api.run_job(server, "/api/pull", request, update, patience=patience)
     except api.JobError as error:
         if "file does not exist" in error.reason:

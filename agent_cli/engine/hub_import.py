@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from agent_cli.core.errors import ConfigError, ServerError
+from agent_cli.core.labels import label
 from agent_cli.core.settings import Server
 from agent_cli.core.units import format_size
 from agent_cli.engine import api, conversion, hub, templates, weights
@@ -30,7 +31,7 @@ def import_model(server: Server, model: HubModel, dialogue: Dialogue) -> str:
         files = list(map(repository.file, _choose(server, model, repository, folder)))
         converts = files[-1].name.endswith(".safetensors")
         _check_room(folder, files, CONVERSION_ROOM if converts else GGUF_ROOM)
-        with dialogue.progress(f"Downloading {model.repo}") as update:
+        with dialogue.progress(label("downloading", name=model.repo)) as update:
             blobs = {_base_name(file): _transfer(server, file, folder, update) for file in files}
             options = {"quantize": conversion.QUANTIZATION} if converts else {}
             try:

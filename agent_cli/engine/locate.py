@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from agent_cli.core.labels import label
 from agent_cli.core.settings import Server
 from agent_cli.engine.dialogue import Dialogue, exclusively
 from agent_cli.engine.ports import is_listening
@@ -35,7 +36,7 @@ def ensure_server(server: Server, dialogue: Dialogue) -> Server:
                 program = install.private_program() or install.install(dialogue)
                 engine = process.start(program, private=True)
         process.wait_until_ready(engine)
-    dialogue.say(f"Ollama now runs at {engine.host}. `agent engine stop` ends it.")
+    dialogue.say(label("ollama runs", host=engine.host))
     return _moved(server, engine.host)
 
 
