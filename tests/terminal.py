@@ -50,7 +50,12 @@ class Terminal:
         return self
 
     def __exit__(self, *_):
-        self.child.close(force=True)
+        try:
+            self.child.close(force=True)
+        except pexpect.ExceptionPexpect:
+            # It has been killed, but on a busy machine it has yet to end.
+            self.child.wait()
+            self.child.close()
 
     @property
     def text(self):

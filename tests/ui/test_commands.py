@@ -203,7 +203,7 @@ def test_a_resumed_chat_keeps_its_docs(begin, home, tmp_path, monkeypatch):
     (home / "config.toml").write_text(f"docs = [{json.dumps(str(tmp_path / 'usual'))}]")
 
     def listed(printed):
-        return [Path(line).name for line in printed.splitlines() if str(tmp_path) in line]
+        return [Path(line).name for line in printed.splitlines() if line.startswith(str(tmp_path))]
 
     begin(session="two")("Hi", "/docs shop")
     begin(session="none")("Hi", "/docs clear")
