@@ -99,7 +99,7 @@ class Backend(Protocol):
     last_request: dict[str, Any] | None
     """The last chat body, as sent."""
     stopped_step: Step | None
-    """What can be told of the last reply, if its generator was closed before the end."""
+    """What can be told of the last reply, if it was closed, cancelled or interrupted."""
 
     @property
     def is_local(self) -> bool:

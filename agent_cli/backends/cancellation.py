@@ -42,8 +42,12 @@ class Cancellation:
             for wake in self._wakers:
                 wake()
 
+    @property
+    def is_set(self) -> bool:
+        return self._cancelled.is_set()
+
     def check(self) -> None:
-        if self._cancelled.is_set():
+        if self.is_set:
             raise CancelledError("The request was cancelled.") from None
 
     def sleep(self, seconds: float) -> None:

@@ -2,20 +2,19 @@
 
 import copy
 import json
-import math
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Generator, Iterable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import replace
-from typing import Any, Protocol, Self
+from typing import Protocol, Self
 
 import httpx
 
-from agent_cli.backends import diagnosis, faults
+from agent_cli.backends import diagnosis, embeddings, faults
 from agent_cli.backends.base import ModelInfo, Reply, Request, StreamEvent
 from agent_cli.backends.cancellation import Cancellation
-from agent_cli.backends.draft import Delta, Draft, as_count, as_object, as_objects
+from agent_cli.backends.draft import Delta, Draft
 from agent_cli.backends.faults import Fault
 from agent_cli.backends.ledger import Budget
 from agent_cli.backends.link import CLOSING_TIMEOUT, Json, OpenResponse, ServerLink
@@ -32,6 +31,7 @@ from agent_cli.core.turns import Load, Step
 
 BYTES_PER_TOKEN = 3
 """On the high side, for holding `--max-cost` where a server reports no usage."""
+USUAL_BYTES_PER_TOKEN = 4
 
 
 class Catalog(Protocol):
@@ -130,8 +130,8 @@ class StreamingBackend(ABC):
         def attempt() -> list[list[float]]:
             with self._open(self.embed_path, body) as exchange:
                 reply = self._link.document(exchange)
-                self._budget.charge(_tokens_read(reply) or _guess_tokens(body), 0)
-                return _read_vectors(reply, len(texts))
+                self._budget.charge(embeddings.tokens_read(reply) or _guess_tokens(body), 0)
+                return embeddings.vectors_in(reply, len(texts))
 
         with self._cancellation.applied():
             return self._link.retrying(attempt) if texts else []
@@ -208,11 +208,11 @@ class StreamingBackend(ABC):
         with self._open(self.chat_path, body) as exchange:
             try:
                 yield from self._read(exchange, draft)
-            except GeneratorExit:
-                # The server never gets to report its counts, but it may well bill them.
-                step = self._step(exchange, draft, body)
-                counted = draft.pieces if self._streams_single_tokens() else None
-                self.stopped_step = replace(step, output_tokens=counted, load=request.load)
+            except BaseException as error:
+                if self._cancellation.is_set or not isinstance(error, Exception):
+                    # We stopped it. The server never reports its counts, but may well bill them.
+                    step, counted = self._step(exchange, draft, body), self._tokens_in(draft)
+                    self.stopped_step = replace(step, output_tokens=counted, load=request.load)
                 raise
             # Charged before the slot is given up, so that the next request sees the new total.
             step = self._step(exchange, draft, body)
@@ -245,6 +245,15 @@ class StreamingBackend(ABC):
         yield from draft.end()
         if draft.finish is None:
             raise draft.unfinished()
+
+    def _tokens_in(self, draft: Draft) -> int:
+        if draft.output_tokens is not None:
+            return draft.output_tokens
+        if self._streams_single_tokens():
+            return draft.pieces
+        # A hosted server may put many tokens in one piece.
+        text = "".join([*draft.thinking, *draft.content]).encode(errors="replace")
+        return max(draft.pieces, len(text) // USUAL_BYTES_PER_TOKEN)
 
     def _timed_out(self, draft: Draft) -> Fault:
         if draft.size:
@@ -290,25 +299,3 @@ def _guess_tokens(body: Json) -> int:
 
 def without_none(fields: Json) -> Json:
     return {name: value for name, value in fields.items() if value is not None}
-
-
-def _read_vectors(reply: Json, count: int) -> list[list[float]]:
-    entries = sorted(as_objects(reply.get("data")), key=lambda e: as_count(e.get("index")) or 0)
-    vectors = reply.get("embeddings") or [entry.get("embedding") for entry in entries]
-    if not isinstance(vectors, list) or len(vectors) != count:
-        raise Fault(faults.GARBLED, "the reply does not hold one embedding for each text")
-    if not all(map(_is_vector, vectors)) or len(set(map(len, vectors))) > 1:
-        raise Fault(faults.GARBLED, "the embeddings are not lists of numbers of one length")
-    return vectors
-
-
-def _tokens_read(reply: Json) -> int | None:
-    usage = as_object(reply.get("usage"))
-    return as_count(reply.get("prompt_eval_count") or usage.get("prompt_tokens"))
-
-
-def _is_vector(value: Any) -> bool:
-    try:
-        return isinstance(value, list) and bool(value) and all(map(math.isfinite, value))
-    except (TypeError, OverflowError):
-        return False

@@ -6,7 +6,7 @@ import pytest
 
 from agent_cli.backends.base import Request
 from agent_cli.backends.connect import connect
-from agent_cli.core.errors import LimitError
+from agent_cli.core.errors import CancelledError, LimitError
 from agent_cli.core.messages import Message
 from agent_cli.core.settings import Prices, Sampling, Server
 from tests.scripted import MODEL, Raw, Say
@@ -106,10 +106,30 @@ def test_a_models_own_presence_penalty_is_lifted_while_it_copies(dial, api):
     assert sent == [0, 0.5, None]
 
 
-def test_a_reply_that_is_stopped_early_is_counted_and_charged(dial):
-    line = dial("ollama", Say(["one", " two", " three"]), prices=Prices(1e6, 1e6), max_cost=1)
-    with closing(line.backend.chat(Request(MODEL, [Message("user", "hi")]))) as stream:
-        next(stream), next(stream)
+@pytest.mark.parametrize("stop", [GeneratorExit, KeyboardInterrupt])
+def test_a_reply_that_is_stopped_early_is_counted_and_charged(dial, api, stop):
+    line = dial(api, Say(["one", " two", " three"]), prices=Prices(1e6, 1e6), max_cost=1)
+    stream = line.backend.chat(Request(MODEL, [Message("user", "hi")]))
+    next(stream), next(stream)
+    with pytest.raises(stop):
+        stream.throw(stop)
     assert line.backend.stopped_step.output_tokens == 2
     with pytest.raises(LimitError):
         line.ask()
+
+
+def test_a_cancelled_reply_is_counted(dial, api):
+    line = dial(api, Say(["one", " two"], gap=0.2))
+    stream = line.backend.chat(Request(MODEL, [Message("user", "hi")]))
+    next(stream)
+    line.backend.cancel()
+    with pytest.raises(CancelledError):
+        list(stream)
+    assert line.backend.stopped_step.output_tokens >= 1
+
+
+def test_a_hosted_servers_long_piece_counts_as_many_tokens(dial):
+    line = dial("openai", Say(["word " * 80, "more"]))
+    with closing(line.backend.chat(Request(MODEL, [Message("user", "hi")]))) as stream:
+        next(stream)
+    assert line.backend.stopped_step.output_tokens == 100
