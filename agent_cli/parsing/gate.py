@@ -10,8 +10,6 @@ from agent_cli.parsing.thinking import Sifter
 _LINE_OPENINGS = ("print(", "default_api.", "functions.", "Action: ")
 # Enough text after a suspicious character to tell whether a call starts there.
 _LOOKAHEAD = 64
-_LONG_REPLY = 20_000
-"""Past this it is read a thousandth at a time, as each reading goes over the lookahead again."""
 _SUSPICIOUS = re.compile(r"[<\[{`]|call:|functools|\b(?:c|ca|cal|call|f[a-z]{0,7})\Z", re.ASCII)
 
 
@@ -22,6 +20,7 @@ class Gate:
         self._show, self._sifter = show, Sifter()
         self._opening = opening_pattern(tuple(specs))
         self._line_openings = (*_LINE_OPENINGS, *(name + end for name in specs for end in "({[<"))
+        self._line_starts = {o[:end] for o in self._line_openings for end in range(len(o))}
         self._lookahead = _LOOKAHEAD + max(map(len, specs), default=0)
         self._unread, self._size = "", 0
         self._start()
@@ -34,7 +33,8 @@ class Gate:
         """`Retrying`, with attempt 0, takes back text that turned out to be thinking."""
         self._unread += text
         self._size += len(text)
-        if self._size > _LONG_REPLY and len(self._unread) < self._size // 1000:
+        # A long reply is read a thousandth at a time, as each reading goes over the lookahead.
+        if len(self._unread) < self._size // 1000:
             return
         text, self._unread = self._unread, ""
         sifter, prose = self._sifter, self._sifter.prose
@@ -74,7 +74,7 @@ class Gate:
         line_start = text.rfind("\n") + 1
         line = text[line_start:]
         may_open = line_start and len(line) < self._lookahead
-        may_open = may_open and any(o.startswith(line[: len(o)]) for o in self._line_openings)
+        may_open = may_open and (line in self._line_starts or line.startswith(self._line_openings))
         end = line_start if may_open else len(text)
         suspicious = _SUSPICIOUS.search(text, max(1, len(text) - self._lookahead))
         return min(end, suspicious.start()) if suspicious else end

@@ -1,12 +1,12 @@
 """Parting a reply's thinking from its prose, with one result however the stream is cut."""
 
 import re
+from itertools import count
 
 from agent_cli.parsing.markup import BYTES, GEMMA_QUOTE, NAMESPACE, decode_bytes
 
 _THINK = rf"{NAMESPACE}(?:think(?:ing)?|thoughts?|reasoning)(?::\w{{1,12}})?"
-_TOKEN = re.compile(
-    rf"""(?=<[^\s<]|\[[A-Z/]|[◁`~"\\\n])(?:
+_MARKERS = rf"""
     (?P<open>(?i:<\|?(?:(?:start|begin)_(?:of_)?)?{_THINK}\|?>) | \[THINK(?:ING)?\] | ◁think▷
       | <\|channel>thought | <\|channel\|>analysis<\|message\|> | <\|inner_prefix\|>)
   | (?P<close>(?i:<(?:/\|?|\|/|\|?end_(?:of_)?){_THINK}\|?>) | \[/THINK(?:ING)?\] | ◁/think▷
@@ -14,7 +14,10 @@ _TOKEN = re.compile(
   | (?P<frame><\|channel\|>(?:final|commentary)<\|message\|> | <\|(?:start|begin)\|>assistant(?!\ )
       | <\|(?:end|return|content|im_end|eot_id|endoftext|(?:START|END)_(?:RESPONSE|TEXT)
             |(?:begin|end)_of_solution)\|> | <turn\|> | <end_of_turn> | \[END\ FINAL\ RESPONSE\])
-  | (?P<wrapper></?(?:answer|response)>) | (?P<bytes>{BYTES})
+  | (?P<wrapper></?(?:answer|response)>) | (?P<bytes>{BYTES})"""
+_MARKER_START = r"<[^\s<]|\[[A-Z/]|◁"
+_TOKEN = re.compile(
+    rf"""(?={_MARKER_START}|[`~"\\\n])(?:{_MARKERS}
   | (?P<fence>`{{3,9}}|~{{3,9}}) | (?P<span>``?) | (?P<string>(?<!<\|)") | (?P<line>\n) | \\[\\"]
   | (?P<value></?{NAMESPACE}(?:parameter|arg_value)\b | {GEMMA_QUOTE}))""",
     re.VERBOSE,
@@ -32,6 +35,8 @@ _LEADS = {
     "value": re.compile(r"\W\W|[:>\n]"),
 }
 _QUOTING = ("fence", "span", "string", "line", "value", None)
+_MAX_QUOTING = 50_000
+"""Following each mark is slow. After this many, the rest of the reply counts as quoted."""
 
 
 class Sifter:
@@ -43,10 +48,11 @@ class Sifter:
         self.marked = self._is_thinking = self._wrapped = self._mentioned = False
         self._inside: str | None = None
         """The kind of code or of call argument that is open. Markers there are only text."""
+        self._token, self._marks = _TOKEN, count()
 
     def feed(self, piece: str, *, last: bool = False) -> None:
         text, position, added = self._pending + piece, 0, 0
-        for token in _TOKEN.finditer(text):
+        while token := self._token.search(text, position):
             (start, end), kind = token.span(), token.lastgroup
             # What a marker means depends on the next character, and a fence may yet grow.
             if end == len(text) and not last and _TOKEN_START.match(token[0]):
@@ -56,6 +62,9 @@ class Sifter:
                 self._add(text[added:start])
                 self._add(self._read(kind, token[0], text[end : end + 1]))
                 added = end
+            elif next(self._marks) > _MAX_QUOTING:
+                self._token = re.compile(f"(?={_MARKER_START})(?:{_MARKERS})", re.VERBOSE)
+                self._inside = "fence"
             elif kind and not self._is_thinking and (self._inside or kind != "line"):
                 before = text[max(added, start - 2) : start]
                 self._follow_quoting(kind, token[0], (self._before + before)[-2:])

@@ -6,6 +6,7 @@ import pytest
 
 from agent_cli.parsing.gate import Gate
 from agent_cli.parsing.looping import LoopWatch
+from agent_cli.parsing.thinking import split_thinking
 from tests.parsing.reader import SPECS, on_screen, outcome, read, stream
 
 
@@ -58,3 +59,15 @@ def test_a_long_reply_still_hides_its_call_and_is_watched():
     watch = LoopWatch([])
     assert not watch.is_stuck_after(prose)
     assert any(watch.is_stuck_after("and so on, ") for _ in range(50))
+
+
+def test_a_flood_of_quotation_marks_is_not_followed_one_by_one():
+    marks, steps = '"\n`' * 100_000, []
+    sys.setprofile(lambda _frame, event, _: event == "call" and steps.append(None))
+    try:
+        parts = split_thinking(marks)
+    finally:
+        sys.setprofile(None)
+    assert parts == ("", marks)
+    assert len(steps) < 60_000
+    assert split_thinking(f"<think>{marks}.</think>{marks}") == (f"{marks}.", marks)
