@@ -1,9 +1,11 @@
-"""Parameters that are only text, numbers and choices, which most tools have.
+"""Parameters that are only text, numbers, dates, choices and plain lists, which most tools have.
 
 Importing pydantic is a quarter of our start-up, so it is left until a call is not exactly right.
 """
 
 from collections.abc import Collection
+from copy import copy
+from datetime import date
 from functools import cached_property
 from types import UnionType
 from typing import TYPE_CHECKING, Any, Literal, Union, get_args, get_origin
@@ -38,7 +40,14 @@ class PlainArguments:
         self.schema: Schema = signature.defaults.screened(schema)
 
     def convert(self, arguments: dict[str, Any]) -> dict[str, Any]:
-        return dict(arguments) if self._is_exact(arguments) else self._strict.convert(arguments)
+        if not self._is_exact(arguments):
+            return self._strict.convert(arguments)
+        properties = self.schema["properties"]
+        # A list is copied, since the tool may change it and the chat keeps the call.
+        return {
+            name: date.fromisoformat(value) if "format" in properties[name] else copy(value)
+            for name, value in arguments.items()
+        }
 
     def check(self, arguments: dict[str, Any]) -> list[str]:
         return [] if self._is_exact(arguments) else self._strict.check(arguments)
@@ -57,6 +66,13 @@ class PlainArguments:
 def _fits(value: Any, schema: Schema) -> bool:
     if isinstance(value, str) and value != encodable(value):
         return False
+    if "items" in schema:
+        return type(value) is list and all(_fits(item, schema["items"]) for item in value)
+    if schema.get("format") == "date":
+        try:
+            return date.fromisoformat(value).isoformat() == str(value)
+        except (TypeError, ValueError):
+            return False
     return _TYPES.get(type(value)) == schema["type"] and value in schema.get("enum", [value])
 
 
@@ -71,6 +87,10 @@ def _property(signature: Signature, name: str) -> Schema:
         schema: Schema = {"type": "string", "enum": list(members)}
     elif type(kind) is type and kind in _TYPES:
         schema = {"type": _TYPES[kind]}
+    elif get_origin(kind) is list and len(members) == 1 and members[0] in tuple(_TYPES):
+        schema = {"type": "array", "items": {"type": _TYPES[members[0]]}}
+    elif kind is date:
+        schema = {"type": "string", "format": "date"}
     else:
         return {}
     if type(parameter.default) in _TYPES:

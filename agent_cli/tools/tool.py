@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from agent_cli.backends.base import ToolSpec
 from agent_cli.core.errors import ConfigError
@@ -14,10 +14,9 @@ from agent_cli.tools import argument_faults
 from agent_cli.tools.affinity import owning_thread
 from agent_cli.tools.failures import texts_in
 from agent_cli.tools.lane import Lane
+from agent_cli.tools.plain_arguments import arguments_of
 from agent_cli.tools.schema import Schema, flatten
-
-if TYPE_CHECKING:
-    from agent_cli.tools.signature import Signature
+from agent_cli.tools.signature import Signature
 
 DEFAULT_TIMEOUT = 30.0
 VALID_NAME = re.compile(r"[\w-]{1,64}", re.ASCII)
@@ -76,8 +75,6 @@ class Tool:
         folder: Path = Path(),
     ) -> "Tool":
         """The options are the manifest's keys. Relative paths in `settings` start at `folder`."""
-        from agent_cli.tools.signature import Signature
-
         signature = Signature(function)
         target = signature.target
         own_name = getattr(target, "__name__", type(target).__name__)
@@ -135,12 +132,10 @@ class Tool:
 
 
 def _interface(
-    signature: "Signature", parameters: Schema | None, hidden: Collection[str]
+    signature: Signature, parameters: Schema | None, hidden: Collection[str]
 ) -> tuple[Schema, argument_faults.Check, Callable[[dict[str, Any]], dict[str, Any]]]:
     """The schema that the model sees, its validator, and what turns arguments into values."""
     if parameters is None:
-        from agent_cli.tools.plain_arguments import arguments_of
-
         if signature.takes_any_name and not signature.parameters:
             raise ConfigError("its signature names no parameter. Give a schema in `parameters`.")
         arguments = arguments_of(signature, hidden)
@@ -160,7 +155,7 @@ def _interface(
     return schema, check, dict
 
 
-def _require_values(signature: "Signature", given: Collection[str], schema: Schema) -> None:
+def _require_values(signature: Signature, given: Collection[str], schema: Schema) -> None:
     for name, parameter in signature.parameters.items():
         needed = parameter.default is parameter.empty and not schema.get("additionalProperties")
         if needed and name not in given:

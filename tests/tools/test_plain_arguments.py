@@ -1,5 +1,6 @@
 import itertools
 import json
+from datetime import date
 from typing import Literal, Optional
 
 import pytest
@@ -11,8 +12,11 @@ from agent_cli.tools.typed_arguments import TypedArguments
 from tests.scripted import ScriptedServer, call
 
 KINDS = [str, int, float, bool, Literal["a", "晴れ"], int | None, Optional[str]]  # noqa: UP045
+KINDS += [date, date | None, list[str], list[float] | None]
 DEFAULTS = [..., None, "", "a", 0, 2.5, True, float("inf")]
 VALUES = ["a", "b", "", "\ud800", 0, 1, 10**30, 2.0, float("nan"), True, None, [], {}]
+VALUES += [["a"], ["a", 1], [1], [2.5], [True], [["a"]], ["\ud800"]]
+VALUES += ["2026-02-28", "2026-02-30", "20260228", "2026-W01-1", "0001-01-01", "2026-02-28T00:00"]
 
 
 def outcome(arguments, given):
