@@ -8,13 +8,41 @@ from collections.abc import Iterator
 from statistics import median
 from typing import Any
 
-from benchmarks.peers.clients import EARLIER, Bench, Client, Usage
+from benchmarks.peers.clients import EARLIER, TOOL, Bench, Client, Usage
 from benchmarks.peers.report import interleave, pick, ratio, table, verdict
 from tests.scripted import MODEL, Raw, Say, ScriptedServer, call
 
 QUESTION = "Where is order A1002?"
 ANSWER = "It has shipped."
 OURS = ("agent", "agent, default tools")
+SEVEN = "agent, seven tools of a user's own"
+SIX_MORE = '''
+from datetime import date
+from typing import Literal
+
+def find_customer(name: str, limit: int = 10) -> list[dict]:
+    """Search the customers by name.
+
+    Args:
+        name: All or part of it.
+        limit: The most to return.
+    """
+
+def list_orders(customer_id: int, status: Literal["open", "shipped"] | None = None) -> list:
+    """List a customer's orders."""
+
+def get_stock(skus: list[str]) -> dict:
+    """Tell how many of each product are in stock."""
+
+def move_delivery(order_id: str, day: date) -> str:
+    """Deliver an order on another day."""
+
+def refund(order_id: str, amount: float, notify: bool = True) -> str:
+    """Pay money back."""
+
+def add_note(order_id: str, text: str, author: str | None = None) -> None:
+    """Add a note to an order."""
+'''
 TURNS = 500
 SECTION = """## Part {n}
 
@@ -59,16 +87,19 @@ def ask_once(bench: Bench, client: Client) -> Usage:
 def round_trip(bench: Bench, args: Namespace) -> None:
     with serve(responder=one_call) as server:
         clients = bench.clients(server.url, MODEL)
+        seven = bench.folder / "seven.py"
+        seven.write_text(TOOL.read_text() + SIX_MORE)
+        clients[SEVEN] = Client([*clients["agent, default tools"].ask, "--tools", seven])
         samples = interleave(clients, lambda n: ask_once(bench, clients[n]), args.repeats or 15)
     cpu, memory = pick(samples, "cpu"), pick(samples, "megabytes")
     table("One tool round trip, CPU", cpu, " s")
-    for name in OURS:
-        ratio(cpu, name, "urllib", 4)
+    for name in (*OURS, SEVEN):
+        ratio(cpu, name, "urllib", 3.5)
         ratio(cpu, name, "llm", 1 / 3)
     if EARLIER in cpu:
         ratio(cpu, "agent", EARLIER, 1)
     table("One tool round trip, peak memory", memory, " MB")
-    verdict("agent, the larger", list(map(max, *(memory[name] for name in OURS))), 50, " MB")
+    verdict("agent, the most", list(map(max, *(memory[n] for n in (*OURS, SEVEN)))), 40, " MB")
 
 
 def start(bench: Bench, args: Namespace) -> None:
@@ -111,7 +142,7 @@ def stream(bench: Bench, args: Namespace) -> None:
         clients = bench.clients(server.url, MODEL)
         samples = interleave(runs, cpu, args.repeats or 5)
     table("Streaming 20,000 tokens of Markdown to a terminal, CPU", samples, " s")
-    ratio(samples, "agent", "aichat", 1)
+    ratio(samples, "agent", "aichat", 0.9)
     ratio(samples, "agent", "agent, 2,000 tokens", 12)
 
 
