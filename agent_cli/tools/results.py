@@ -9,7 +9,6 @@ from contextlib import suppress
 from typing import Any
 
 from agent_cli.tools.failures import encodable
-from agent_cli.tools.frames import from_frame
 
 _DATA_URL = re.compile(
     r"data:([\w.+/-]*)(?:;[\w.=-]+){0,8};base64,"
@@ -85,7 +84,7 @@ def _note_on_url(url: re.Match[str]) -> str:
 def _stand_in(value: Any) -> object:
     """For a value that has no JSON form of its own."""
     kind: Any = type(value)
-    if (table := from_frame(value)) is not None:
+    if (table := _from_frame(value)) is not None:
         return _plain(table)
     if hasattr(value, "tolist"):  # NumPy and its kin
         return _plain(value.tolist())
@@ -95,3 +94,32 @@ def _stand_in(value: Any) -> object:
         fields = getattr(value, "__dict__", {})
         return _plain({k: item for k, item in fields.items() if k[0] != "_"} or kind.__name__)
     return _plain(str(value))
+
+
+def _from_frame(value: Any) -> list[Any] | dict[Any, Any] | None:
+    """A data frame or series as whole rows. It is told by its methods, so none is imported."""
+    for method in ("to_dicts", "to_pylist"):  # Polars and Arrow
+        if hasattr(type(value), method):
+            return list(getattr(value, method)())
+    if not (hasattr(type(value), "iloc") and hasattr(type(value), "notna")):
+        return None
+    # pandas has several marks for a missing value, none of which is JSON.
+    cells = value.astype(object).where(value.notna(), None).to_numpy().tolist()
+    index = value.index
+    labels = index.tolist()
+    is_labelled = any(index.names) or labels != list(range(len(labels)))
+    if value.ndim == 1:
+        pairs = list(zip(labels, cells, strict=True))
+        return (dict(pairs) if index.is_unique else pairs) if is_labelled else list(cells)
+    columns = value.columns.tolist()
+    if is_labelled:
+        several = index.nlevels > 1
+        names = [n or (f"level_{at}" if several else "index") for at, n in enumerate(index.names)]
+        columns = names + columns
+        cells = [
+            [*(label if several else [label]), *row]
+            for label, row in zip(labels, cells, strict=True)
+        ]
+    if not cells or len(set(columns)) < len(columns):
+        return {"columns": columns, "rows": cells}
+    return [dict(zip(columns, row, strict=True)) for row in cells]

@@ -1,10 +1,13 @@
 """Parameters of any type, as a schema and a validator that cannot disagree."""
 
+import dataclasses
 import inspect
 import json
+import sys
 import typing
 import warnings
 from collections.abc import Collection, Mapping
+from contextlib import suppress
 from typing import Annotated, Any
 
 import pydantic
@@ -14,7 +17,6 @@ from agent_cli.core.errors import ConfigError
 from agent_cli.tools import argument_faults
 from agent_cli.tools.schema import Schema
 from agent_cli.tools.signature import Signature
-from agent_cli.tools.typed_dicts import admit_typed_dicts
 
 
 class TypedArguments:
@@ -62,7 +64,7 @@ class TypedArguments:
 
 def _field(signature: Signature, parameter: inspect.Parameter) -> tuple[Any, Any]:
     annotation = signature.annotation(parameter.name)
-    admit_typed_dicts(annotation)
+    _admit_typed_dicts(annotation)
     default = ... if parameter.default is parameter.empty else parameter.default
     if default is None:
         annotation = typing.Optional[annotation]  # noqa: UP045 (`|` fails on some annotations)
@@ -83,3 +85,40 @@ def _worded(detail: Mapping[str, Any], arguments: dict[str, Any]) -> str:
     if detail["type"] == "missing":
         return argument_faults.missing((*location, detail["loc"][-1]))
     return argument_faults.invalid(location, detail["msg"].replace("Input should", "must", 1))
+
+
+def _admit_typed_dicts(annotation: Any, seen: set[int] | None = None) -> None:
+    """On Python 3.11 pydantic wants the backport of `TypedDict`, so give each one such a twin."""
+    seen = set() if seen is None else seen
+    if sys.version_info >= (3, 12) or id(annotation) in seen:
+        return
+    inner = list(typing.get_args(annotation))
+    is_class = isinstance(annotation, type)
+    if typing.is_typeddict(annotation) or (is_class and dataclasses.is_dataclass(annotation)):
+        seen.add(id(annotation))
+        with suppress(NameError):  # Pydantic reports it.
+            fields = typing.get_type_hints(annotation, include_extras=True)
+            inner += fields.values()
+            if typing.is_typeddict(annotation):
+                _give_twin(annotation, fields)
+    for part in inner:
+        _admit_typed_dicts(part, seen)
+
+
+def _give_twin(original: Any, fields: dict[str, Any]) -> None:
+    import typing_extensions
+
+    if hasattr(original, "__get_pydantic_core_schema__"):
+        return
+    optional: Any = typing.NotRequired
+    marked = {
+        name: optional[kind]
+        if name in original.__optional_keys__
+        and typing.get_origin(kind) not in (typing.Required, typing.NotRequired)
+        else kind
+        for name, kind in fields.items()
+    }
+    make: Any = typing_extensions.TypedDict
+    twin = make(original.__name__, marked)
+    twin.__doc__ = original.__doc__
+    original.__get_pydantic_core_schema__ = lambda _, handler: handler.generate_schema(twin)
