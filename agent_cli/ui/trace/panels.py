@@ -1,19 +1,22 @@
 """The trace on a terminal. All but the answer is dim, short or folded into a panel's border."""
 
+from typing import TYPE_CHECKING
+
 from rich.cells import cell_len
-from rich.panel import Panel
-from rich.text import Text
 
 from agent_cli.core.labels import label
 from agent_cli.core.messages import Outcome, ToolCall, ToolResult
 from agent_cli.core.turns import Step
-from agent_cli.ui.console import make_console
 from agent_cli.ui.live_row import Spinner
 from agent_cli.ui.markdown.flow import wrap
 from agent_cli.ui.say import say
 from agent_cli.ui.text import columns, format_call, printable
 from agent_cli.ui.trace.captions import duration_label, outcome_label, steps_label
 from agent_cli.ui.trace.plain_lines import Trace
+
+# Rich is slow to import, and a turn with no call needs no panel.
+if TYPE_CHECKING:
+    from rich.text import Text
 
 _FOLDED_ROWS = 4
 _BORDER_CELLS = 4
@@ -61,6 +64,10 @@ class PanelTrace(Trace):
         self._panel(" ".join(filter(None, parts)), body, footer, _COLOURS[result.outcome])
 
     def show_aside(self, line: str) -> None:
+        from rich.text import Text
+
+        from agent_cli.ui.console import make_console
+
         make_console(self.stream).print(Text(line, "dim"), no_wrap=True, overflow="ellipsis")
         self._needs_gap = True
 
@@ -90,8 +97,10 @@ class PanelTrace(Trace):
             say(steps_label(self._steps), stream=self.stream)
         self._steps = None
 
-    def _folded(self, content: str) -> tuple[Text, str]:
+    def _folded(self, content: str) -> tuple["Text", str]:
         """Its first rows, and words for the bottom border if there are more."""
+        from rich.text import Text
+
         width = columns(self.stream) - _BORDER_CELLS
         # A megabyte is not wrapped just to show its first rows.
         head = content[: width * (_FOLDED_ROWS + 1)].replace("\r\n", "\n").rstrip()
@@ -102,7 +111,12 @@ class PanelTrace(Trace):
             footer += label("see last") if self.has_commands else ""
         return Text("\n".join(rows[:_FOLDED_ROWS])), footer
 
-    def _panel(self, title: str, body: Text, footer: str, colour: str) -> None:
+    def _panel(self, title: str, body: "Text", footer: str, colour: str) -> None:
+        from rich.panel import Panel
+        from rich.text import Text
+
+        from agent_cli.ui.console import make_console
+
         needs = [cell_len(words) + _TITLE_MARGIN for words in (title, footer)]
         needs += [cell_len(row) + _BORDER_CELLS for row in body.plain.split("\n")]
         self._width = min(max(self._width, *needs), columns(self.stream))
