@@ -41,8 +41,8 @@ class OllamaDraft(Draft):
             raise Fault(faults.GARBLED, "a line has no message")
         message = as_object(chunk.get("message"))
         yield from self.add_text(as_text(message.get("thinking")), as_text(message.get("content")))
-        if not message.get("thinking"):
-            self.add_odds(chunk.get("logprobs"))
+        if "logprobs" in chunk and not message.get("thinking"):
+            self.add_odds(chunk["logprobs"])
         for entry in as_objects(message.get("tool_calls")):
             self._add_call(entry)
         if chunk.get("done"):

@@ -39,12 +39,12 @@ def opening_pattern(names: tuple[str, ...]) -> re.Pattern[str]:
     """Matches where a call may begin: at a tag, or at a line or a sentence that looks like one."""
     name, keys = "|".join(map(re.escape, names)) or "(?!)", "|".join(CALL_KEYS)
     return re.compile(
-        # The first line only spares the rest a try in the middle of a word or a sentence.
-        rf"""(?!(?<=[^\n:.!。：！])[^<\[`f])(?:
+        # The first line changes no match. It spares the rest a try at most places.
+        rf"""(?!(?<=[^\n:.!。：！])(?![<\[][^<>\[]{{4}}|```|fun))(?:
             (?P<tag>{CALL_TAG}|(?={INVOKE})(?!<(?:tool|function)\ name=(?!.?(?:{name})\b)))
           | ```\w{{0,8}}\n(?={CALL_TAG}|{INVOKE})
           | (?:^[ ]{{0,4}}|(?<=[:.!。：！])[ ]?)(?:```(?:json|python)?\s{{0,8}})?
-            (?=\[?\s{{0,12}}\{{\s{{0,12}}["']?(?:{keys})["']?\s?:|call:(?:{name})[{{(])
+            (?=\[?+\s{{0,12}}+\{{\s{{0,12}}["']?(?:{keys})["']?\s?:|call:(?:{name})[{{(])
           | ^(?:```(?:python)?\n)?(?P<code>)(?=Action:\ (?:{name})\s
               |\[?(?:print\()?(?:default_api\.|functions\.)?(?:{name})(?:[({{]|\[ARGS|<arg_key)))""",
         re.VERBOSE | re.MULTILINE,

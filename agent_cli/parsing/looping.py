@@ -20,7 +20,7 @@ class LoopWatch:
         self._pieces.append(piece)
         self._size += len(piece)
         # A long reply is looked at less often.
-        if self._size - self._checked_size < self._size // 1000:
+        if self._size - self._checked_size < self._size // 200:
             return False
         unseen = self._pieces[self._checked_pieces :]
         self._checked_size, self._checked_pieces = self._size, len(self._pieces)

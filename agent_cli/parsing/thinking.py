@@ -15,7 +15,8 @@ _MARKERS = rf"""
       | <\|(?:end|return|content|im_end|eot_id|endoftext|(?:START|END)_(?:RESPONSE|TEXT)
             |(?:begin|end)_of_solution)\|> | <turn\|> | <end_of_turn> | \[END\ FINAL\ RESPONSE\])
   | (?P<wrapper></?(?:answer|response)>) | (?P<bytes>{BYTES})"""
-_MARKER_START = r"<[^\s<]|\[[A-Z/]|◁"
+_MARKER_START = r"<[^\s<>][^<>]{2}|\[[A-Z/]{3}|◁"
+"""Most brackets fail this, and are spared a try at each marker."""
 _TOKEN = re.compile(
     rf"""(?={_MARKER_START}|[`~"\\\n])(?:{_MARKERS}
   | (?P<fence>`{{3,9}}|~{{3,9}}) | (?P<span>``?) | (?P<string>(?<!<\|)") | (?P<line>\n) | \\[\\"]
