@@ -1,10 +1,7 @@
 """Choosing the backend for a server."""
 
-from importlib import import_module
-
 from agent_cli.backends.base import Backend
 from agent_cli.backends.link import ServerLink
-from agent_cli.core.compiled import compiled_once
 from agent_cli.core.settings import Server
 
 
@@ -13,13 +10,10 @@ def connect(
 ) -> Backend:
     """Makes no request. `verbose` and `curl` write the traffic to stderr."""
     link = ServerLink(server, verbose=verbose, curl=curl, log=log)
-    with compiled_once(server.api):
-        # httpx would load it in the middle of the first request.
-        import_module("httpcore")
-        if server.api == "openai":
-            from agent_cli.backends.openai import OpenAIBackend
+    if server.api == "openai":
+        from agent_cli.backends.openai import OpenAIBackend
 
-            return OpenAIBackend(link)
-        from agent_cli.backends.ollama import OllamaBackend
+        return OpenAIBackend(link)
+    from agent_cli.backends.ollama import OllamaBackend
 
-        return OllamaBackend(link)
+    return OllamaBackend(link)

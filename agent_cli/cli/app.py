@@ -1,5 +1,6 @@
 """The tree of commands. Each is imported only when it is needed."""
 
+import difflib
 import importlib
 from collections.abc import Iterator, Mapping
 from typing import Annotated, Any
@@ -12,7 +13,6 @@ from agent_cli import __version__
 from agent_cli.cli.help import with_plain_help
 from agent_cli.cli.options import Options, shared
 from agent_cli.cli.plain_values import with_plain_values
-from agent_cli.core.compiled import compiled_once
 
 MODULES = {
     "ask": "ask",
@@ -35,8 +35,7 @@ SETTINGS = {"help_option_names": ["-h", "--help"]}
 
 class Commands(Mapping[str, Any]):
     def __getitem__(self, name: str) -> Any:
-        with compiled_once(MODULES[name]):
-            command = get_command(importlib.import_module(f"agent_cli.cli.{MODULES[name]}").app)
+        command = get_command(importlib.import_module(f"agent_cli.cli.{MODULES[name]}").app)
         command.name = name
         return with_plain_help(with_plain_values(command, SETTINGS) if name == "ask" else command)
 
@@ -55,8 +54,6 @@ class LazyGroup(TyperGroup):
         return list(self.commands)
 
     def resolve_command(self, ctx: Any, args: list[str]) -> Any:
-        import difflib
-
         if args[0] not in MODULES and not difflib.get_close_matches(args[0], MODULES):
             ctx.fail('No such command. To ask one question, run: agent ask "QUESTION"')
         return super().resolve_command(ctx, args)
@@ -86,8 +83,7 @@ def chat(
     With no command, this opens the chat.
     """
     if context.invoked_subcommand is None:
-        with compiled_once("chat"):
-            from agent_cli.cli.chat import run
+        from agent_cli.cli.chat import run
 
         run(options)
 

@@ -8,7 +8,6 @@ from types import FrameType
 from typing import NoReturn
 
 from agent_cli.cli.leaving import leave
-from agent_cli.core import compiled
 from agent_cli.tools.own_process import take_over
 
 
@@ -17,7 +16,6 @@ def main() -> NoReturn:
     sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
     # Start-up makes many objects that live for ever; searching them for garbage is wasted work.
     gc.set_threshold(100_000)
-    compiled.install()
     _open_closed_streams()
     take_over()
     signal.signal(signal.SIGTERM, _terminate)
@@ -35,10 +33,9 @@ def main() -> NoReturn:
 
 
 def _run(args: list[str]) -> int:
-    with compiled.compiled_once("main"):
-        from agent_cli.cli.app import dispatch
-        from agent_cli.cli.error_messages import report
-        from agent_cli.ui.text import tolerate_encoding
+    from agent_cli.cli.app import dispatch
+    from agent_cli.cli.error_messages import report
+    from agent_cli.ui.text import tolerate_encoding
 
     tolerate_encoding()
     try:

@@ -3,7 +3,6 @@
 from functools import cache, lru_cache
 from typing import Any
 
-from agent_cli.core.compiled import compiled_once
 from agent_cli.ui.markdown.spans import Span
 from agent_cli.ui.text import wants_colour
 
@@ -48,15 +47,13 @@ class Highlighter:
 
 @lru_cache(maxsize=32)
 def _lexer_for(language: str) -> Any:
-    from pygments.lexers import find_lexer_class_by_name
+    from pygments.lexers import get_lexer_by_name
     from pygments.util import ClassNotFound
 
     try:
-        kind = find_lexer_class_by_name(language)
+        return get_lexer_by_name(language, stripnl=False)
     except ClassNotFound:
         return None
-    with compiled_once(kind.__name__):
-        return kind(stripnl=False)
 
 
 @cache
