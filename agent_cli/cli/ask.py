@@ -16,6 +16,7 @@ from agent_cli.core.errors import ConfigError
 from agent_cli.core.turns import Turn
 from agent_cli.ui import piped
 from agent_cli.ui.compose import compose
+from agent_cli.ui.repl.warming import warming_during_approvals
 from agent_cli.ui.text import format_call, strip_controls
 from agent_cli.ui.trace import make_trace
 
@@ -58,11 +59,12 @@ def ask(
                 chat, typed, options.files, piped=piped_text, skill=options.skill
             )
             streams = not as_json and chat.settings.answer_schema is None and _is_screen(stdout)
+            trace = make_trace(stream_answer=streams, quiet=options.quiet)
             try:
-                trace = make_trace(stream_answer=streams, quiet=options.quiet)
-                trace.follow(chat.send(prompt, images=images, dry_run=dry_run))
+                with warming_during_approvals(chat):
+                    trace.follow(chat.send(prompt, images=images, dry_run=dry_run))
             finally:
-                recorder.end_turn(chat.last_turn)
+                recorder.end_turn(chat.last_turn, trace.warnings)
                 if chat.last_turn and (why or options.verbose):
                     from agent_cli.ui.trace.why import print_why
 

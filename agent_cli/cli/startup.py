@@ -18,6 +18,7 @@ from agent_cli.cli.setup_questions import make_dialogue, offer_embedding_model
 from agent_cli.config import Config, Flags, resolve
 from agent_cli.core.errors import ConfigError
 from agent_cli.core.files import read_text
+from agent_cli.core.labels import label
 from agent_cli.core.settings import Server
 from agent_cli.engine.choice import can_call_tools, default_model, named_model
 from agent_cli.engine.locate import ensure_server
@@ -112,13 +113,13 @@ def choose_model(backend: Backend, wanted: str, options: Options) -> str:
     if wanted:
         return named_model(backend, wanted)
     if model := default_model(backend):
-        name, reason = model.name, ", which can call tools" if can_call_tools(model) else ""
+        name, is_able = model.name, can_call_tools(model)
     else:
         from agent_cli.engine.download import get_first_model
 
-        name, reason = get_first_model(backend, make_dialogue(yes=options.yes)), ""
+        name, is_able = get_first_model(backend, make_dialogue(yes=options.yes)), False
     if not options.quiet:
-        say(f"Using {name}{reason}. Choose another with --model.")
+        say(label("chose able model" if is_able else "chose model", name=name))
     return name
 
 

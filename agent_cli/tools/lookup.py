@@ -5,6 +5,7 @@ from pathlib import Path
 
 from agent_cli.core.errors import ConfigError
 from agent_cli.core.files import read_text
+from agent_cli.core.labels import label
 from agent_cli.core.paths import config_dir
 from agent_cli.tools import mcp_config, own_code, trust
 from agent_cli.tools.entries import FILE_NAME, read_manifest
@@ -69,7 +70,7 @@ def as_found(manifest: Path) -> trust.ProjectPart:
 
         return code_of(read_manifest(manifest))
 
-    does = "runs this code with your rights"
+    does = label("runs code")
     folder = mcp_config.project_of(manifest)
     return trust.ProjectPart(manifest, folder, does, lambda: _what_it_runs(manifest), code)
 
@@ -92,8 +93,4 @@ def _what_it_runs(manifest: Path) -> list[str]:
 
 
 def _skipped(manifest: Path) -> str:
-    return (
-        f"Skipped {manifest}: it, or the code that it brings in, is not trusted as it stands. "
-        "Read it, then run `agent tools trust` in its folder (with --always if you work there), "
-        "or name it with --tools."
-    )
+    return label("manifest not trusted", path=manifest)

@@ -10,6 +10,7 @@ from typing import Any
 
 from agent_cli.core.errors import ConfigError
 from agent_cli.core.files import read_text
+from agent_cli.core.labels import label
 from agent_cli.core.paths import data_dir
 from agent_cli.tools import own_code
 
@@ -142,16 +143,16 @@ def _question(asked: Sequence[ProjectPart]) -> str:
     lines, has_changed = [], False
     for each in asked:
         before = recorded(each)
-        state = "is new here" if before is None else "had its trust withdrawn"
+        state = label("is new" if before is None else "was withdrawn", path=each.path)
         if isinstance(before, dict):
             changed = [os.path.relpath(file, each.folder) for file in _changes(each, before)]
             names = ", ".join(changed[:_CHANGES_NAMED]) + ", …" * (len(changed) > _CHANGES_NAMED)
-            state, has_changed = f"has changed since you trusted it ({names})", True
+            state, has_changed = label("has changed", path=each.path, files=names), True
         details = [f"  {' '.join(line.split())}" for line in each.lines()]
-        lines += [f"{each.path} {state}. It {each.does}{':' if details else '.'}", *details]
+        lines += [state + label("it does this" if details else "it does", does=each.does), *details]
     if has_changed:
-        lines.append("If you work in this folder, `agent tools trust --always` ends this question.")
-    return "\n".join([*lines, "Trust it?" if len(asked) == 1 else "Trust them?"])
+        lines.append(label("may trust always"))
+    return "\n".join([*lines, label("trust it" if len(asked) == 1 else "trust them")])
 
 
 def _store() -> Path:

@@ -16,7 +16,11 @@ _HIDDEN = re.compile(f"[{_CONTROLS}{_INVISIBLE}]")
 _SEQUENCE = re.compile(
     rf"\x1b\[[0-?]*[ -/]*[@-~]|\x1b[\]PX^_][^\x07\x1b\n]*(?:\x07|\x1b\\)|[{_CONTROLS}]"
 )
-_WORD = re.compile(r" *(?:`[^`]{1,200}`|[^ ])+")
+# A path; or else a word or one Japanese character, with the marks that may not be parted from it.
+_WORD = (
+    r" *(?:[!-_a-~]*[/\\][^ （、。]*|[（「]*(?:(?:`[^`]{1,200}`|[\0-\x1f!-\u2e7f])+|[ァ-ー]+|[^ ]))"
+    r"[、。）」？！ーっゃゅょッャュョァィェ]*"
+)
 _ASCII_FOR = {"·": "-", "…": "...", "•": "*", "─": "-", "│": "|", "█": "#", "—": "-", "–": "-"}
 _COLOURS = {
     "info": "2",
@@ -109,7 +113,7 @@ def fitted(message: str, stream: TextIO) -> str:
     width, rows = columns(stream) - 1, []
     for line in message.split("\n"):
         rows.append("")
-        for word in _WORD.findall(line):
+        for word in re.findall(_WORD, line):
             if rows[-1] and cells(rows[-1] + word) > width:
                 rows.append(word.lstrip())
             else:
