@@ -14,6 +14,9 @@ from agent_cli.core.messages import Message, ToolCall, new_call_id
 MAX_REPLY_CHARACTERS = 4 * 2**20
 MAX_CALLS = 1000
 ASK_FOR_ODDS = {"logprobs": True, "top_logprobs": 10}
+REASONING_NAMES = ("reasoning", "reasoning_content")
+REASONING_DETAILS = "reasoning_details"
+"""Signed or encrypted entries, which go back unchanged and in order."""
 # Ollama gives up, with no error, after about 30.
 LOOPING_REPEATS = 25
 TOO_DEEP = "its arguments are nested too deeply"

@@ -1,7 +1,7 @@
 """What can go wrong with a request: what to call it, whether to retry, and what to do."""
 
 import math
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from agent_cli.core import errors
 
@@ -9,8 +9,7 @@ LONGEST_BACKOFF = 30.0
 LONGEST_RETRY_AFTER = 300.0
 
 
-@dataclass(frozen=True)
-class Kind:
+class Kind(NamedTuple):
     summary: str
     advice: str
     error: type[errors.ServerError] = errors.ServerError

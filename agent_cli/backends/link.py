@@ -5,8 +5,7 @@ import math
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
-from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import httpx
 
@@ -32,10 +31,7 @@ Json = dict[str, Any]
 Result = TypeVar("Result")
 
 
-@dataclass
-class OpenResponse:
-    """An open response."""
-
+class OpenResponse(NamedTuple):
     body: TimedBody
     started: float
     request_id: str | None

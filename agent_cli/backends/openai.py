@@ -6,11 +6,11 @@ from dataclasses import replace
 
 from agent_cli.backends import faults, remedies
 from agent_cli.backends.base import Request
-from agent_cli.backends.draft import ASK_FOR_ODDS
+from agent_cli.backends.draft import ASK_FOR_ODDS, REASONING_DETAILS
 from agent_cli.backends.faults import Fault
 from agent_cli.backends.link import Json, ServerLink
 from agent_cli.backends.openai_catalog import OpenAICatalog
-from agent_cli.backends.openai_draft import REASONING_DETAILS, REASONING_FIELD, OpenAIDraft
+from agent_cli.backends.openai_draft import REASONING_FIELD, OpenAIDraft
 from agent_cli.backends.schemas import for_grammar, tool_entry
 from agent_cli.backends.shaping import for_copying, in_strict_order
 from agent_cli.backends.streaming import StreamingBackend, without_none

@@ -7,6 +7,8 @@ from typing import Any
 
 from agent_cli.backends import diagnosis, faults
 from agent_cli.backends.draft import (
+    REASONING_DETAILS,
+    REASONING_NAMES,
     Delta,
     Draft,
     arguments_text,
@@ -26,9 +28,6 @@ from agent_cli.core.messages import ToolCall
 
 REASONING_FIELD = "reasoning_field"
 """A key of `Message.extra`: the name under which the server gave its reasoning, and wants it."""
-REASONING_NAMES = ("reasoning", "reasoning_content")
-REASONING_DETAILS = "reasoning_details"
-"""Signed or encrypted entries, which go back unchanged and in order."""
 SSE_FIELDS = ("", "event", "id", "retry")
 
 

@@ -2,12 +2,11 @@
 
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
-from agent_cli.backends.draft import ASK_FOR_ODDS
+from agent_cli.backends.draft import ASK_FOR_ODDS, REASONING_DETAILS, REASONING_NAMES
 from agent_cli.backends.link import Json
-from agent_cli.backends.openai_draft import REASONING_DETAILS, REASONING_NAMES
 
 # A value that is out of range is the user's to correct, so naming the field is not enough.
 NOT_TAKEN = re.compile(
@@ -27,8 +26,7 @@ OPTIONAL_FIELDS = {
 }
 
 
-@dataclass(frozen=True)
-class Remedy:
+class Remedy(NamedTuple):
     notice: str
     """For the user. It also tells one remedy from another."""
     apply: Callable[[Json], Json]

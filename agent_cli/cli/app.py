@@ -1,6 +1,5 @@
 """The tree of commands. Each is imported only when it is needed."""
 
-import difflib
 import importlib
 from collections.abc import Iterator, Mapping
 from typing import Annotated, Any
@@ -54,6 +53,8 @@ class LazyGroup(TyperGroup):
         return list(self.commands)
 
     def resolve_command(self, ctx: Any, args: list[str]) -> Any:
+        import difflib
+
         if args[0] not in MODULES and not difflib.get_close_matches(args[0], MODULES):
             ctx.fail('No such command. To ask one question, run: agent ask "QUESTION"')
         return super().resolve_command(ctx, args)

@@ -5,17 +5,15 @@ import os
 import re
 import unicodedata
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from agent_cli.core.errors import ConfigError
 
 SWITCH_WORDS = {"true": True, "on": True, "yes": True, "false": False, "off": False, "no": False}
 
 
-@dataclass(frozen=True)
-class Rule:
+class Rule(NamedTuple):
     wanted: str
     convert: Callable[[Any], Any]
     """Raises `ValueError` for a value that does not fit."""

@@ -2,9 +2,8 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import lru_cache
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from agent_cli.core.messages import ToolCall
 from agent_cli.parsing.coerce import mend_call
@@ -18,25 +17,28 @@ Fault = Literal["cut_off", "unreadable", "empty", "stopped"]
 # Bounds that keep the work linear in the length of the reply.
 _MAX_ATTEMPTS, _MAX_BLOCKS, _HEAD_CHARS = 16, 64, 300
 
-_FILLER = re.compile(
-    rf"""(?:[\s,;]|{CALL_TAG}|</[^<>]{{1,30}}>|<\|\w{{1,20}}\|>|```(?:json|python|xml)?
-          |(?<=[}}\])])[}}\]])*+""",
-    re.VERBOSE,
-)
-_RESULT_TAG = re.compile(r"(?i)[<\[][|｜]?(?:tool|function)[_▁](?:response|result|output)")
+_IN_ANY_CALL = re.compile(r"[<\[{(`]|Action: ")
+# These two are compiled on first use, which most runs never reach.
+_FILLER = rf"""(?x)(?:[\s,;]|{CALL_TAG}|</[^<>]{{1,30}}>|<\|\w{{1,20}}\|>|```(?:json|python|xml)?
+          |(?<=[}}\])])[}}\]])*+"""
+_RESULT_TAG = r"(?i)[<\[][|｜]?(?:tool|function)[_▁](?:response|result|output)"
 
 
-@dataclass(frozen=True)
-class Extraction:
+class Extraction(NamedTuple):
     text: str
     """What is left for the user."""
     calls: tuple[ToolCall, ...] = ()
     fault: Fault | None = None
 
 
+def find_opening(text: str, start: int, names: tuple[str, ...]) -> re.Match[str] | None:
+    """Where a call may begin: at a tag, or at a line or a sentence that looks like one."""
+    # The pattern is slow to compile, and plain prose has no need of it.
+    return _opening(names).search(text, start) if _IN_ANY_CALL.search(text, start) else None
+
+
 @lru_cache(maxsize=8)
-def opening_pattern(names: tuple[str, ...]) -> re.Pattern[str]:
-    """Matches where a call may begin: at a tag, or at a line or a sentence that looks like one."""
+def _opening(names: tuple[str, ...]) -> re.Pattern[str]:
     name, keys = "|".join(map(re.escape, names)) or "(?!)", "|".join(CALL_KEYS)
     return re.compile(
         # The first line changes no match. It spares the rest a try at most places.
@@ -55,11 +57,11 @@ def extract(
     text: str, specs: Specs, sources: Sequence[str] = (), asked: str = "", *, thought: bool = False
 ) -> Extraction:
     """`thought`: the text is the model's thinking, where only a call at the very end counts."""
-    pattern, found, position, end = opening_pattern(tuple(specs)), Extraction(text), 0, 0
+    found, position, end = Extraction(text), 0, 0
     for _ in range(_MAX_ATTEMPTS):
-        opening = pattern.search(text, position)
+        opening = find_opening(text, position, tuple(specs))
         # After a tagged call, small models go on to make up its result, and then act on that.
-        if not opening or (found.calls and _RESULT_TAG.search(text, end, opening.start())):
+        if not opening or (found.calls and re.search(_RESULT_TAG, text[end : opening.start()])):
             break
         before, position = text[: opening.start()], max(opening.end(), opening.start() + 1)
         prose, tagged = found.text if found.calls else before.rstrip(), opening["tag"] is not None
@@ -91,7 +93,7 @@ def _read_blocks(text: str, position: int, specs: Specs) -> Read:
     """The calls that follow one another from `position`, and where the prose goes on."""
     calls: list[ToolCall] = []
     for block in range(_MAX_BLOCKS):
-        filler = _FILLER.match(text, position)
+        filler = re.compile(_FILLER).match(text, position)
         start = filler.end() if filler else position
         if start == len(text) and not block:
             raise CutOffError("nothing follows the tag")
@@ -121,7 +123,7 @@ def _is_meant(opening: re.Match[str], after: str, *, seen: bool) -> bool:
     """A model that calls stops to wait for the result. One that explains goes on."""
     before = opening.string[: opening.start()]
     if opening["tag"] is not None:
-        goes_on = after and not _RESULT_TAG.match(after) and not after.rstrip().endswith("call>")
+        goes_on = after and not (re.match(_RESULT_TAG, after) or after.rstrip().endswith("call>"))
         return not goes_on or _stands_apart(before)
     if after or not before.strip():
         return not after

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterator
 
 from agent_cli.core.events import Retrying, TextDelta, ThinkingDelta
-from agent_cli.parsing.extract import opening_pattern
+from agent_cli.parsing.extract import find_opening
 from agent_cli.parsing.thinking import Sifter
 
 _LINE_OPENINGS = ("print(", "default_api.", "functions.", "Action: ")
@@ -18,7 +18,7 @@ class Gate:
 
     def __init__(self, specs: Collection[str], show: bool = True) -> None:
         self._show, self._sifter = show, Sifter()
-        self._opening = opening_pattern(tuple(specs))
+        self._names = tuple(specs)
         self._line_openings = (*_LINE_OPENINGS, *(name + end for name in specs for end in "({[<"))
         self._line_starts = {o[:end] for o in self._line_openings for end in range(len(o))}
         self._lookahead = _LOOKAHEAD + max(map(len, specs), default=0)
@@ -61,7 +61,7 @@ class Gate:
     def _pass(self, pieces: list[str]) -> str:
         text = "".join([self._previous, self._pending, *pieces])
         end = self._undecided_from(text)
-        opening = self._opening.search(text, 1)
+        opening = find_opening(text, 1, self._names)
         if opening and opening.start() <= end:
             self._is_open, end = False, opening.start()
         # Trailing space waits too: it may be the indent of a call.

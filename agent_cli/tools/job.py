@@ -4,8 +4,7 @@ import contextvars
 import threading
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from agent_cli.core.messages import ToolCall, ToolResult
 from agent_cli.core.toolkit import POLL_SECONDS, stop_signal
@@ -23,8 +22,7 @@ _running: set["Job"] = set()
 _CLEAN_UP_SECONDS = 0.3
 
 
-@dataclass(frozen=True)
-class Hooks:
+class Hooks(NamedTuple):
     on_start: Callable[[ToolCall], None] | None = None
     on_result: Callable[[ToolResult], None] | None = None
 

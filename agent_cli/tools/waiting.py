@@ -4,14 +4,12 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 Reply = dict[str, Any] | Literal["decline", "cancel"]
 
 
-@dataclass(frozen=True)
-class Person:
+class Person(NamedTuple):
     say: Callable[[str], None]
     fill_in: Callable[[str, str, dict[str, Any]], Reply]
     """Takes the server's name, its message and a flat schema."""
