@@ -7,6 +7,7 @@ from agent_cli.core.messages import Message, Source, ToolCall, ToolResult
 from agent_cli.personal.undo import Journal
 from agent_cli.sessions.recorder import Recorder
 from agent_cli.ui.repl.typed_history import TypedHistory
+from tests.scripted import ScriptedServer
 
 CALL = ToolCall("get_weather", {"city": "東京"})
 CHATS = {
@@ -117,3 +118,12 @@ def test_the_copies_for_undo_go_with_their_chat(agent, home, tmp_path, which, le
         Journal.of(name, 1).note(Folder(tmp_path), tmp_path / "a.txt", b"old", b"new")
     agent("sessions", "delete", *which)
     assert len(list((home / "undo").iterdir())) == left
+
+
+def test_a_warning_of_ask_is_shown_again(agent):
+    with ScriptedServer("", "Fine.") as server:
+        agent("ask", "--host", server.url, "--calling", "native", "--quiet", "Hi")
+    assert agent("sessions", "show").stdout.splitlines()[-2:] == [
+        "Fine.",
+        "Warning: The model's reply was empty. Asking again.",
+    ]
