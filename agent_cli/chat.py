@@ -57,6 +57,7 @@ class Chat:
         """Filled in as the turn goes, so it is there after an error or an interrupt too."""
         self._context = Context()
         self._memory = Memory()
+        self._view: TurnView | None = None
 
     def send(
         self,
@@ -110,14 +111,22 @@ class Chat:
         client = self._client(Turn())
         if not self.backend.is_free(client.settings.model):
             return
-        # Copies, since a turn may start in another thread.
-        history = [*self.history, Message("user", prompts.WARM_UP)]
-        client = replace(client, history=history, context=self._context.copy())
+        # Copies, since a turn may go on in another thread.
+        client = replace(client, history=list(self.history), context=self._context.copy())
+        if self._view and unanswered_calls(client.history):
+            # A call waits for approval, and the turn's next request will begin with these.
+            asked = max(at for at, message in enumerate(client.history) if message.tool_calls)
+            client.history = client.history[:asked]
+            client.prefill(self._view.strategy.request)
+            return
+        client.history = [*client.history, Message("user", prompts.WARM_UP)]
         # Aids that serve all may read files or ask the model, so they wait for a real message.
         view = TurnView(client, Memory(set(self._memory.hidden)), dry_run=True)
         aids = [kind(view) for kind in aids_on(client.aids) if kind.serves != "all"]
         deque(choose_policy(view, aids), maxlen=0)
-        client.prefill(view.strategy.request)
+        # A question on the topic has had the chat read already, and the next turn asks it again.
+        if not any(step.purpose == "topic" for step in client.turn.steps):
+            client.prefill(view.strategy.request)
 
     def context_use(self) -> tuple[int, int] | None:
         """Tokens used and the window, as of the last request. Makes no request."""
@@ -160,7 +169,7 @@ class Chat:
 
     def _finish(self, client: Client, *, dry_run: bool) -> Generator[Event, None, None]:
         record = self.history.append if dry_run else self._record
-        view = TurnView(client, self._memory, dry_run, self.hand_back)
+        view = self._view = TurnView(client, self._memory, dry_run, self.hand_back)
         with ExitStack() as stack:
             kinds = [*self.more_aids, *aids_on(client.aids)]
             made = [*files.aids_for(view), *(kind(view) for kind in kinds)]

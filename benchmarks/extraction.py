@@ -19,6 +19,7 @@ CALL = '{"name": "add", "arguments": {"a": '
 # How each text starts, and what then repeats.
 TEXTS = {
     "prose": ("", "The quick fox ran. "),
+    "quotation marks": ("", '"'),
     "Japanese": ("", "東京の天気は晴れです。"),
     "spaces": ("Well", " "),
     "only spaces": ("", " "),

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from datetime import date
 
 from agent_cli.aids.figures import invented_figures
 from agent_cli.aids.links import has_short_results, unused_codes
@@ -10,6 +11,7 @@ from agent_cli.aids.misreadings import is_misread
 from agent_cli.aids.numbers import unsourced_figures
 from agent_cli.core.messages import Message, ToolResult
 from agent_cli.core.phrases import phrase
+from agent_cli.core.spoken import read_spoken
 from agent_cli.core.values import (
     asked_fields,
     codes_in,
@@ -24,6 +26,7 @@ from agent_cli.model.client import Work
 from agent_cli.turn.aid import Aid, Answer, Flag, Rewrite
 from agent_cli.turn.sentences import failure_sentence, withheld_sentence
 
+_READ_CHARS = 2000
 _RAW_DATA = re.compile(r"""\{\s*["']\w+["']\s*:""")
 
 
@@ -34,6 +37,13 @@ class Faithfulness(Aid):
 
     def holds_answer(self) -> bool:
         return self.turn.small and (has_short_results(self.turn) or bool(self.turn.dropped))
+
+    def doubts(self, start: Message) -> bool:
+        turn = self.turn
+        is_settled = not (turn.stuck or turn.opinions.unread_results or self._absent_record())
+        return self.holds_answer() and (
+            not is_settled or self._is_raw(start) or self._faults(start)
+        )
 
     def propose(self, draft: Message | None) -> Answer | None:
         """Told "don't, just say what you would do", a small model says that it has."""
@@ -184,6 +194,12 @@ class Faithfulness(Aid):
         return (
             not news
             or any(is_mentioned(value, [text]) for value in news)
+            or bool(_times_in(said) & _times_in(text))
             or bool((stems(said) - stems(self.turn.question.typed)) & stems(text))
             or len(unsourced_figures(text, [said])) < len(unsourced_figures(text, []))
         )
+
+
+def _times_in(text: str) -> set[tuple[int, int]]:
+    """So that "5:03 pm" tells 17:03."""
+    return read_spoken(text[:_READ_CHARS], date.today()).times

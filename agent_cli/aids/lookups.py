@@ -17,11 +17,12 @@ class Lookups(Aid):
     def holds_answer(self) -> bool:
         turn = self.turn
         is_due = not (turn.results or self._has_tried or turn.question.attached)
-        return (
-            is_due
-            and bool(turn.reads)
-            and (turn.question.has_question_mark or self._names_the_tools())
-        )
+        if not (is_due and turn.reads):
+            return False
+        # With tools in sight it may refuse general knowledge too, which a label shows.
+        can_label = turn.strategy.plans and not turn.opinions.is_tiny
+        may_follow = turn.question.has_question_mark and (turn.earlier_results or can_label)
+        return bool(may_follow) or self._names_the_tools()
 
     def propose(self, draft: Message | None) -> Work[Propose | None]:
         turn = self.turn
@@ -32,9 +33,6 @@ class Lookups(Aid):
             return None
         # The model has declined once, so its label alone is not enough.
         is_likely = bool(turn.earlier_results) or self._names_the_tools()
-        # With tools in sight it may refuse general knowledge too, which the label shows.
-        if not is_likely and (turn.opinions.is_tiny or not turn.strategy.plans):
-            return None
         sibling = sibling_of(turn, turn.earlier_results)
         if (
             not (sibling and turn.question.has_question_mark)
@@ -62,4 +60,9 @@ class Lookups(Aid):
         specs = (turn.client.specs[tool.name] for tool in turn.reads)
         described = stems(" ".join(f"{spec.name} {spec.description}" for spec in specs))
         shared = described & stems(turn.question.typed)
-        return bool(unused_codes(turn)) or any(len(stem) >= _TELLING_STEM for stem in shared)
+        is_known = turn.opinions.known_intent == "lookup" and all(t.is_builtin for t in turn.reads)
+        return (
+            is_known
+            or bool(unused_codes(turn))
+            or any(len(stem) >= _TELLING_STEM for stem in shared)
+        )

@@ -16,11 +16,12 @@ from agent_cli.aids.relevance import Quotes, Relevance
 from agent_cli.aids.repeats import Repeats
 from agent_cli.aids.retry import Retry
 from agent_cli.aids.skills import Skills
+from agent_cli.aids.topics import Topics
 from agent_cli.core.settings import Settings
 from agent_cli.turn.aid import Aid
 
 _CLASSES: tuple[type[Aid], ...] = (
-    *(Skills, Dates, Menu, Quotes, Relevance, Arguments, Identifiers, Repeats),
+    *(Skills, Dates, Topics, Menu, Quotes, Relevance, Arguments, Identifiers, Repeats),
     *(Lookups, Binding, Retry, Onward, Faithfulness, Figures),
 )
 AIDS = {

@@ -37,6 +37,12 @@ class Onward(Aid):
     def holds_answer(self) -> bool:
         return has_short_results(self.turn) and bool(self._unused() or self._next_option())
 
+    def doubts(self, start: Message) -> bool:
+        turn = self.turn
+        is_going = any(tool.name == self._goal for tool in self._unused())
+        has_more = is_going or sibling_of(turn, turn.found) or self._next_option()
+        return bool(has_more) or (self._goal is None and self._may_go_on(start))
+
     def propose(self, draft: Message | None) -> Work[Propose | None]:
         turn = self.turn
         if not (turn.found and (draft or not turn.model_plans)):

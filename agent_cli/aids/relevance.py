@@ -40,7 +40,7 @@ class Relevance(Aid):
         yield from turn.opinions.sort_tools([tool])
         if not turn.opinions.reads(tool):
             return False  # The rule for actions decides.
-        if turn.results or self._only_swaps_a_value(call):
+        if turn.results or turn.opinions.known_intent == "lookup" or self._only_swaps_a_value(call):
             return False
         is_follow_up = turn.question.has_question_mark and (turn.results or turn.earlier_results)
         if self._is_baseless(call) and not is_follow_up:

@@ -5,7 +5,7 @@ from typing import Any
 
 from agent_cli.aids.links import LIKELY, is_guess, links_into
 from agent_cli.core.messages import Message, ToolCall
-from agent_cli.core.values import is_code, is_mentioned, scalars
+from agent_cli.core.values import is_code, is_mentioned, scalars, stems
 from agent_cli.model.client import Work
 from agent_cli.model.prompts import words
 from agent_cli.tools.tracing import is_composed
@@ -32,6 +32,8 @@ class Retry(Aid):
         for failed in self._due():
             self._tried.add(failed.name)
             tool = turn.tools[failed.name]
+            if tool.read_only and (bare := self._without_made_up_options(failed)):
+                return Propose(bare, f"{failed.name} is tried without the values that nobody gave.")
             links = links_into(turn, tool, turn.found, failed)
             # A read that was added has taken the failed one's place.
             is_replaced = tool.read_only and any(result.call.added_by for result in turn.found)
@@ -48,6 +50,17 @@ class Retry(Aid):
             if call and turn.is_new(call) and not self._swaps_the_subject(call):
                 return Propose(call, f"Asked for {failed.name} again, with what is known.", True)
         return (yield from self._another_read())
+
+    def _without_made_up_options(self, failed: ToolCall) -> ToolCall | None:
+        """As for `folder="path/to/folder"`, which only repeats its parameter's name."""
+        turn = self.turn
+        required = turn.tools[failed.name].spec.parameters.get("required", ())
+        kept = {
+            name: value
+            for name, value in failed.arguments.items()
+            if name in required or turn.was_given(value) or not stems(name) <= stems(str(value))
+        }
+        return call if turn.is_new(call := ToolCall(failed.name, kept)) else None
 
     def _another_read(self) -> Work[Propose | None]:
         """A read that needed a made-up value, and found nothing, was likely the wrong one."""

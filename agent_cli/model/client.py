@@ -151,13 +151,18 @@ class Client:
         attempt = 0
         while True:
             try:
-                request, reply = yield from self._send(build, specs, show, prose_limit)
+                request, reply = yield from self._send(build, specs, show, prose_limit, purpose)
             except ContextOverflowError as error:
                 if (attempt := attempt + 1) > _OVERFLOW_RETRIES:
                     raise
                 self._expect_less(build, error.window)
                 yield Notice("The server found the prompt too long. Shortening it.")
                 continue
+            except BaseException:
+                # The tokens of a reply that was interrupted have been spent all the same.
+                if step := self.backend.stopped_step:
+                    self.turn.steps.append(replace(step, purpose=purpose))
+                raise
             reading = read_reply(
                 reply,
                 specs,
@@ -205,13 +210,19 @@ class Client:
             self.context.learned_windows[self.settings.model] = size
 
     def _send(
-        self, build: Build, specs: dict[str, ToolSpec], show: bool, prose_limit: int | None
+        self,
+        build: Build,
+        specs: dict[str, ToolSpec],
+        show: bool,
+        prose_limit: int | None,
+        purpose: str,
     ) -> Work[tuple[Request, Reply]]:
+        self.backend.stopped_step = None
         load = self.backend.load_state(self.settings.model, self.settings.sampling)
         request = self._with_thinking_set(
             (yield from self.context.fit(self.history, build, self.window()))
         )
-        yield StepStarted(len(self.turn.steps) + 1, load)
+        yield StepStarted(len(self.turn.steps) + 1, load, purpose)
         self._has_looped, thoughts = False, LoopWatch([])
         watch, started = self._restart(specs, show or bool(prose_limit)), time.monotonic()
         is_watched = request.copies and "repeats" in self.aids

@@ -12,6 +12,7 @@ from agent_cli.core.paths import cache_dir
 
 Lesson = Literal[
     "calls_natively",
+    "calls_needlessly",
     "needs_guiding",
     "thinks_first",
     "reads",

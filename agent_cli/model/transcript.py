@@ -1,10 +1,16 @@
 """A history as plain user and assistant text, for requests that carry no `tools`."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from agent_cli.core.messages import Message, ToolCall, ToolResult
 from agent_cli.model import prompts
+
+
+def dialogue(examples: Iterable[tuple[str, str]], last: str) -> list[Message]:
+    """Examples as turns that have been taken, and then the message to answer."""
+    said = [text for pair in examples for text in pair] + [last]
+    return [Message("assistant" if at % 2 else "user", text) for at, text in enumerate(said)]
 
 
 def without_calls(messages: Sequence[Message], instruction: str = "") -> list[Message]:

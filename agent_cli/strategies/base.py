@@ -15,7 +15,7 @@ from agent_cli.core.errors import ModelError
 from agent_cli.core.messages import Message, ToolCall
 from agent_cli.model import grammars, prompts
 from agent_cli.model.client import Client, Work
-from agent_cli.model.transcript import leaving_out, with_instruction, without_calls
+from agent_cli.model.transcript import dialogue, leaving_out, with_instruction, without_calls
 from agent_cli.parsing.replies import Reading
 
 # A small model under a grammar may never stop.
@@ -58,9 +58,9 @@ class Strategy(ABC):
         `briefly`: an answer that would take long is left empty, since it may not be wanted.
         """
 
-    def after_tools(self, dialogue: Sequence[Message], **fields: Any) -> Request:
+    def after_tools(self, messages: Sequence[Message], **fields: Any) -> Request:
         """Plain messages in place of the chat, behind the same prefix."""
-        return self.request(dialogue, **fields)
+        return self.request(messages, **fields)
 
     def answer(self, instruction: str = "", *, show: bool) -> Work[Message]:
         """With no tools in sight. It is empty where the model gave nothing usable."""
@@ -117,7 +117,9 @@ class Strategy(ABC):
         """
         schema = grammars.one_of(choices or list(dict.fromkeys(examples.values())))
         quoted = {example: f'"{label}"' for example, label in examples.items()}
-        request = self.after_tools(_dialogue(quoted, text), schema=schema, limit=_CHOICE_TOKENS)
+        request = self.after_tools(
+            dialogue(quoted.items(), text), schema=schema, limit=_CHOICE_TOKENS
+        )
         reading = yield from self.client.ask(
             lambda _: request, show=False, calls=False, purpose="kind of message"
         )
@@ -130,23 +132,8 @@ class Strategy(ABC):
         Where the server gives none, the chosen label has them all.
         """
         settings = self.client.settings
-        sampling = replace(settings.sampling, temperature=0, max_tokens=2, think=None)
-        request = Request(settings.model, _dialogue(examples, text), sampling, rates_choices=True)
-        reading = yield from self.client.ask(
-            lambda _: request, show=False, calls=False, purpose=purpose
-        )
-        choices = next(
-            iter(reading.odds), {"".join(re.findall(r"\w+", reading.message.content)[:1]): 0}
-        )
-        starts = [(token.strip().lower(), math.exp(odds)) for token, odds in choices.items()]
-        shares = {
-            label: sum(
-                p
-                for start, p in starts
-                if start and start == re.split(r"\W", label.lower())[0][: max(len(start), 3)]
-            )
-            for label in examples.values()
-        }
+        request = Request(settings.model, dialogue(examples.items(), text), settings.sampling)
+        shares = yield from self._shares(lambda _: request, examples.values(), purpose)
         total = sum(shares.values())
         return {label: share / total for label, share in shares.items() if total}
 
@@ -161,6 +148,29 @@ class Strategy(ABC):
         except (ValueError, RecursionError):
             return {}
         return value if isinstance(value, dict) else {}
+
+    def _shares(
+        self, build: Build, labels: Collection[str], purpose: str
+    ) -> Work[dict[str, float]]:
+        """The probability that the reply opens with each label."""
+
+        def rated(messages: Sequence[Message]) -> Request:
+            request = build(messages)
+            sampling = replace(request.sampling, temperature=0, max_tokens=2, think=None)
+            return replace(request, sampling=sampling, rates_choices=True)
+
+        reading = yield from self.client.ask(rated, show=False, calls=False, purpose=purpose)
+        word = "".join(re.findall(r"\w+", reading.message.content)[:1])
+        choices = next(iter(reading.odds), {word: 0})
+        starts = [(token.strip().lower(), math.exp(odds)) for token, odds in choices.items()]
+        return {
+            label: sum(
+                p
+                for start, p in starts
+                if start and start == re.split(r"\W", label.lower())[0][: max(len(start), 3)]
+            )
+            for label in labels
+        }
 
     def _calls_under(
         self, schema: grammars.Schema, tools: Sequence[ToolSpec], instruction: str, purpose: str
@@ -212,10 +222,3 @@ class Strategy(ABC):
 
     def _as_answer(self, reading: Reading) -> Message:
         return replace(self.client.whole_answer(reading), tool_calls=())
-
-
-def _dialogue(examples: Mapping[str, str], text: str) -> list[Message]:
-    pairs = (
-        (Message("user", said), Message("assistant", label)) for said, label in examples.items()
-    )
-    return [*(message for pair in pairs for message in pair), Message("user", text)]

@@ -28,8 +28,8 @@ class Guided(Strategy):
     def request(self, messages: Sequence[Message], instruction: str = "", **fields: Any) -> Request:
         return self._written(with_instruction(self._transcript(messages), instruction), **fields)
 
-    def after_tools(self, dialogue: Sequence[Message], **fields: Any) -> Request:
-        return self._written(dialogue, **fields)
+    def after_tools(self, messages: Sequence[Message], **fields: Any) -> Request:
+        return self._written(messages, **fields)
 
     def next_move(self, *, show: bool, briefly: bool = False) -> Work[Message]:
         decides = (self.plans or not self.client.turn.calls) and not self._has_declined

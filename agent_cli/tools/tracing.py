@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import date
-from difflib import get_close_matches
 from functools import cached_property
 from math import isclose
 from typing import Any, Literal
@@ -218,6 +217,8 @@ class _Tracer:
 
     def _shares_words(self, name: str, text: str) -> bool:
         """Other than those of the parameter's own name, as "my booking" is no booking id."""
+        from difflib import get_close_matches
+
         texts, own = self._sources.texts, stems(text) - stems(name)
         if own == stems(text) and is_mentioned(text, texts):
             return bool(own)

@@ -122,6 +122,10 @@ class Aid:
         """Whether the next answer is in doubt, and so must not stream."""
         return False
 
+    def doubts(self, start: Message) -> bool:
+        """Whether it might act on a held answer that starts so. If none would, that is shown."""
+        return self.holds_answer()
+
     def check_answer(self, answer: Message) -> Verdict[Rewrite | Flag]:
         return None
 

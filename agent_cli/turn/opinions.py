@@ -5,7 +5,6 @@ Asked outright, such a model always says the same. It can carry on from examples
 
 import math
 from collections.abc import Callable, Iterable, Sequence
-from statistics import fmean
 from typing import Literal
 
 from agent_cli.backends.base import ToolSpec
@@ -66,7 +65,7 @@ class Opinions:
                     known = yield from self._odds_of_reading(examples.KNOWN_TOOLS)
                     lessons.learn("tool_scale", value=known)
                 (odds,) = yield from self._odds_of_reading([text])
-                lessons.learn("reads" if odds > fmean(known) else "acts", text)
+                lessons.learn("reads" if odds > sum(known) / len(known) else "acts", text)
             self._reads[tool.name] = lessons.holds("reads", text)
 
     def is_order(self, message: str, tool: Tool) -> Work[bool | None]:
@@ -116,7 +115,7 @@ class Opinions:
         return bool(self._is_remark)
 
     def intent(self) -> Work[Intent | None]:
-        if not self._has_asked_intent:
+        if not (self._has_asked_intent or self.known_intent):
             self.known_intent = yield from self._ask_intent()
             self._has_asked_intent = True
         return self.known_intent
@@ -124,16 +123,20 @@ class Opinions:
     def found_nothing(self, result: ToolResult) -> bool:
         return self._says_nothing.get(result.text, False)
 
+    @property
+    def unread_results(self) -> list[str]:
+        """The reads' bare messages that may yet turn out to mean "not found"."""
+        texts = (result.text for result in filter(self._is_bare_message, self._client.turn.calls))
+        return [text for text in dict.fromkeys(texts) if text not in self._says_nothing]
+
     def read_results(self) -> Work[None]:
-        """Tell which of the reads' bare messages mean "not found"."""
-        for result in self._client.turn.calls:
-            if result.text not in self._says_nothing and self._is_bare_message(result):
-                if self.is_tiny:
-                    name = yield from self._choose(examples.FOUND_OR_NOT, result.text)
-                    self._says_nothing[result.text] = name == "report_not_found"
-                else:
-                    label = yield from self._strategy().label(examples.RESULTS, result.text)
-                    self._says_nothing[result.text] = label == "not found"
+        for text in self.unread_results:
+            if self.is_tiny:
+                name = yield from self._choose(examples.FOUND_OR_NOT, text)
+                self._says_nothing[text] = name == "report_not_found"
+            else:
+                label = yield from self._strategy().label(examples.RESULTS, text)
+                self._says_nothing[text] = label == "not found"
 
     def _odds_of_reading(self, tools: Sequence[str]) -> Work[list[float]]:
         found = []
@@ -177,6 +180,8 @@ class Opinions:
         text, tool = result.value, self._client.tools.get(result.call.name)
         if not (tool and self.reads(tool) and isinstance(text, str) and result.call.arguments):
             return False
+        if tool.is_builtin:
+            return False  # Ours raise an error where they find nothing.
         for _, value in scalars(result.call.arguments):
             text = text.replace(str(value), "")
         is_one_word = text.encode().isalpha()

@@ -2,7 +2,6 @@
 
 import math
 import re
-from statistics import fmean
 
 from agent_cli.backends.base import ToolSpec
 from agent_cli.core.question import read_question
@@ -130,7 +129,10 @@ def tiny_score(strategy: Strategy, message: str) -> Work[float | None]:
         probes = [probe for group in _PROBES.values() for probe in group]
         known = dict(zip(probes, (yield from _margins(strategy, probes)), strict=True))
         scale = {
-            other: [fmean(known[p][other] for p in _PROBES[kind]) for kind in (other, _ORDER)]
+            other: [
+                sum(known[p][other] for p in _PROBES[kind]) / len(_PROBES[kind])
+                for kind in (other, _ORDER)
+            ]
             for other in _OTHERS
         }
         lessons.learn("order_scale", value=scale)

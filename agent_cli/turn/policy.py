@@ -1,11 +1,12 @@
 """How a turn gets its next move, and has it checked by the aids."""
 
-from collections.abc import Generator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import TypeVar
 
-from agent_cli.core.errors import ModelError, ToolsUnsupportedError
-from agent_cli.core.events import AidActed, Notice
+from agent_cli.core.errors import LoopingReplyError, ModelError, ToolsUnsupportedError
+from agent_cli.core.events import AidActed, Notice, TextDelta
 from agent_cli.core.messages import Message, ToolCall
 from agent_cli.model import prompts
 from agent_cli.model.client import Work
@@ -14,6 +15,7 @@ from agent_cli.strategies.base import BrokenReplyError
 from agent_cli.strategies.choose import choose_strategy
 from agent_cli.strategies.guided import Guided
 from agent_cli.strategies.native import Native
+from agent_cli.strategies.plain import Plain
 from agent_cli.turn import actions
 from agent_cli.turn.aid import (
     Aid,
@@ -29,6 +31,7 @@ from agent_cli.turn.aid import (
     Verdict,
 )
 from agent_cli.turn.moves import Calls, Checked, Ending
+from agent_cli.turn.releasing import Release
 from agent_cli.turn.sentences import failure_sentence, withheld_sentence
 from agent_cli.turn.view import Cause, Dropped, TurnView
 
@@ -48,6 +51,7 @@ class Policy:
 
     def prepare(self) -> Work[None]:
         brief = self.view.strategy.brief
+        had_tools = bool(brief.offered)
         for aid in self._aids:
             verdict = yield from _settled(aid.prepare())
             if isinstance(verdict, Narrow):
@@ -57,6 +61,8 @@ class Policy:
                 brief.system += filter(None, [verdict.system])
                 brief.asides += filter(None, [verdict.aside])
                 yield from self._client.note(aid.name, "switched", verdict.reason)
+        if had_tools and not brief.offered:
+            self.view.strategy = Plain(self._client, brief)
 
     def next_move(self) -> Work[Calls | Ending]:
         view, choice, self._choice = self.view, self._choice, "auto"
@@ -113,22 +119,35 @@ class Policy:
                 yield from self._client.note(aid.name, "mended", verdict.reason)
         if is_prose and not answer.content.strip():
             answer = self._results_as_answer()
+        if not answer.content.startswith(ending.shown):
+            answer = replace(answer, content=f"{ending.shown}\n\n{answer.content}")
         sources = answer.sources or tuple(s for aid in self._aids for s in aid.sources(answer))
         answer = replace(answer, sources=sources)
         return replace(ending, message=answer, flags=flags)
 
     def _models_move(self) -> Work[Calls | Ending]:
-        message = yield from (self._answer() if self._has_dropped_all else self._ask())
-        return (yield from self._as_move(message))
+        return (yield from self._move_by(self._answer if self._has_dropped_all else self._ask))
 
-    def _as_move(self, message: Message) -> Work[Calls | Ending]:
+    def _move_by(self, ask: Callable[[bool], Work[Message]]) -> Work[Calls | Ending]:
+        """Make a request that streams, is shown by checked sentence, or is held back whole."""
+        view, streams = self.view, self._streams()
+        release = Release(lambda start: not any(aid.doubts(start) for aid in self._aids))
+        if streams or not view.found or view.guessed or self._client.settings.answer_schema:
+            message = yield from ask(streams)
+        else:
+            try:
+                message = yield from release.of(ask(True))
+            except LoopingReplyError:
+                message = _NO_ANSWER  # The results can stand in for it.
         if message.tool_calls:
             return Calls(message)
-        shown = message.content if self._client.shown else ""
-        proposed = None if shown else (yield from self._proposed(message))
-        return proposed or Ending(message, shown=shown)
+        if streams and self._client.shown and message.content:
+            return Ending(message, shown=message.content)
+        if proposed := (yield from self._proposed(message)):
+            yield from [TextDelta("\n\n")] * bool(release.shown)
+        return proposed or Ending(message, shown=release.shown)
 
-    def _answer(self) -> Work[Message]:
+    def _answer(self, show: bool) -> Work[Message]:
         view = self.view
         if view.dry_run or view.guessed or self._client.settings.answer_schema is not None:
             return _NO_ANSWER
@@ -137,14 +156,13 @@ class Policy:
             (view.tools.get(r.call.name) for r in view.results[-1:] if r in view.found), None
         )
         has_acted = view.small and last is not None and not view.opinions.reads(last)
-        return (yield from view.strategy.answer(prompts.REPORT * has_acted, show=self._streams()))
+        return (yield from view.strategy.answer(prompts.REPORT * has_acted, show=show))
 
-    def _ask(self, *, briefly: bool = False) -> Work[Message]:
+    def _ask(self, show: bool, *, briefly: bool = False) -> Work[Message]:
         """The model's own next move. A server or model that fails natively is guided instead."""
         view, client = self.view, self._client
         if not view.strategy.brief.offered and client.settings.answer_schema is not None:
             return _NO_ANSWER
-        show = self._streams()
         is_native = isinstance(view.strategy, Native) and bool(view.strategy.brief.offered)
         if not is_native or client.settings.calling != "auto":
             return (yield from view.strategy.next_move(show=show, briefly=briefly))
@@ -238,13 +256,12 @@ class SmallModel(Policy):
         view = self.view
         self._hide_dead_ends()
         if not view.model_plans and (view.results or view.dropped or self._has_glanced):
-            return (yield from self._as_move((yield from self._answer())))
+            return (yield from self._move_by(self._answer))
         # A reply that may give way to a call is not waited for.
         briefly = not (self._has_glanced or view.results or self._streams())
-        message = yield from self._ask(briefly=briefly)
-        move = yield from self._as_move(message)
-        is_cut = briefly and isinstance(move, Ending) and not move.is_checked
-        if is_cut and not (message.content and view.model_plans):
+        move = yield from self._move_by(partial(self._ask, briefly=briefly))
+        is_open = briefly and isinstance(move, Ending) and not move.is_checked
+        if is_open and not (move.message.content and view.model_plans):
             self._has_glanced = True
             return (yield from self._models_move())
         return move

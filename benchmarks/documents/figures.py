@@ -3,7 +3,7 @@
 python -m benchmarks.documents.figures SET -m MODEL --out FILE [--baseline] [--data FOLDER]
 
 `--data` holds spider.jsonl and wtq.jsonl, whose lines have `file`, `question` and `values`. Their
-first 60 questions, after a seeded shuffle, are the check; `--part 60:` gives those to tune on.
+last 60 questions after a seeded shuffle (`--part=-60:`) are the check. Tune on the others.
 Each answer is added to FILE as it comes, and a second run goes on from there.
 """
 
@@ -126,7 +126,9 @@ def product(options, path, question):
     is_tools = options.set == "spider-tools"
     with chats(options, None if is_tools else path.absolute(), path if is_tools else None) as chat:
         turn = ask(chat(), question)
-    return turn.answer, " | ".join(step.reply for step in turn.steps)
+    return turn.answer, " | ".join(
+        [*(step.reply for step in turn.steps), *(note.text for note in turn.aids)]
+    )
 
 
 def main():

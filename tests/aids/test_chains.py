@@ -271,3 +271,16 @@ def test_a_code_is_tried_in_each_read_until_the_goal_takes_one(small):
     tools = [Tool.from_function(read, read_only=True) for read in (dish, pantry, firm)]
     model = small(call("firm", key="stew"), {"name": "firm"}, "In Rye.", tools=tools)
     assert model.ask("where is the stew from?").calls[-1].value == {"town": "Rye"}
+
+
+def test_an_option_that_only_repeats_its_name_is_left_out_after_a_failure(small):
+    def count(folder: str = ""):
+        """Count the files."""
+        if folder:
+            raise LookupError("no such folder")
+        return 12
+
+    tools = [Tool.from_function(count, read_only=True)]
+    model = small(call("count", folder="path/to/folder"), "There are 12.", tools=tools)
+    assert model.ask("How many files are here?").answer == "There are 12."
+    assert model.ran[-1] == ("count", {})

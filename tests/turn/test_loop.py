@@ -3,7 +3,7 @@
 import pytest
 
 from agent_cli.core.errors import IncompleteReplyError, ModelError
-from agent_cli.core.events import CallStarted
+from agent_cli.core.events import CallStarted, TextDelta
 from agent_cli.core.history import unanswered_calls
 from agent_cli.tools.tool import Tool
 from tests.scripted import Fail, Say, call
@@ -81,3 +81,11 @@ def test_stopping_midway_leaves_every_call_a_result(talk):
     assert [message.role for message in model.chat.history] == ["user", "assistant", "tool", "tool"]
     assert not unanswered_calls(model.chat.history)
     assert model.chat.last_turn.status == "interrupted"
+
+
+def test_an_interrupted_reply_still_counts_its_tokens(talk):
+    model = talk("One two three four five six seven.")
+    events = model.chat.send("hi")
+    next(event for event in events if isinstance(event, TextDelta))
+    events.close()
+    assert model.chat.last_turn.steps[-1].output_tokens

@@ -38,7 +38,9 @@ class Figure:
         rows, words = self._checked.result.rows, self._words
         used = self._count(exp.Star())
         if not used or all(cell is None for row in rows for cell in row):
-            return words.no_rows.format(files=self._files(), where=self._where() or "…")
+            absence = words.no_rows.format(files=self._files(), where=self._where() or "…")
+            is_count = rows == [(0,)] and isinstance(self._columns[0], exp.Count)
+            return f"{self._rows(rows)}\n\n{absence}" if is_count else absence
         form = {"rows": self._rows, "comparison": self._comparison, "readings": self._readings}
         return f"{form[self._checked.form](rows)}\n\n{self._scope(used)}"
 

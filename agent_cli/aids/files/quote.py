@@ -14,6 +14,7 @@ from agent_cli.documents.asking.schema import folded
 from agent_cli.documents.readers.wrapping import OPENS_ITEM
 from agent_cli.documents.terms import key_terms, terms_of
 from agent_cli.model.client import Work
+from agent_cli.model.transcript import dialogue
 from agent_cli.turn.aid import Answer
 
 _REPLY_TOKENS, _LONGEST_QUOTATION = 40, 600
@@ -62,7 +63,7 @@ class Quote(FileAid):
         if any(name not in folded(notes) for name in names) and desk.evidence.match.words < 2:
             return None
         text = f"(After: {question.earlier}) {question.text}" if question.earlier else question.text
-        messages = requests.dialogue(_EXAMPLES, f"Notes:\n{notes}\n\nQuestion: {text}")
+        messages = dialogue(_EXAMPLES, f"Notes:\n{notes}\n\nQuestion: {text}")
         reading = yield from requests.ask(
             self.turn.client,
             _READ,

@@ -8,14 +8,10 @@ from typing import Any
 from agent_cli.core.messages import Message
 from agent_cli.model import grammars
 from agent_cli.model.client import Client, Work
+from agent_cli.model.transcript import dialogue
 from agent_cli.parsing.replies import Reading
 
 _CHOICE_TOKENS = 100
-
-
-def dialogue(examples: Iterable[tuple[str, str]], last: str) -> list[Message]:
-    said = [text for pair in examples for text in pair] + [last]
-    return [Message("assistant" if at % 2 else "user", text) for at, text in enumerate(said)]
 
 
 def ask(

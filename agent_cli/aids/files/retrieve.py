@@ -10,6 +10,7 @@ from agent_cli.core.messages import Message, Source
 from agent_cli.core.question import read_question
 from agent_cli.documents.terms import key_terms
 from agent_cli.model.client import Work
+from agent_cli.model.transcript import dialogue
 from agent_cli.turn.aid import Answer, Narrow, Propose, Provide, Rewrite, Tell
 
 _WORTH_SHOWING, _SAMPLED_FILES = 0.2, 30
@@ -105,7 +106,7 @@ class Retrieve(FileAid):
             return None
         self._has_handed_on = True
         specs = [self.turn.client.specs[name] for name in self.desk.wanted]
-        call = yield from self.turn.strategy.one_call(specs)
+        call = yield from self.turn.strategy.one_call(specs, self.turn.question.typed)
         return Propose(call, "", is_own=True) if call else None
 
     def _search_in_other_words(self) -> Work[Propose | None]:
@@ -118,7 +119,7 @@ class Retrieve(FileAid):
         if desk.meaning.model:
             desk.evidence = desk.evidence.by_meaning(desk.library, desk.meaning)
             return self._search()
-        messages = requests.dialogue(_REWORDED, desk.evidence.question.text)
+        messages = dialogue(_REWORDED, desk.evidence.question.text)
         reading = yield from requests.ask(self.turn.client, _REWORD, messages, 16, "other words")
         words = " ".join(key_terms(reading.message.content.partition("\n")[0]).values())
         if found := desk.evidence.reworded(desk.library, words):

@@ -54,14 +54,20 @@ class Summary(FileAid):
             return desk.evidence.excerpts[0].source.path
         if desk.table_match.words > desk.evidence.match.words or not paths:
             return None
-        if len(paths) == 1:
+        tables = (
+            [desk.asked.schema.described([t]) for t in desk.asked.schema.tables]
+            if desk.asked
+            else []
+        )
+        if len(paths) == 1 and (desk.evidence.match.words or not tables):
             return paths[0]
         paths = list(dict.fromkeys([*(e.source.path for e in desk.evidence.excerpts), *paths]))
-        text = "\n".join(["Files:", *paths, "", f"Message: {self.turn.question.typed}"])
+        text = "\n".join(["Files:", *paths, *tables, "", f"Message: {self.turn.question.typed}"])
+        labels = [table.partition("(")[0] for table in tables]
         chosen = yield from requests.choose(
-            self.turn.client, _CHOOSE, [], text, [*paths, _NONE], "file"
+            self.turn.client, _CHOOSE, [], text, [*paths, *labels, _NONE], "file"
         )
-        return None if chosen == _NONE else chosen
+        return chosen if chosen in paths else None
 
     def _summary(self, part: Sequence[Hit], length: str) -> Work[str]:
         """A sentence with a figure that the part lacks is dropped."""

@@ -17,7 +17,16 @@ from agent_cli.turn.aid import Answer, Propose
 _REPLY_TOKENS = 100
 # The probability of a whole reply, below which a second query must agree with it.
 _SURE = 0.005
+_UNSURE = "The model was unsure, and no second query agreed."
 _CHOOSE = "Choose the table or file that answers the question."
+_SOURCES = "sales(day, item, price)\nrota(day, name, hours)\nstock(item, left)\nlease.pdf"
+# With no examples, a small model takes the first.
+_CHOSEN = [
+    (f"{_SOURCES}\n\nQuestion: who worked longest", "rota"),
+    ("Question: when must we move out", "lease.pdf"),
+    ("Question: what are we running low on", "stock"),
+    ("Question: what did we take in", "sales"),
+]
 # Prose that merely mentions a table's subject should not take its questions.
 _TABLE_LEAD = 0.85
 _FOLLOW_UP_TERMS, _NAMED_COLUMNS, _NAMED_FILES = 3, 12, 12
@@ -55,31 +64,40 @@ class TableQuery(FileAid):
         return self.call(desk.query_tool, "", sql=self._checked.sql)
 
     def _query(self, asked: Asked) -> Work[Checked]:
-        """Ask by examples. If that fails or is unsure, ask once more in plain words.
+        """Ask by examples. If that fails, finds nothing or is unsure, ask again in plain words.
 
         A small model cannot mend a query that it is shown, but two prompts seldom err alike.
         """
         earlier, japanese = self._earlier(asked), self.turn.question.language == "ja"
         messages = sql_prompt.by_examples(asked, japanese=japanese, earlier=earlier)
-        first, hint = None, ""
+        # An unsure query stands alone only where the tables have most of the question's words.
+        is_covered = asked.is_covered
+        first, was_sure, hint = None, False, ""
         try:
-            first, is_sure = yield from self._attempt(asked, sql_prompt.SYSTEM, messages, earlier)
-            if is_sure:
+            first, was_sure = yield from self._attempt(asked, sql_prompt.SYSTEM, messages, earlier)
+            if was_sure and not first.is_empty:
                 return first
         except Flaw as flaw:
             # Told that a column or a value is not there, a small model takes any other.
-            if flaw.is_about(asked.terms - asked.covered):
+            is_reaching = flaw.cause == "no column" and asked.mentions and not asked.named_terms
+            if is_reaching or flaw.is_about(asked.terms - asked.covered):
                 raise
             hint = str(flaw) if flaw.cause == "unaccounted" else ""
             yield from self.turn.client.note(self.name, "asked again", str(flaw))
         messages = sql_prompt.in_plain_words(asked, hint, earlier)
-        second, is_sure = yield from self._attempt(asked, "", messages, earlier)
-        if first and first.agrees_with(second):
+        try:
+            second, is_sure = yield from self._attempt(asked, "", messages, earlier)
+        except Flaw:
+            if not first:
+                raise
+            if was_sure or (is_covered and not first.is_empty):
+                return first
+            raise Flaw("unsound", _UNSURE) from None
+        if first and (first.agrees_with(second) or (was_sure and not is_sure)):
             return first
-        # An unsure query stands alone only where the tables have most of the question's words.
-        if is_sure or (not first and 2 * len(asked.covered) >= len(asked.terms)):
+        if is_sure or (is_covered and not second.is_empty and (not first or first.is_empty)):
             return second
-        raise Flaw("unsound", "The model was unsure, and no second query agreed.")
+        raise Flaw("unsound", _UNSURE)
 
     def _attempt(
         self, asked: Asked, system: str, messages: list[Message], earlier: tuple[str, str] | None
@@ -106,7 +124,7 @@ class TableQuery(FileAid):
         listed = [schema.described([name]) for name in schema.tables] + files
         text = "\n".join([*listed, "", f"Question: {asked.typed}"])
         chosen = yield from requests.choose(
-            self.turn.client, _CHOOSE, [], text, [*tables, *files], "source"
+            self.turn.client, _CHOOSE, _CHOSEN, text, [*tables, *files], "source"
         )
         if chosen in tables:
             asked.focus(tables[chosen])

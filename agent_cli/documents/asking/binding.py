@@ -172,10 +172,8 @@ class Binder:
         ]
         exact = [t for t, label in labels.items() if squeezed(name) in map(squeezed, (t, label))]
         near = [t for t, label in labels.items() if name_terms(name) <= name_terms(label)]
-        if (
-            len(found := exact or holders or (near if name_terms(name) else []) or list(labels))
-            != 1
-        ):
+        found = exact or holders or (near if name_terms(name) else []) or [*(self._shown or labels)]
+        if len(found) != 1:
             raise Flaw("no column", f"There is no table {name}.", name)
         return found[0]
 
@@ -219,7 +217,7 @@ class Binder:
                         return _point(column, found[0], alias)
             if None in scope.values():
                 return None
-        if field := self._elsewhere(select, column):
+        if field := self._elsewhere(select, column) or self._meant_key(select, column):
             return _point(column, field, self.column(select, field).table)
         if (
             column.this.quoted
@@ -253,6 +251,16 @@ class Binder:
         }
         return found_ones.pop() if len(found_ones := labelled or nearest) == 1 else None
 
+    def _meant_key(self, select: exp.Select, column: exp.Column) -> Field | None:
+        """For `student_id`, the key of the students, or of the only table in the select."""
+        schema, here = self._schema, [table for table in scope_of(select).values() if table]
+        if "id" not in (terms := name_terms(column.name)):
+            return None
+        keys = [f for t in here for f in schema.of(t) if schema.is_id(f) and schema.is_unique(f)]
+        named = [key for key in keys if name_terms(schema.labels[key.table]) == terms - {"id"}]
+        is_counted = isinstance(column.find_ancestor(exp.AggFunc), exp.Count) and not here[1:]
+        return next(iter(named or keys * is_counted), None)
+
     def _mend_joins(self, select: exp.Select) -> None:
         """Join along the keys, where the model joined along anything else."""
         joins, tables = select.args.get("joins") or [], list(scope_of(select).values())
@@ -265,7 +273,7 @@ class Binder:
             return
         tests = [*conditions(select), *(join.args["on"] for join in joins if join.args.get("on"))]
         parts = (part for test in tests for part in _conjuncts(test))
-        set_conditions(select, [part for part in parts if not _is_link(part)])
+        set_conditions(select, [p for p in parts if not (_is_link(p) or p == exp.true())])
         select.set("joins", None)
         written = {join.this.meta["table"]: join for join in joins}
         for table in written:

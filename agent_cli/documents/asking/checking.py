@@ -6,7 +6,7 @@ from typing import Literal
 
 from sqlglot import exp
 
-from agent_cli.documents.asking import filters, shapes
+from agent_cli.documents.asking import filters, rewrites, shapes
 from agent_cli.documents.asking.binding import (
     Binder,
     Flaw,
@@ -38,6 +38,10 @@ class Checked:
     def sql(self) -> str:
         return self.tree.sql("sqlite")
 
+    @property
+    def is_empty(self) -> bool:
+        return not any(cell for row in self.result.rows for cell in row)
+
     def agrees_with(self, other: "Checked") -> bool:
         """Whether they differ at most in their order, or by extra columns."""
         one, two = ({cell for row in each.result.rows for cell in row} for each in (self, other))
@@ -62,9 +66,15 @@ def check(reply: str, asked: Asked, earlier: str = "") -> Checked:
     tree, schema = parsed(reply), asked.schema
     binder = Binder(schema, asked.terms, asked.tables)
     try:
+        for select in list(tree.find_all(exp.Select)):
+            rewrites.join_called_tables(select, schema)
         binder.bind(tree)
+        for select in list(tree.find_all(exp.Select)):
+            rewrites.move_tests_of_totals(select)
+            rewrites.keep_the_unmatched(select)
         for select in tree.find_all(exp.Select) if asked.periods else ():
             set_conditions(select, [c for c in conditions(select) if not _is_dating(c, asked)])
+        shapes.unmultiply(tree, schema)
         filters.drop_echoes(tree, schema)
         filters.move_values(tree, asked, binder)
         filters.match_cells(tree, schema)
@@ -81,10 +91,16 @@ def check(reply: str, asked: Asked, earlier: str = "") -> Checked:
         for select in tree.find_all(exp.Select):
             shapes.mend_grouping(select, schema)
         filters.account(tree, asked, earlier)
+        if isinstance(tree, exp.Select):
+            rewrites.match_both_values(tree, schema)
         shapes.mend_arithmetic(tree, schema)
-        return _readings(_dated(tree, asked, binder, asked.periods), asked)
+        checked = _readings(_dated(tree, asked, binder, asked.periods), asked)
     except QueryError as error:
         raise Flaw("unsound", str(error)) from error
+    named = {cell for mention in asked.mentions if mention.is_whole for _, cell in mention.cells}
+    if len(named) == 1 and {cell for row in checked.result.rows for cell in row} == named:
+        raise Flaw("unsound", "That only repeats a value of the question.")
+    return checked
 
 
 def _run(tree: exp.Query, asked: Asked) -> Result:

@@ -24,11 +24,12 @@ _NEARLY, _FEW_VALUES, _MAX_COMPARED = 0.84, 8, 5000
 _HARMLESS_NUMBERS = {0, 1, 100}
 # A column may be headed with the name of one of SQL's own operations.
 _OPERATIONS = name_terms("total sum average count number highest lowest max min rank 合計 平均")
+_PLACEHOLDERS = name_terms("name total")
 
 
 def tests_in(tree: exp.Expr) -> Iterator[tuple[exp.Column, Field, exp.Literal]]:
     """Each place where a column is tested for being a value, or for not being it."""
-    for test in list(tree.find_all(exp.EQ, exp.NEQ, exp.In, exp.Like)):
+    for test in list(tree.find_all(exp.EQ, exp.NEQ, exp.In, exp.Like, exp.ILike)):
         column = test.this.this if isinstance(test.this, exp.Lower | exp.Upper) else test.this
         for value in test.expressions or [test.args.get("expression")]:
             if (field := field_of(column)) and isinstance(value, exp.Literal):
@@ -48,7 +49,7 @@ def match_cells(tree: exp.Expr, schema: Schema) -> None:
             raise Flaw("no cell", message, f"{field.column}: {value.name.strip('%')}")
         if test.this is not column:
             test.this.replace(column)
-        if isinstance(test, exp.Like) and "%" in value.name:
+        if isinstance(test, exp.Like | exp.ILike) and "%" in value.name:
             continue
         if len(cells) == 1:
             value.replace(exp.convert(cells[0]))
@@ -66,8 +67,10 @@ def drop_echoes(tree: exp.Expr, schema: Schema) -> None:
     """Leave out a filter that only repeats a heading, as `plant = 'Plant'` does."""
     for _, field, value in tests_in(tree):
         test, select, text = value.parent, value.parent_select, squeezed(value.name)
-        is_echo = len(text) > 3 and any(
-            squeezed(name).startswith(text) for name in (field.column, schema.labels[field.table])
+        names = (field.column, schema.labels[field.table])
+        is_echo = len(text) > 3 and (
+            any(squeezed(name).startswith(text) for name in names)
+            or frozenset() < name_terms(value.name) <= _PLACEHOLDERS.union(*map(name_terms, names))
         )
         if (
             is_echo
@@ -76,6 +79,7 @@ def drop_echoes(tree: exp.Expr, schema: Schema) -> None:
             and not _cells_like(value.name, schema, field)
         ):
             set_conditions(select, [each for each in conditions(select) if each is not test])
+            tree.meta.setdefault("echoed", []).append(field.column)
 
 
 def move_values(tree: exp.Expr, asked: Asked, binder: Binder) -> None:
@@ -133,6 +137,7 @@ def _account_columns(tree: exp.Expr, asked: Asked) -> None:
     if any(each.is_star for select in tree.find_all(exp.Select) for each in select.expressions):
         return
     names = [*(field.column for field in fields_in(tree)), *schema.labels.values()]
+    names += tree.meta.get("echoed", [])
     used = _OPERATIONS.union(*map(name_terms, names), *(key_terms(m.words) for m in asked.mentions))
     # In "how many players", the rows are what is counted.
     is_counting = bool(tree.find(exp.Count))
@@ -164,6 +169,11 @@ def _is_invented(value: exp.Literal, asked: Asked) -> bool:
     if not text or text in named or text in asked.text or key_terms(text).keys() & asked.terms:
         return False
     if difflib.get_close_matches(text, _runs(asked.text, len(text.split())), 1, _NEARLY):
+        return False
+    # The model is shown no cells, so one that it names unaided is its own reading of "French".
+    spare = key_terms(asked.text).keys() - asked.covered
+    is_cell = field and text in map(folded, asked.schema.values(field))
+    if is_cell and any(len(term) > 3 and term[:2] == text[:2] for term in spare):
         return False
     # A code such as 'F' stands for a word of the question, whose first letter it is.
     return not (len(text) == 1 and re.search(rf"\b{re.escape(text)}\w", asked.text))

@@ -151,6 +151,20 @@ class Asked:
         return terms | dated.keys() | {term for term in self.terms if terms and term.isdigit()}
 
     @property
+    def is_covered(self) -> bool:
+        """Whether the tables have half of its words, other than the values that it names."""
+        return 2 * len(self.named_terms) >= len(self.terms - self._value_terms)
+
+    @property
+    def named_terms(self) -> set[str]:
+        """Those that name a table, a column or a period."""
+        return self.covered - self._value_terms
+
+    @property
+    def _value_terms(self) -> set[str]:
+        return set[str]().union(*(key_terms(mention.words) for mention in self.mentions))
+
+    @property
     def chosen(self) -> frozenset[str]:
         """The words of the person's reply that tell two readings apart."""
         cells = (cell for mention in self.mentions for _, cell in mention.cells)

@@ -82,7 +82,9 @@ class Schema:
         """The column that a person knows a row by."""
         texts = [f for f in self.of(table) if self.kind(f) == "text" and not self.is_id(f)]
         named = [field for field in texts if _NAME_ENDING.search(self.shown[field])]
-        return next(iter(named or filter(self.is_unique, texts[:1])), None)
+        return next(
+            iter(named or (t for t in texts[:1] if self.is_unique(t) or not texts[1:])), None
+        )
 
     @cached_property
     def keys(self) -> list[Key]:

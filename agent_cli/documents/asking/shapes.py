@@ -1,6 +1,7 @@
 """Mending what a query computes, where the data shows that it cannot be what was meant."""
 
 import re
+from itertools import permutations
 
 from sqlglot import exp
 
@@ -17,6 +18,7 @@ from agent_cli.documents.asking.binding import (
 from agent_cli.documents.asking.mentions import Asked
 from agent_cli.documents.asking.schema import Field, Schema
 from agent_cli.documents.querying import name_terms
+from agent_cli.documents.sql import quoted
 
 _NUMERAL = re.compile(r"-?\d+(\.\d+)?")
 
@@ -62,6 +64,21 @@ def mend_arithmetic(tree: exp.Query, schema: Schema) -> None:
     for ordered in tree.find_all(exp.Ordered):
         if (field := field_of(ordered.this)) and _has_gaps(schema, field):
             ordered.set("nulls_first", False)
+
+
+def unmultiply(tree: exp.Query, schema: Schema) -> None:
+    """In `units * cost`, leave out the units where the cost is already that of the whole row."""
+    for product in list(tree.find_all(exp.Mul)):
+        for count, amount in permutations((product.this, product.expression)):
+            one, other = field_of(count), field_of(amount)
+            if not (one and other and one.table == other.table):
+                continue
+            each = f"round(1.0 * {quoted(other.column)} / {quoted(one.column)}, 4)"
+            sql = f"SELECT count(DISTINCT {each}) FROM {quoted(one.table)}"
+            prices = int(schema.layer.select(sql, 1).rows[0][0] or 0)
+            if 0 < 2 * prices <= len(schema.values(other)):
+                product.replace(amount)
+                break
 
 
 def mend_grouping(select: exp.Select, schema: Schema) -> None:

@@ -46,6 +46,36 @@ def answer(asking):
 @pytest.mark.parametrize(
     ("question", "sql", "first"),
     [
+        (
+            "which clients have more than 2 orders",
+            "SELECT name FROM clients JOIN orders WHERE COUNT(*) > 2",
+            "Name: Will Harker",
+        ),
+        (
+            "who ordered both a vase and a jug",
+            "SELECT name FROM clients JOIN orders WHERE item = 'Vase' AND item = 'Jug'",
+            "Name: April Jones",
+        ),
+        (
+            "clients in poole and bath",
+            "SELECT name FROM clients WHERE town = 'Poole' AND town = 'Bath'",
+            "Name: Will Harker, April Jones, Nadia Osei",
+        ),
+        (
+            "who ordered a bowl",
+            "SELECT name FROM clients WHERE orders(client_id, item) AND item = 'Bowl'",
+            "Name: Nadia Osei",
+        ),
+        (
+            "how many clients",
+            "SELECT COUNT(DISTINCT client_id) FROM clients",
+            "Count of different id: 3",
+        ),
+        (
+            "spending on items",
+            "SELECT SUM(total) FROM orders WHERE item = 'item_name'",
+            "Total: £235",
+        ),
         # A missing join, and a first name that is also a word of grammar.
         ("orders for Will", "SELECT SUM(total) FROM orders WHERE name = 'will'", "Total: £100"),
         ("sales in bath", "SELECT SUM(total) FROM orders WHERE item = 'bath'", "Total: £90"),
@@ -131,7 +161,7 @@ def answer(asking):
         (
             "bowl orders in March",
             "SELECT COUNT(*) FROM orders WHERE item = 'Bowl'",
-            "No row of orders.csv has Item = Bowl, Date = 2025-03-01 – 2025-03-31.",
+            "Count: 0",
         ),
     ],
 )
@@ -184,3 +214,52 @@ def test_two_readings_are_asked_about_only_if_they_differ(asking, answer):
         answer("loans in April", "SELECT COUNT(*) FROM loans")
     assert answer("loans returned in April", "SELECT COUNT(*) FROM loans").startswith("Count: 2")
     assert answer("loans this year", "SELECT COUNT(*) FROM loans").startswith("Count: 2")
+
+
+@pytest.mark.parametrize(
+    ("table", "question", "sql", "first"),
+    [
+        (
+            "Plant,Units,Cost\nFern,2,10\nFern,3,15\nFern,4,20\nFern,5,25\n",
+            "what did we spend",
+            "SELECT SUM(units * cost) FROM t",
+            "Total Cost: 70",
+        ),
+        (
+            "Plant,Units,Price\nFern,2,5\nFern,3,5\nBox,4,7\nBox,5,7\n",
+            "what did we spend",
+            "SELECT SUM(units * price) FROM t",
+            "Result: 88",
+        ),
+        (
+            "Singer,Country\nAna,France\nBo,Spain\n",
+            "how many french singers",
+            "SELECT COUNT(*) FROM t WHERE country = 'France'",
+            "Count: 1",
+        ),
+    ],
+)
+def test_the_data_settles_what_a_query_means(tmp_path, table, question, sql, first):
+    with Library([str(write(tmp_path / "one", {"t.csv": table}))]) as library:
+        list(library.refresh())
+        asked = Asked(library.tables, question, date(2025, 5, 6))
+        assert Figure(check(sql, asked), asked, ENGLISH).text().split("\n\n")[0] == first
+
+
+def test_those_with_no_match_are_found_though_the_join_was_inner(tmp_path):
+    files = FILES | {"clients.csv": FILES["clients.csv"] + "4,Kim Roe,Bath\n"}
+    with Library([str(write(tmp_path / "more", files))]) as library:
+        list(library.refresh())
+        asked = Asked(library.tables, "clients with no orders", date(2025, 5, 6))
+        sql = "SELECT name FROM clients JOIN orders ON id = client_id WHERE client_id IS NULL"
+        assert check(sql, asked).result.rows == [("Kim Roe",)]
+
+
+def test_a_result_that_only_repeats_the_question_is_refused(answer):
+    with pytest.raises(Flaw, match="only repeats"):
+        answer("nadia osei's friends", "SELECT name FROM clients WHERE name = 'Nadia Osei'")
+
+
+def test_a_count_of_nothing_says_what_was_sought(answer):
+    text = answer("orders over 500", "SELECT COUNT(*) FROM orders WHERE total > 500")
+    assert text == "Count: 0\n\nNo row of orders.csv has Total > 500."

@@ -1,0 +1,86 @@
+"""Offer a small model the built-in tools only for a message that is about them.
+
+With a calculator in sight, such a model puts a poem into it. It can still name a message's topic.
+"""
+
+from os.path import lexists
+
+from agent_cli.core.messages import ToolCall
+from agent_cli.core.values import stems
+from agent_cli.model.client import Work
+from agent_cli.strategies.plain import Plain
+from agent_cli.turn.aid import Aid, Drop, Narrow
+from agent_cli.turn.view import Cause
+
+_TOOLS = {
+    "weather": {"get_weather"},
+    "math": {"calculate"},
+    "time": {"get_current_time"},
+    "date": {"get_current_time"},
+    "files": {"read_file", "list_files", "search_files"},
+}
+_EXAMPLES = {
+    "is it cold in Lima": "weather",
+    "Who painted the Mona Lisa?": "knowledge",
+    "what is 12 times 7.5": "math",
+    "reword this: the bus is late": "writing",
+    "what's in budget.txt?": "files",
+    "ロンドンは今何時？": "time",
+    "thanks a lot": "chat",
+    "琵琶湖はどこにある？": "knowledge",
+    "how do I zip a folder": "knowledge",
+    "search my code for main": "files",
+    "write a poem about wind": "writing",
+    "what's the date": "date",
+}
+_FORM = "Topic of “{}”:"
+_LIKELY, _FOLLOW_UP_WORDS, _READ_CHARS = 0.2, 5, 200
+
+
+class Topics(Aid):
+    name = "topics"
+    summary = "Offer a small model the default tools only where the message is about them."
+    sees_invalid_calls = True
+    _has_asked = False
+
+    def prepare(self) -> Work[Narrow | None]:
+        """A model that has not yet made a needless call pays for no question."""
+        turn = self.turn
+        is_prone = turn.opinions.is_tiny or not turn.strategy.plans
+        if not (self._applies() and (is_prone or turn.client.lessons.holds("calls_needlessly"))):
+            return None
+        wanted = yield from self._wanted()
+        return Narrow([spec for spec in turn.strategy.brief.offered if spec.name in wanted], "")
+
+    def check_call(self, call: ToolCall) -> Work[Drop | None]:
+        if self._has_asked or not self._applies() or (yield from self._wanted()):
+            return None
+        self.turn.client.lessons.learn("calls_needlessly")
+        return Drop(f"The message does not ask for {call.name}.", Cause.UNASKED)
+
+    def _applies(self) -> bool:
+        turn, settings = self.turn, self.turn.client.settings
+        known = set[str]().union(*_TOOLS.values())
+        is_default = all(tool.is_builtin and name in known for name, tool in turn.tools.items())
+        return is_default and settings.tool_choice == "auto" and not turn.results
+
+    def _wanted(self) -> Work[set[str]]:
+        turn, typed = self.turn, self.turn.question.typed[:_READ_CHARS]
+        self._has_asked = True
+        examples = {_FORM.format(text): topic for text, topic in _EXAMPLES.items()}
+        plain = Plain(turn.client, turn.strategy.brief)
+        odds = yield from plain.odds_after_the_chat(examples, _FORM.format(typed), "topic")
+        topics = {topic for topic, share in odds.items() if share >= _LIKELY}
+        if any(_is_a_path(word.strip("`'\"“”「」,.?!:")) for word in typed.split()):
+            topics.add("files")
+        wanted = set[str]().union(*(_TOOLS.get(topic, ()) for topic in topics))
+        # "And in Osaka?" has no topic of its own.
+        if len(stems(typed)) <= _FOLLOW_UP_WORDS and (wanted or "chat" not in topics):
+            wanted |= {result.call.name for result in turn.earlier_results}
+        turn.opinions.known_intent = "lookup" if wanted else "general"
+        return wanted
+
+
+def _is_a_path(word: str) -> bool:
+    """A bare word may be a folder's name by chance."""
+    return ("." in word or "/" in word) and word.strip("./") != "" and lexists(word)
