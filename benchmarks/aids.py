@@ -9,7 +9,9 @@ The seconds mean nothing here; `agent eval` measures those.
 import argparse
 import hashlib
 import pickle
+from collections import Counter
 from collections.abc import Generator
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -21,6 +23,7 @@ from agent_cli.config import Flags, resolve
 from agent_cli.core.paths import data_dir
 from agent_cli.evals.run import run_task
 from agent_cli.evals.tasks import read_tasks
+from agent_cli.tools.loading import forget_user_code
 from agent_cli.tools.manifest import load_manifest
 from agent_cli.tools.runner import Runner
 
@@ -41,10 +44,30 @@ class CachedBackend:
         ]
         key = repr((replace(request, messages=(), load=None), messages))
         path = self._folder / hashlib.sha256(key.encode()).hexdigest()
-        if not path.exists():
-            reply = yield from self._backend.chat(request)
-            path.write_bytes(pickle.dumps(reply))
-        return pickle.loads(path.read_bytes())
+        # A reply that was stopped is kept as far as it went, since it will be stopped there again.
+        events, reply = pickle.loads(path.read_bytes()) if path.exists() else ([], None)
+        yield from events
+        if reply is None:
+            try:
+                reply = yield from _after(events, self._backend.chat(request))
+            finally:
+                path.write_bytes(pickle.dumps((events, reply)))
+        return reply
+
+
+def _after(
+    events: list[StreamEvent], stream: Generator[StreamEvent, None, Reply]
+) -> Generator[StreamEvent, None, Reply]:
+    """Pass on the events that follow those already kept, and keep them too."""
+    with closing(stream):
+        try:
+            for _ in events:
+                next(stream)
+            while True:
+                events.append(next(stream))
+                yield events[-1]
+        except StopIteration as end:
+            return end.value
 
 
 def main() -> None:
@@ -52,20 +75,28 @@ def main() -> None:
     parser.add_argument("lines", type=Path, nargs="+", help="each has tasks.jsonl and tools.toml")
     parser.add_argument("-m", "--model", required=True)
     parser.add_argument("--aid", action="append", choices=AIDS, help="default: each in turn")
+    parser.add_argument("--every", type=int, default=1, metavar="N", help="only every Nth task")
     parser.add_argument("--cache", type=Path, default=data_dir() / "cached-replies")
     args = parser.parse_args()
     config = resolve(Flags(model=args.model, temperature=0))
     backend = CachedBackend(connect(config.server), args.cache)
-    work = [(line, Runner(load_manifest(line / "tools.toml"))) for line in args.lines]
-    for off in [None, *(args.aid or AIDS)]:
-        settings = replace(config.settings, aids_off=frozenset([off] if off else []))
-        scores = [
-            run_task(task, backend, runner, settings)
-            for line, runner in work
-            for task in read_tasks(line / "tasks.jsonl")
-        ]
-        label = f"without {off}" if off else "all aids"
-        print(f"{label:24}{sum(score.passed for score in scores)} of {len(scores)}", flush=True)
+    total, changes = 0, {name: Counter[str]() for name in args.aid or AIDS}
+    for line in args.lines:
+        forget_user_code()
+        with closing(load_manifest(line / "tools.toml")) as toolbox:
+            for task in read_tasks(line / "tasks.jsonl")[:: args.every]:
+                # One task's runs are kept together, so that the server's own cache holds too.
+                whole = run_task(task, backend, Runner(toolbox), config.settings)
+                total += whole.passed
+                for name, counts in changes.items():
+                    settings = replace(config.settings, aids_off=frozenset([name]))
+                    score = run_task(task, backend, Runner(toolbox), settings)
+                    counts["tasks"] += 1
+                    counts["lost"] += whole.passed and not score.passed
+                    counts["won"] += score.passed and not whole.passed
+        print(f"Up to {line.name}, with all aids, {total} pass. Without:")
+        for name, counts in changes.items():
+            print(f"  {name:14}{counts['lost']} lost, {counts['won']} won, of {counts['tasks']}")
 
 
 if __name__ == "__main__":

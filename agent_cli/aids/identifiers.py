@@ -31,7 +31,7 @@ class Identifiers(Aid):
             return None
         if not tool.read_only:
             return self._with_the_spare_number(call) if turn.small else None
-        if mended := turn.small and self._with_whole_codes(call):
+        if mended := turn.small and (self._with_whole_codes(call) or self._respelled(call)):
             return mended
         names = open_parameters(tool)
         gaps = (
@@ -83,6 +83,18 @@ class Identifiers(Aid):
             return None
         arguments = call.arguments | dict.fromkeys(holders, gaps[0].value) | {name: number}
         return Mend(replace(call, arguments=arguments), f"{number} is the {name}.")
+
+    def _respelled(self, call: ToolCall) -> Mend | None:
+        """A tiny model swaps two letters of a name that it has seldom seen."""
+        turn = self.turn
+        words = {"".join(sorted(w.lower())): w for w in re.findall(r"\w{4,}", turn.question.typed)}
+        for name in open_parameters(turn.tools[call.name]):
+            value = str(call.arguments.get(name))
+            word = words.get("".join(sorted(value.lower())))
+            if word and value.isalpha() and not turn.was_given(value):
+                mended = replace(call, arguments=call.arguments | {name: word})
+                return Mend(mended, f"The message has {word}, not {value}.")
+        return None
 
     def _with_whole_codes(self, call: ToolCall) -> Mend | None:
         """A small model keeps only the digits of BK-7790."""

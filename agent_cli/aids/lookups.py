@@ -6,7 +6,7 @@ from agent_cli.core.values import stems
 from agent_cli.model.client import Work
 from agent_cli.turn.aid import Aid, Propose
 
-_TELLING_STEM = 4
+_TELLING_STEM, _SHORT = 4, 40
 
 
 class Lookups(Aid):
@@ -21,8 +21,9 @@ class Lookups(Aid):
             return False
         # With tools in sight it may refuse general knowledge too, which a label shows.
         can_label = turn.strategy.plans and not turn.opinions.is_tiny
-        may_follow = turn.question.has_question_mark and (turn.earlier_results or can_label)
-        return bool(may_follow) or self._names_the_tools()
+        is_asking = turn.question.has_question_mark
+        may_follow = turn.earlier_results and (is_asking or len(turn.question.typed) < _SHORT)
+        return bool(may_follow) or (is_asking and can_label) or self._names_the_tools()
 
     def propose(self, draft: Message | None) -> Work[Propose | None]:
         turn = self.turn
@@ -34,9 +35,8 @@ class Lookups(Aid):
         # The model has declined once, so its label alone is not enough.
         is_likely = bool(turn.earlier_results) or self._names_the_tools()
         sibling = sibling_of(turn, turn.earlier_results)
-        if (
-            not (sibling and turn.question.has_question_mark)
-            and (yield from turn.opinions.intent()) != "lookup"
+        if not (sibling and turn.question.has_question_mark) and not (
+            yield from turn.opinions.is_lookup()
         ):
             return None
         if sibling:

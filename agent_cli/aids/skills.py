@@ -18,8 +18,11 @@ from agent_cli.turn.aid import Aid, Tell
 _DESCRIBED = 3
 _NAMED = 20
 """A name costs a few tokens, and lets the model find a skill that shares no word."""
-_DOUBT = 0.01
-"""A small model names a skill for any mention of its subject, but then gives `none` some odds."""
+_DOUBT, _TINY_DOUBT = 0.01, 0.5
+"""A small model names a skill for any mention of its subject, but then gives `none` some odds.
+
+A tiny one always gives it some.
+"""
 _DESCRIPTION = 350
 _MESSAGE = 500
 _NAME_TOKENS = 40
@@ -86,7 +89,8 @@ class Skills(Aid):
         )
         reading = yield from client.ask(lambda _: request, show=False, calls=False, purpose="skill")
         opening = (pair for choices in reading.odds[:2] for pair in choices.items())
-        if sum(math.exp(odds) for token, odds in opening if token.strip(' "') == _NONE) > _DOUBT:
+        doubt = sum(math.exp(odds) for token, odds in opening if token.strip(' "') == _NONE)
+        if doubt > (_TINY_DOUBT if self.turn.opinions.is_tiny else _DOUBT):
             return None
         chosen = reading.message.content.strip().strip('"')
         return next((skill for skill in listed if skill.name == chosen), None)

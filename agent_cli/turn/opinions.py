@@ -120,6 +120,14 @@ class Opinions:
             self._has_asked_intent = True
         return self.known_intent
 
+    def is_lookup(self) -> Work[bool]:
+        """Whether the message asks for records, with or without a question mark."""
+        intent = yield from self.intent()
+        if intent == "request" and self.is_tiny:
+            name = yield from self._choose(examples.INTENT_TOOLS, self._client.question.typed)
+            return examples.INTENT_OF.get(name) == "lookup"
+        return intent == "lookup"
+
     def found_nothing(self, result: ToolResult) -> bool:
         return self._says_nothing.get(result.text, False)
 

@@ -59,7 +59,7 @@ def cold(bench: Bench, args: Namespace) -> None:
     samples = interleave([*PEERS, *ours], seconds_to_call, args.repeats or 3, warm_up=False)
     table(f"Cold model, asked after {args.pause:g} s: Enter to the first tool call", samples, " s")
     for name in ours:
-        ratio(samples, name, min(PEERS, key=lambda peer: median(samples[peer])), 0.29)
+        ratio(samples, name, min(PEERS, key=lambda peer: median(samples[peer])), 0.25)
 
 
 def ask(bench: Bench, client: Client, *flags: str) -> tuple[float, list[dict[str, Any]]]:

@@ -43,7 +43,7 @@ def main() -> None:
     args = parser.parse_args()
     if args.plain:
         aid.shortlist = lambda skills, typed: list(skills)
-        aid._DOUBT = 1.0
+        aid._DOUBT = aid._TINY_DOUBT = 2.0
     data = tomllib.loads(Path(__file__).with_name(f"{args.half}.toml").read_text(encoding="utf-8"))
     skills = tuple(Skill(name, row[0], Path(), "") for name, row in data["skills"].items())
     cases = [(text, name) for name, row in data["skills"].items() for text in row[1:]]

@@ -8,9 +8,11 @@ The check half only ever gives totals: a change made from its failures would spo
 import argparse
 import hashlib
 import json
+import shutil
 import subprocess
 import sys
 import tempfile
+import tomllib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -55,6 +57,7 @@ def parse_arguments() -> argparse.Namespace:
         metavar="MODEL=TWIN",
         help="the plain loop runs TWIN for a MODEL that cannot take tools; repeatable",
     )
+    add("--unmarked", action="store_true", help="drop each `read_only`, and approve every read")
     add("--host")
     add("--scores", type=Path, metavar="FOLDER", help="keep scores here, and resume from them")
     add("--label", help="name the agent's scores; by default any edit of its source starts afresh")
@@ -84,6 +87,16 @@ def options(args: argparse.Namespace, model: str, loop: str) -> list[str]:
     return [*shared, *aids, *(["--calling", args.calling] if args.calling else []), "-m", model]
 
 
+def unmarked(folder: Path, scratch: Path) -> list[Any]:
+    """The flags for a copy of a line with no marks, whose person says yes to each read."""
+    copy = shutil.copytree(folder, scratch / folder.name, dirs_exist_ok=True) / "tools.toml"
+    text = copy.read_text(encoding="utf-8")
+    copy.write_text(text.replace("read_only = true", "read_only = false"), encoding="utf-8")
+    tools = tomllib.loads(text)["tools"].items()
+    reads = [name for name, entry in tools if isinstance(entry, dict) and entry.get("read_only")]
+    return ["--tools", copy, *(word for name in reads for word in ("--allow", name))]
+
+
 def score_line(
     args: argparse.Namespace, model: str, loop: str, line: str, scratch: Path
 ) -> list[Score]:
@@ -98,7 +111,8 @@ def score_line(
     name = "plain" if loop == "plain" else f"agent-{args.label}"
     saved = (args.scores or scratch) / args.half / name / f"{line}-{code}.jsonl"
     command = [sys.executable, "-m", "agent_cli", "eval", tasks, "--json", "-o", saved]
-    command += ["--tools", folder / "tools.toml", *options(args, model, loop)]
+    command += options(args, model, loop)
+    command += unmarked(folder, scratch) if args.unmarked else ["--tools", folder / "tools.toml"]
     print(f"{model}, {loop} loop: {line}", file=sys.stderr)
     progress = subprocess.PIPE if args.half == "check" else None
     done = subprocess.run(command, stdout=subprocess.PIPE, stderr=progress, encoding="utf-8")

@@ -284,3 +284,17 @@ def test_an_option_that_only_repeats_its_name_is_left_out_after_a_failure(small)
     model = small(call("count", folder="path/to/folder"), "There are 12.", tools=tools)
     assert model.ask("How many files are here?").answer == "There are 12."
     assert model.ran[-1] == ("count", {})
+
+
+def test_a_name_with_its_letters_swapped_is_spelled_as_it_was_typed(small):
+    model = small(call("find_guest", name="MATRA"), "Nobody.", "Nobody.", off=["binding", "retry"])
+    model.ask("is marta in?")
+    assert model.ran == [("find_guest", {"name": "marta"})]
+
+
+def test_a_follow_up_with_no_question_mark_is_still_looked_up(small):
+    view = {"name": "get_room", "parameters": {"room": "R-204"}}
+    first = [call("get_booking", booking_id="BK-7"), "The balance is 412."]
+    model = small(*first, "It is nice.", {"name": "get_room"}, view, "It faces the harbour.")
+    model.ask("What is the balance of BK-7?")
+    assert model.ask("what can they see").answer == model.shown == "It faces the harbour."

@@ -213,6 +213,9 @@ class Desk:
             del self.asked, self.evidence
         if self._is_clearly_for_files():
             return "files"
+        # A question to the model would push the chat's prompt out of the server's cache.
+        if not self.match.words and any(len(self.overlaps[name]) > 1 for name in self._rivals):
+            return "other"
         topic = self.topic = yield from self._topic()
         if topic in self.overlaps:
             return self._beside_tools([topic])
