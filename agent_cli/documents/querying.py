@@ -8,10 +8,10 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
-from functools import lru_cache
 from itertools import islice
 from pathlib import Path, PurePath
 
+from agent_cli.documents.naming import table_terms
 from agent_cli.documents.sql import (
     QueryError,
     identifier,
@@ -22,7 +22,6 @@ from agent_cli.documents.sql import (
 )
 from agent_cli.documents.tables.columns import Column, Value
 from agent_cli.documents.tables.table import Table, distinct, sql_name
-from agent_cli.documents.terms import key_terms
 
 MAX_SECONDS = 30
 _TYPES = {"number": "NUMERIC", "date": "TEXT", "text": "TEXT COLLATE NOCASE"}
@@ -185,20 +184,6 @@ class Tables:
             self._db.execute(f"ATTACH ? AS {schema}", (_address(file),))
             self._schemas[file] = schema
         return self._schemas[file]
-
-
-def snake(name: str) -> str:
-    return sql_name(re.sub(r"(?<=[a-z]{2})(?=[A-Z])", "_", name).replace("%", " percent "))
-
-
-@lru_cache(maxsize=8192)
-def name_terms(name: str) -> frozenset[str]:
-    return frozenset(key_terms(snake(name).removeprefix("t_")))
-
-
-def table_terms(table: Table) -> frozenset[str]:
-    names = [table.name, table.title[:80], *(column.name for column in table.columns)]
-    return frozenset().union(*(name_terms(name) for name in names if name))
 
 
 def database_tables(file: Path, path: str) -> list[Stored]:

@@ -18,10 +18,14 @@ def aids_for(turn: TurnView) -> list[Aid]:
     from agent_cli.aids.files.desk import Desk
     from agent_cli.aids.files.quote import Quote
     from agent_cli.aids.files.retrieve import Retrieve
-    from agent_cli.aids.files.summary import Summary
+    from agent_cli.aids.files.routing import Router
+    from agent_cli.aids.files.summary import Summariser
     from agent_cli.aids.files.table_query import TableQuery
 
     desk, off = Desk(turn), turn.client.settings.aids_off
-    chosen = [kind(turn, desk) for kind in (Summary, TableQuery, Quote) if kind.name not in off]
+    router = Router(turn, desk)
+    chosen = [
+        kind(turn, desk, router) for kind in (Summariser, TableQuery, Quote) if kind.name not in off
+    ]
     # It also provides the tools, so it is there even when it is off.
-    return [*chosen, Retrieve(turn, desk)]
+    return [*chosen, Retrieve(turn, desk, router)]

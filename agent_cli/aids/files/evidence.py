@@ -51,7 +51,7 @@ class Excerpt:
 
 
 @dataclass(frozen=True)
-class Question:
+class Enquiry:
     text: str
     query: Query
     rarity: dict[str, float]
@@ -59,7 +59,7 @@ class Question:
     """The questions that it builds on, the latest last."""
 
     @classmethod
-    def of(cls, text: str, library: Library) -> "Question":
+    def of(cls, text: str, library: Library) -> "Enquiry":
         query = Query.of(text)
         return cls(text, query, library.rarity(query))
 
@@ -78,7 +78,7 @@ class Question:
 
 @dataclass(frozen=True)
 class Evidence:
-    question: Question
+    question: Enquiry
     excerpts: list[Excerpt]
 
     @property
@@ -100,7 +100,7 @@ class Evidence:
 
     def reworded(self, library: Library, words: str) -> "Evidence | None":
         """The passages that hold some of these other words for the question's own."""
-        wider = Question.of(f"{self.question.text} {words}", library)
+        wider = Enquiry.of(f"{self.question.text} {words}", library)
         paths = {self.excerpts[0].source.path} if self.names_a_file else None
         new = wider.query.keys.keys() - self.question.query.keys.keys()
         found = _gathered(library, wider, wider, paths).excerpts
@@ -120,12 +120,12 @@ class Evidence:
 
 def gather(library: Library, text: str, before: Sequence[Message] = ()) -> Evidence:
     """A short question follows on from the last answer if that one's file serves it as well."""
-    question = Question.of(text, library)
+    question = Enquiry.of(text, library)
     alone = _gathered(library, question, question)
     follows = _sourced_questions(before)
     if not follows or len(question.query.keys) > _FOLLOW_UP_TERMS:
         return alone
-    joined = Question.of(" ".join([text, *follows]), library)
+    joined = Enquiry.of(" ".join([text, *follows]), library)
     paths = {source.path for source in before[-1].sources}
     after = _gathered(library, replace(question, follows=follows), joined, paths)
     serves = after.match.share >= alone.match.share
@@ -143,7 +143,7 @@ def _sourced_questions(history: Sequence[Message]) -> tuple[str, ...]:
 
 
 def _gathered(
-    library: Library, question: Question, sought: Question, paths: set[str] | None = None
+    library: Library, question: Enquiry, sought: Enquiry, paths: set[str] | None = None
 ) -> Evidence:
     """`sought` gives the words to look for, and `paths` the only files to look in."""
     prose = [h for h in library.search(sought.query, 20, ["prose"]) if not paths or h.path in paths]
@@ -160,7 +160,7 @@ def _gathered(
     return Evidence(question, excerpts)
 
 
-def _excerpt(hit: Hit, question: Question, sought: Question, room: int) -> Excerpt:
+def _excerpt(hit: Hit, question: Enquiry, sought: Enquiry, room: int) -> Excerpt:
     parts = sentences(hit.text)
     around, *terms = terms_of([context_of(hit), *parts])
     own = [question.weight(each) + sought.weight(each) for each in terms]

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from itertools import takewhile
 
 from agent_cli.aids.files import requests
-from agent_cli.aids.files.desk import FileAid
-from agent_cli.aids.files.evidence import Excerpt, Question
+from agent_cli.aids.files.base import FileAid
+from agent_cli.aids.files.evidence import Enquiry, Excerpt
 from agent_cli.core.messages import Message
 from agent_cli.documents.asking.schema import folded
 from agent_cli.documents.readers.wrapping import OPENS_ITEM
@@ -50,7 +50,7 @@ class Quote(FileAid):
     def propose(self, draft: Message | None) -> Work[Answer | None]:
         desk = self.desk
         has_searched = any(result.call.name == "search_documents" for result in self.turn.results)
-        if not has_searched or not (yield from desk.is_for_files(draft)):
+        if not has_searched or not (yield from self.router.is_for_files(draft)):
             return None
         question, excerpts = desk.evidence.question, desk.evidence.excerpts
         notes = "\n\n".join(excerpt.text for excerpt in excerpts)
@@ -81,7 +81,7 @@ class Quote(FileAid):
 
 
 def _borne_out(
-    reply: str, question: Question, sentences: list[_Sentence], *, whole: bool
+    reply: str, question: Enquiry, sentences: list[_Sentence], *, whole: bool
 ) -> tuple[str, _Sentence] | None:
     """The sentence that a reply comes from, and the reply too if it is worth showing."""
     new = set(key_terms(reply)) - set(key_terms(question.text))

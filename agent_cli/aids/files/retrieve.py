@@ -3,8 +3,9 @@
 import sys
 
 from agent_cli.aids.files import requests
-from agent_cli.aids.files.desk import KNOWLEDGE, FileAid
+from agent_cli.aids.files.base import FileAid
 from agent_cli.aids.files.evidence import Match
+from agent_cli.aids.files.routing import KNOWLEDGE
 from agent_cli.core.events import Notice
 from agent_cli.core.messages import Message, Source
 from agent_cli.core.question import read_question
@@ -41,34 +42,36 @@ class Retrieve(FileAid):
         turn, desk = self.turn, self.desk
         if not desk.is_guided:
             return Tell(system=_RESEARCH) if turn.client.settings.docs else None
-        if (yield from desk.route()) != "other" or desk.topic != KNOWLEDGE:
+        if (yield from self.router.route()) != "other" or self.router.topic != KNOWLEDGE:
             return None
         # The files have been looked in, so no reader of ours need look again.
         return Narrow(
-            [spec for spec in turn.strategy.brief.offered if spec.name in desk.overlaps], ""
+            [spec for spec in turn.strategy.brief.offered if spec.name in self.router.overlaps], ""
         )
 
     def holds_answer(self) -> bool:
         return self._is_waiting
 
     def propose(self, draft: Message | None) -> Work[Propose | Answer | None]:
-        desk, route = self.desk, (yield from self.desk.route())
-        self._is_waiting = (self._is_waiting or route == "tool first") and not desk.has_used_a_tool
+        desk, route = self.desk, (yield from self.router.route())
+        self._is_waiting = (
+            self._is_waiting or route == "tool first"
+        ) and not self.router.has_used_a_tool
         if self.name in self.turn.client.settings.aids_off:
             return None
         question = desk.evidence.question
         if not desk.is_guided:
             # A file's text in the chat makes each action wait for approval, so none comes idly.
-            own = desk.match.terms.difference(*desk.overlaps.values())
+            own = desk.match.terms.difference(*self.router.overlaps.values())
             is_near = question.follows or (Match(own).words and desk.match.share >= _WORTH_SHOWING)
             is_first = not self.turn.results and not self.turn.dry_run and draft is None
             return self._search() if is_near and is_first else None
         if route == "both":
             # A client that runs the tool itself resumes the turn from its result.
-            if any(result.call.name in desk.wanted for result in self.turn.results):
+            if any(result.call.name in self.router.wanted for result in self.turn.results):
                 return None
             return self._search() or (yield from self._hand_on())
-        if not (yield from desk.is_for_files(draft)):
+        if not (yield from self.router.is_for_files(draft)):
             return None
         if desk.evidence.excerpts and (search := self._search()):
             return search
@@ -82,7 +85,7 @@ class Retrieve(FileAid):
 
     def check_answer(self, answer: Message) -> Rewrite | None:
         """With nothing from a tool or the files, the model's answer is made up."""
-        has_tried = any(result.call.name in self.desk.overlaps for result in self.turn.results)
+        has_tried = any(result.call.name in self.router.overlaps for result in self.turn.results)
         is_made_up = self._is_waiting and not has_tried
         return Rewrite(self._give_up().message) if is_made_up else None
 
@@ -105,7 +108,7 @@ class Retrieve(FileAid):
         if self._has_handed_on:
             return None
         self._has_handed_on = True
-        specs = [self.turn.client.specs[name] for name in self.desk.wanted]
+        specs = [self.turn.client.specs[name] for name in self.router.wanted]
         call = yield from self.turn.strategy.one_call(specs, self.turn.question.typed)
         return Propose(call, "", is_own=True) if call else None
 
@@ -128,9 +131,9 @@ class Retrieve(FileAid):
         # In the tools' own language, the message may turn out to name one.
         if (
             not desk.match.words
-            and key_terms(words).keys() & key_terms(" ".join(desk.overlaps)).keys()
+            and key_terms(words).keys() & key_terms(" ".join(self.router.overlaps)).keys()
         ):
-            desk.reroute("other")
+            self.router.reroute("other")
             self._is_waiting = True
         return None
 

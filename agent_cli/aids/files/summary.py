@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from agent_cli.aids.files import requests
-from agent_cli.aids.files.desk import FileAid
+from agent_cli.aids.files.base import FileAid
 from agent_cli.aids.files.tools import parts_of
 from agent_cli.core.events import Progress
 from agent_cli.core.messages import Message, Source
@@ -20,18 +20,18 @@ _NONE = "none of these"
 _GUIDED_BYTES, _CAPABLE_BYTES, _REPLY_TOKENS, _MAX_FILES = 3000, 12_000, 250, 40
 
 
-class Summary(FileAid):
+class Summariser(FileAid):
     name = "summary"
     _path = ""
 
     def propose(self, draft: Message | None) -> Work[Propose | Answer | None]:
-        if (yield from self.desk.route()) != "summary":
+        if (yield from self.router.route()) != "summary":
             return None
         if not self._path:
             if path := (yield from self._file()):
                 self._path = path
                 return self.call("read_document", "", path=path)
-            self.desk.reroute("files" if self.desk.is_guided else "other")
+            self.router.reroute("files" if self.desk.is_guided else "other")
             return None
         client, label = self.turn.client, f"Summarising {self._path}"
         room = _GUIDED_BYTES if self.desk.is_guided else _CAPABLE_BYTES

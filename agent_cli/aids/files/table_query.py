@@ -4,7 +4,7 @@ import math
 from dataclasses import replace
 
 from agent_cli.aids.files import requests, sql_prompt
-from agent_cli.aids.files.desk import FileAid
+from agent_cli.aids.files.base import FileAid
 from agent_cli.aids.files.figures import Figure
 from agent_cli.context.window import last_turn_start
 from agent_cli.core.messages import Message, Source
@@ -39,7 +39,7 @@ class TableQuery(FileAid):
 
     def propose(self, draft: Message | None) -> Work[Propose | Answer | None]:
         desk = self.desk
-        if not (yield from desk.is_for_files(draft)) or not (asked := desk.asked):
+        if not (yield from self.router.is_for_files(draft)) or not (asked := desk.asked):
             return None
         if self._checked and self.result and self.result.outcome == "ok":
             sources = [Source(table.path) for table in self._checked.result.tables]

@@ -9,7 +9,7 @@ import sqlglot
 from sqlglot import exp
 
 from agent_cli.documents.asking.schema import Field, Key, Schema, squeezed
-from agent_cli.documents.querying import name_terms
+from agent_cli.documents.naming import name_terms
 from agent_cli.documents.sql import identifier
 
 Cause = Literal["no query", "no column", "no cell", "unaccounted", "unsound"]

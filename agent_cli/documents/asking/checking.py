@@ -19,7 +19,8 @@ from agent_cli.documents.asking.binding import (
 from agent_cli.documents.asking.mentions import ROW, TOTAL, Asked
 from agent_cli.documents.asking.periods import Period
 from agent_cli.documents.asking.schema import Field
-from agent_cli.documents.querying import Result, name_terms
+from agent_cli.documents.naming import name_terms
+from agent_cli.documents.querying import Result
 from agent_cli.documents.sql import QueryError
 
 MAX_ROWS = 40

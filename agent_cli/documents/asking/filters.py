@@ -16,7 +16,7 @@ from agent_cli.documents.asking.binding import (
 )
 from agent_cli.documents.asking.mentions import Asked
 from agent_cli.documents.asking.schema import Field, Schema, folded, squeezed
-from agent_cli.documents.querying import name_terms
+from agent_cli.documents.naming import name_terms
 from agent_cli.documents.sql import literal
 from agent_cli.documents.terms import key_terms
 

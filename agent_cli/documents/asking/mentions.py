@@ -10,7 +10,8 @@ from itertools import combinations
 
 from agent_cli.documents.asking.periods import Period, is_range, periods_in
 from agent_cli.documents.asking.schema import Field, Schema, folded, squeezed
-from agent_cli.documents.querying import Tables, name_terms, table_terms
+from agent_cli.documents.naming import name_terms, table_terms
+from agent_cli.documents.querying import Tables
 from agent_cli.documents.sql import identifier, literal
 from agent_cli.documents.tables.table import Table
 from agent_cli.documents.terms import UNSPACED, key_terms

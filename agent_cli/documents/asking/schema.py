@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import permutations
 
-from agent_cli.documents.querying import Tables, name_terms, snake
+from agent_cli.documents.naming import name_terms, snake
+from agent_cli.documents.querying import Tables
 from agent_cli.documents.sql import identifier
 from agent_cli.documents.tables.columns import Value
 from agent_cli.documents.tables.table import Table, distinct

@@ -17,7 +17,7 @@ from agent_cli.documents.asking.binding import (
 )
 from agent_cli.documents.asking.mentions import Asked
 from agent_cli.documents.asking.schema import Field, Schema
-from agent_cli.documents.querying import name_terms
+from agent_cli.documents.naming import name_terms
 from agent_cli.documents.sql import quoted
 
 _NUMERAL = re.compile(r"-?\d+(\.\d+)?")
