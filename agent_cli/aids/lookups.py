@@ -6,7 +6,9 @@ from agent_cli.core.values import stems
 from agent_cli.model.client import Work
 from agent_cli.turn.aid import Aid, Propose
 
-_TELLING_STEM, _SHORT = 4, 40
+_TELLING_STEM = 4
+# The words of a follow-up. Fewer are likelier to be thanks.
+_SHORT = range(3, 9)
 
 
 class Lookups(Aid):
@@ -22,7 +24,9 @@ class Lookups(Aid):
         # With tools in sight it may refuse general knowledge too, which a label shows.
         can_label = turn.strategy.plans and not turn.opinions.is_tiny
         is_asking = turn.question.has_question_mark
-        may_follow = turn.earlier_results and (is_asking or len(turn.question.typed) < _SHORT)
+        may_follow = turn.earlier_results and (
+            is_asking or len(stems(turn.question.typed)) in _SHORT
+        )
         return bool(may_follow) or (is_asking and can_label) or self._names_the_tools()
 
     def propose(self, draft: Message | None) -> Work[Propose | None]:

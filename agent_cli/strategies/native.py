@@ -61,7 +61,7 @@ class Native(Strategy):
             reading = yield from self._read(
                 lambda messages: self.request(messages, instruction or prompts.ANSWER), show=show
             )
-            if not (reading.fault or reading.message.tool_calls):
+            if not reading.message.tool_calls and reading.fault in (None, "stopped"):
                 return self.client.whole_answer(reading)
         return (yield from super().answer(instruction, show=show))
 

@@ -30,9 +30,9 @@ def depotInfo(depot: str) -> dict:
     return dict(zip(("opens", "keyholder"), DEPOTS[depot.lower()], strict=True))
 
 
-def pantryLevel(food: str) -> str:
+def pantryLevel(food: str) -> str | None:
     """How much of a food is in the pantry."""
-    return f"{PANTRY[food.lower()]} kg" if food.lower() in PANTRY else "not stocked"
+    return f"{PANTRY[food.lower()]} kg" if food.lower() in PANTRY else None
 
 
 def parcelState(parcel: str) -> str | None:
