@@ -610,7 +610,7 @@ ENGLISH_AND_JAPANESE = {
         "ファイルの中に答えは見つかりませんでした。",
     ),
     "said step limit": (
-        "Stopped after {rounds} rounds of calls, with more asked for.",
+        "Stopped after round {rounds} of calls, with more asked for.",
         "呼び出しが {rounds} 回に達したため、途中で打ち切りました。",
     ),
     "said repeats": ("The model kept repeating itself.", "モデルが同じ内容を繰り返しました。"),

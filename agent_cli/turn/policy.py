@@ -96,7 +96,7 @@ class Policy:
         return checked
 
     def conclude(self, rounds: int) -> Work[Ending]:
-        yield Notice(f"Stopped after {rounds} rounds of calls, with more asked for.", "warning")
+        yield Notice(f"Stopped after round {rounds} of calls, with more asked for.", "warning")
         if self._client.settings.answer_schema is not None:
             return Ending(_NO_ANSWER, "step_limit")
         return Ending(

@@ -148,7 +148,7 @@ def test_a_resumed_chat_shows_its_warnings_and_actions_again(begin, server):
     flags = {"tools": Path("mine.toml"), "allow_all": True, "calling": "auto", "max_steps": 1}
     live = begin(session="old", **flags)("Stamp it")
     lines = [
-        "Warning: Stopped after 1 rounds of calls, with more asked for.",
+        "Warning: Stopped after round 1 of calls, with more asked for.",
         "Warning: No result or message holds 1,234.50. Check before use.",
         "Carried out: stamp()",
     ]
