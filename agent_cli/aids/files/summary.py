@@ -16,6 +16,16 @@ from agent_cli.turn.aid import Answer, Propose
 
 _SUMMARISE = "Summarise the text in {}, in its own language. Keep its names, dates and amounts."
 _CHOOSE = "Choose the file that the message is about."
+# A small model takes some questions for requests for a summary, which would then pass for answers.
+_WANTED = "Does each message want an overview of a document, or a detail?"
+_WANTS = [
+    ("how much has Mia paid", "detail"),
+    ("sum up the report", "overview"),
+    ("hours for each driver", "detail"),
+    ("この資料を要約して", "overview"),
+    ("what does the policy say, in short?", "overview"),
+    ("which towns took over 500", "detail"),
+]
 _NONE = "none of these"
 _GUIDED_BYTES, _CAPABLE_BYTES, _REPLY_TOKENS, _MAX_FILES = 3000, 12_000, 250, 40
 
@@ -54,20 +64,19 @@ class Summariser(FileAid):
             return desk.evidence.excerpts[0].source.path
         if desk.table_match.words > desk.evidence.match.words or not paths:
             return None
-        tables = (
-            [desk.asked.schema.described([t]) for t in desk.asked.schema.tables]
-            if desk.asked
-            else []
-        )
-        if len(paths) == 1 and (desk.evidence.match.words or not tables):
+        typed, kinds = self.turn.question.typed, ["overview", "detail"]
+        if (
+            yield from requests.choose(self.turn.client, _WANTED, _WANTS, typed, kinds, "topic")
+        ) == "detail":
+            return None
+        if len(paths) == 1:
             return paths[0]
         paths = list(dict.fromkeys([*(e.source.path for e in desk.evidence.excerpts), *paths]))
-        text = "\n".join(["Files:", *paths, *tables, "", f"Message: {self.turn.question.typed}"])
-        labels = [table.partition("(")[0] for table in tables]
+        text = "\n".join(["Files:", *paths, "", f"Message: {typed}"])
         chosen = yield from requests.choose(
-            self.turn.client, _CHOOSE, [], text, [*paths, *labels, _NONE], "file"
+            self.turn.client, _CHOOSE, [], text, [*paths, _NONE], "file"
         )
-        return chosen if chosen in paths else None
+        return None if chosen == _NONE else chosen
 
     def _summary(self, part: Sequence[Hit], length: str) -> Work[str]:
         """A sentence with a figure that the part lacks is dropped."""

@@ -49,6 +49,7 @@ class TableQuery(FileAid):
         self._has_tried = True
         if not (yield from self._finds_table(asked)):
             return None
+        desk.has_tried_a_table = True
         if asked.doubt:
             field, cell = asked.doubt[1].cells[0]
             return self._ask_which(f"{cell} ({field.column})", desk.words.the_month)

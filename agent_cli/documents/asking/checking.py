@@ -114,7 +114,7 @@ def _readings(tree: exp.Query, asked: Asked) -> Checked:
     """Run it, with the rows that tie for its last place, and by total where that differs."""
     if not isinstance(tree, exp.Select):
         return Checked(tree, _run(tree, asked))
-    tree = _with_ties(tree, asked)
+    tree = _with_ties(_by_either_amount(tree, asked), asked)
     result = _run(tree, asked)
     shown = [field for each in tree.expressions for field in fields_in(each)]
     is_bare = not any(isinstance(cell, str) for row in result.rows for cell in row)
@@ -144,6 +144,20 @@ def _readings(tree: exp.Query, asked: Asked) -> Checked:
     single = tree.select(name.copy(), total.this.copy(), append=False)
     both = _stacked([other, single], ["total", "row"])
     return Checked(both, _run(both, asked), "readings", other)
+
+
+def _by_either_amount(select: exp.Select, asked: Asked) -> exp.Select:
+    """A small model takes "sales" for the quantity. Give both, or ask where the groups differ."""
+    if not (found := shapes.by_money(select, asked)):
+        return select
+    other, quantity, money = found
+    if asked.chosen & name_terms(money.column):
+        return other
+    names, others = ([row[0] for row in _run(each, asked).rows] for each in (select, other))
+    if set(names) != set(others) and not asked.chosen & name_terms(quantity.column):
+        raise Doubt(quantity.column, money.column)
+    total = other.find(exp.Sum)
+    return select.select(total.copy()) if total else select
 
 
 def _with_ties(select: exp.Select, asked: Asked) -> exp.Select:

@@ -154,6 +154,10 @@ def _account_columns(tree: exp.Expr, asked: Asked) -> None:
 
 def _is_invented(value: exp.Literal, asked: Asked) -> bool:
     test = value.parent
+    if isinstance(test, exp.Mul) and not value.is_string:
+        # Such as a rate of pay that no file has. A change of unit is a whole number.
+        rate = float(value.name)
+        return rate % 1 != 0 and not {rate, round(rate % 1 * 100, 6)} & asked.numbers.keys()
     if not isinstance(test, exp.Predicate):
         return False
     field, text = field_of(test.this), folded(value.name).strip("%")

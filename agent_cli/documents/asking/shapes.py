@@ -71,7 +71,7 @@ def unmultiply(tree: exp.Query, schema: Schema) -> None:
     for product in list(tree.find_all(exp.Mul)):
         for count, amount in permutations((product.this, product.expression)):
             one, other = field_of(count), field_of(amount)
-            if not (one and other and one.table == other.table):
+            if not (one and other and one != other and one.table == other.table):
                 continue
             each = f"round(1.0 * {quoted(other.column)} / {quoted(one.column)}, 4)"
             sql = f"SELECT count(DISTINCT {each}) FROM {quoted(one.table)}"
@@ -194,6 +194,26 @@ def tested_by_total(select: exp.Select, schema: Schema) -> exp.Select | None:
     return other.having(
         type(tests[0])(this=other.expressions[1].copy(), expression=tests[0].expression.copy())
     )
+
+
+def by_money(select: exp.Select, asked: Asked) -> tuple[exp.Select, Field, Field] | None:
+    """For groups by a quantity that the question does not name, the same by the larger amount."""
+    summed = {field_of(total.this) for total in own(select, exp.Sum)}
+    field = summed.pop() if len(summed) == 1 else None
+    if not field or not select.args.get("group") or name_terms(field.column) & asked.terms:
+        return None
+    schema = asked.schema
+    sizes = {
+        each: max((abs(v) for v in schema.values(each) if isinstance(v, int | float)), default=0)
+        for each in _amounts(schema, field.table)
+    }
+    if len(sizes) != 2 or (money := max(sizes, key=sizes.__getitem__)) == field:
+        return None
+    other = select.copy()
+    for total in own(other, exp.Sum):
+        total.this.set("this", exp.to_identifier(money.column, quoted=True))
+        total.this.meta["field"] = money
+    return other, field, money
 
 
 def _totalled(select: exp.Select, amount: exp.Expr, schema: Schema) -> exp.Select | None:

@@ -263,3 +263,26 @@ def test_a_result_that_only_repeats_the_question_is_refused(answer):
 def test_a_count_of_nothing_says_what_was_sought(answer):
     text = answer("orders over 500", "SELECT COUNT(*) FROM orders WHERE total > 500")
     assert text == "Count: 0\n\nNo row of orders.csv has Total > 500."
+
+
+def test_a_quantity_that_nobody_named_is_given_beside_the_money(answer):
+    text = answer("sales for each item", "SELECT item, SUM(quantity) FROM orders GROUP BY item")
+    assert "| Mug | 10 | £100 |" in text
+
+
+def test_a_ranking_that_differs_by_quantity_and_by_money_is_asked_about(tmp_path):
+    files = {"t.csv": "Day,Item,Units,Paid\n2025-01-02,Pen,9,18\n2025-01-03,Desk,1,300\n"}
+    sql = "SELECT item FROM t GROUP BY item ORDER BY SUM(units) DESC LIMIT 1"
+    with Library([str(write(tmp_path / "one", files))]) as library:
+        list(library.refresh())
+        with pytest.raises(Doubt) as doubt:
+            check(sql, Asked(library.tables, "best seller", date(2025, 5, 6)))
+        assert doubt.value.columns == ("Units", "Paid")
+        for reply, best in (("paid", "Desk"), ("units", "Pen")):
+            asked = Asked(library.tables, "best seller", date(2025, 5, 6), choice=reply)
+            assert check(sql, asked).result.rows[0][0] == best
+
+
+def test_a_rate_that_nobody_gave_is_refused(answer):
+    with pytest.raises(Flaw, match=r"does not ask for 1\.5"):
+        answer("what do we pay on orders", "SELECT SUM(quantity * 1.5) FROM orders")
