@@ -41,32 +41,41 @@ class Topics(Aid):
     name = "topics"
     summary = "Offer a small model the default tools only where the message is about them."
     sees_invalid_calls = True
-    _has_asked = False
+    _names: set[str] | None = None
 
     def prepare(self) -> Work[Narrow | None]:
-        """A model that has not yet made a needless call pays for no question."""
+        """Ask first, where the default tools are all there is and the model misuses them."""
         turn = self.turn
         is_prone = turn.opinions.is_tiny or not turn.strategy.plans
-        if not (self._applies() and (is_prone or turn.client.lessons.holds("calls_needlessly"))):
+        is_prone = is_prone or turn.client.lessons.holds("calls_needlessly")
+        if not (
+            is_prone and self._has_only_defaults() and turn.client.settings.tool_choice == "auto"
+        ):
             return None
         wanted = yield from self._wanted()
         return Narrow([spec for spec in turn.strategy.brief.offered if spec.name in wanted], "")
 
     def check_call(self, call: ToolCall) -> Work[Drop | None]:
-        if self._has_asked or not self._applies() or (yield from self._wanted()):
+        turn = self.turn
+        # After a result, a sum or a date may be a step towards anything.
+        if not self._is_default(call.name) or call.added_by or turn.found:
             return None
-        self.turn.client.lessons.learn("calls_needlessly")
+        if call.name in (yield from self._wanted()):
+            return None
+        turn.client.lessons.learn("calls_needlessly")
         return Drop(f"The message does not ask for {call.name}.", Cause.UNASKED)
 
-    def _applies(self) -> bool:
-        turn, settings = self.turn, self.turn.client.settings
-        known = set[str]().union(*_TOOLS.values())
-        is_default = all(tool.is_builtin and name in known for name, tool in turn.tools.items())
-        return is_default and settings.tool_choice == "auto" and not turn.results
+    def _has_only_defaults(self) -> bool:
+        return all(map(self._is_default, self.turn.tools))
+
+    def _is_default(self, name: str) -> bool:
+        tool = self.turn.tools.get(name)
+        return bool(tool and tool.is_builtin) and any(name in names for names in _TOOLS.values())
 
     def _wanted(self) -> Work[set[str]]:
+        if self._names is not None:
+            return self._names
         turn, typed = self.turn, self.turn.question.typed[:_READ_CHARS]
-        self._has_asked = True
         examples = {_FORM.format(text): topic for text, topic in _EXAMPLES.items()}
         plain = Plain(turn.client, turn.strategy.brief)
         odds = yield from plain.odds_after_the_chat(examples, _FORM.format(typed), "topic")
@@ -77,7 +86,9 @@ class Topics(Aid):
         # "And in Osaka?" has no topic of its own.
         if len(stems(typed)) <= _FOLLOW_UP_WORDS and (wanted or "chat" not in topics):
             wanted |= {result.call.name for result in turn.earlier_results}
-        turn.opinions.known_intent = "lookup" if wanted else "general"
+        if wanted or self._has_only_defaults():
+            turn.opinions.known_intent = "lookup" if wanted else "general"
+        self._names = wanted
         return wanted
 
 

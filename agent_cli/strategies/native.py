@@ -55,16 +55,6 @@ class Native(Strategy):
             yield Notice(f"{prompts.FAULTS[fault]} Asking again.", "warning")
         raise BrokenReplyError(f"{prompts.FAULTS[fault or 'empty']} {prompts.GAVE_UP}")
 
-    def answer(self, instruction: str = "", *, show: bool) -> Work[Message]:
-        """Behind the chat's cached prompt, unless the model then makes a call."""
-        if self.brief.small and self._has_results():
-            reading = yield from self._read(
-                lambda messages: self.request(messages, instruction or prompts.ANSWER), show=show
-            )
-            if not reading.message.tool_calls and reading.fault in (None, "stopped"):
-                return self.client.whole_answer(reading)
-        return (yield from super().answer(instruction, show=show))
-
     def required_calls(self, tools: Sequence[ToolSpec]) -> Work[Message]:
         """Ollama ignores `tool_choice`, so a reply with no call is asked for again, constrained."""
         reading = yield from self._read(

@@ -5,6 +5,7 @@ import pytest
 from agent_cli.builtin.calculator import calculate
 from agent_cli.builtin.reading import read_file
 from tests.scripted import call
+from tests.talk import get_order_status
 
 
 @pytest.fixture
@@ -64,3 +65,11 @@ def test_a_larger_model_that_behaves_pays_for_no_question(chat):
     model = chat("writing", "Waves.", size="4B")
     model.ask("a haiku on the sea")
     assert len(model.server.chats) == 1
+
+
+def test_beside_own_tools_a_needless_default_one_is_dropped_and_the_others_stay(chat):
+    replies = [call("calculate", expression="2+2"), "Waves."]
+    model = chat("writing", *replies, tools=(calculate, get_order_status))
+    assert model.ask("a haiku on the sea").answer == "Waves."
+    assert offered(model, 0) == ["calculate", "get_order_status"]
+    assert not model.ran
