@@ -36,7 +36,8 @@ class Faithfulness(Aid):
     serves = "tool users"
 
     def holds_answer(self) -> bool:
-        return self.turn.small and (has_short_results(self.turn) or bool(self.turn.dropped))
+        turn = self.turn
+        return turn.small and (has_short_results(turn) or bool(turn.dropped and turn.results))
 
     def doubts(self, start: Message) -> bool:
         turn = self.turn

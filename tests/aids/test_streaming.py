@@ -41,3 +41,10 @@ def test_a_later_sentence_with_an_invented_figure_is_never_shown(small, desk):
 def test_nothing_is_shown_of_an_answer_to_a_lookup_that_failed(small):
     model = small(call("get_room", room="R-999"), "It has a sea view. It is lovely. Enjoy it.")
     assert model.ask("The view of R-999?").answer == model.shown == "I found nothing for R-999."
+
+
+def test_an_answer_after_a_dropped_call_streams(small):
+    model = small(call("get_room", room="R-204"), "Glad to hear it.", intent="remark")
+    model.ask("R-204 was lovely")
+    assert not model.ran
+    assert shown_before_the_end(model) == "Glad to hear it."
