@@ -124,7 +124,7 @@ def test_ctrl_c_and_a_server_error_keep_the_chat(start, server, tmp_path):
     terminal = start()
     terminal.enter("Remember 7")
     phases = [
-        ("loading", Say("Late.", wait=never), "waiting for the model"),
+        ("loading", Say("Late.", wait=never), "working out what to do"),
         ("streaming", Say("Half an **answer", end="stall"), "Half an answer"),
         ("running", call("nap"), (tmp_path / "napping").exists),
     ]
@@ -155,7 +155,7 @@ def test_keys_typed_during_a_turn_wait_for_the_prompt_and_approve_nothing(start,
     terminal = start()
     terminal.wait_for_prompt()
     terminal.type("first\r")
-    terminal.wait("waiting for the model")
+    terminal.wait("working out what to do")
     terminal.type("second\r")
     go.set()
     terminal.wait("Fine.")
