@@ -57,7 +57,11 @@ def parse_arguments() -> argparse.Namespace:
         metavar="MODEL=TWIN",
         help="the plain loop runs TWIN for a MODEL that cannot take tools; repeatable",
     )
-    add("--unmarked", action="store_true", help="drop each `read_only`, and approve every read")
+    add(
+        "--unmarked",
+        action="store_true",
+        help="drop each `read_only`, and approve every read. A needless one then counts as an effect",
+    )
     add("--host")
     add("--scores", type=Path, metavar="FOLDER", help="keep scores here, and resume from them")
     add("--label", help="name the agent's scores; by default any edit of its source starts afresh")
