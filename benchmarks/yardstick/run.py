@@ -60,7 +60,7 @@ def parse_arguments() -> argparse.Namespace:
     add(
         "--unmarked",
         action="store_true",
-        help="drop each `read_only`, and approve every read. A needless one then counts as an effect",
+        help="drop the marks, and approve each read. A needless one then counts as an effect",
     )
     add("--host")
     add("--scores", type=Path, metavar="FOLDER", help="keep scores here, and resume from them")
