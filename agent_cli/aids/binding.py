@@ -18,7 +18,7 @@ from agent_cli.aids.links import (
 )
 from agent_cli.backends.base import ToolSpec
 from agent_cli.core.messages import Message, ToolCall, ToolResult
-from agent_cli.core.values import as_written, is_code, is_mentioned, names_in, stems
+from agent_cli.core.values import as_written, is_code, is_mentioned, names_in, plain, stems
 from agent_cli.model import grammars
 from agent_cli.model.client import Work
 from agent_cli.tools.tool import Tool
@@ -86,7 +86,7 @@ class Binding(Aid):
         pool = [r for r in turn.found if guessed or r.call.added_by or _was_given(r, seeds)]
         # Each try of an unmarked tool costs an approval, which only an id is worth.
         is_unmarked = not any(read.read_only and not read.is_builtin for read in turn.reads)
-        if is_unmarked and lacking and not wants_a_code(tool, lacking[0]):
+        if is_unmarked and lacking and not _stands_for_an_id(tool, lacking[0], values[lacking[0]]):
             return None
         if pool:
             return self._carry(call, pool)
@@ -170,9 +170,15 @@ class Binding(Aid):
             self._name = str(call.arguments.get("name", "")) if call else ""
         # It copies the words around the name too. Those that the tools use are no part of one.
         known = stems(str(self.turn.strategy.brief.offered))
-        words = [w for w in self._name.split() if w.isalpha() and not stems(w) <= known]
+        bare = (plain(word).replace("’", "'").removesuffix("'s") for word in self._name.split())
+        words = [word for word in bare if word.isalpha() and not stems(word) <= known]
         names = dict.fromkeys([self._name, " ".join(words[:2]), *words[:1]])
         return list(filter(None, (as_written(n, self.turn.client.sources()) for n in names if n)))
+
+
+def _stands_for_an_id(tool: Tool, name: str, guess: object) -> bool:
+    """The model's guess shows the kind of value: a code or an address, and not a word."""
+    return wants_a_code(tool, name) or is_code(guess) or "@" in str(guess)
 
 
 def _was_given(result: ToolResult, seeds: list[str]) -> bool:

@@ -1,8 +1,8 @@
-"""A figure in the answer that no result and no message holds is flagged."""
+"""A figure or a date in the answer that no result and no message holds is flagged."""
 
 from datetime import date
 
-from agent_cli.aids.numbers import unsourced_figures
+from agent_cli.aids.numbers import unsourced_dates, unsourced_figures
 from agent_cli.core.messages import Message
 from agent_cli.turn.aid import Aid, Flag
 from agent_cli.turn.view import TurnView
@@ -25,5 +25,6 @@ class Figures(Aid):
 def invented_figures(turn: TurnView, answer: Message) -> list[str]:
     calls = [f"{result.call.arguments} {result.text}" for result in turn.results]
     counts = [str(len(r.value)) for r in turn.results if isinstance(r.value, list | dict)]
-    sources = [*turn.client.sources(), *calls, *counts, str(date.today())]
-    return unsourced_figures(answer.content, sources)
+    sources, today = [*turn.client.sources(), *calls], date.today()
+    figures = unsourced_figures(answer.content, [*sources, *counts, str(today)])
+    return figures + unsourced_dates(answer.content, sources, today)

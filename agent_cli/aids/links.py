@@ -100,7 +100,8 @@ def example_shapes(tool: Tool, name: str) -> set[str]:
 
 
 def wants_a_code(tool: Tool, name: str) -> bool:
-    return names_an_id(name) or bool(example_shapes(tool, name))
+    is_number = tool.spec.parameters["properties"][name].get("type") == "integer"
+    return is_number or names_an_id(name) or bool(example_shapes(tool, name))
 
 
 def suits(tool: Tool, name: str, value: object) -> bool:

@@ -2,9 +2,11 @@
 
 import calendar
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import date
 from decimal import ROUND_DOWN, ROUND_HALF_UP, Context, Decimal
 
+from agent_cli.core.spoken import read_spoken
 from agent_cli.core.values import plain
 
 # Groups of three digits may be set apart by a comma, a point or a space.
@@ -23,6 +25,13 @@ _NO_FIGURE = re.compile(
       | (?<![0-9.,$€£¥])(?:1[89]|20)[0-9]{{2}}(?=[.,;)]?(?:\s*$|\s[-–]\s)|[.,;)]\s)""",
     re.MULTILINE | re.VERBOSE,
 )
+_DATE = re.compile(
+    rf"""(?:{_MONTH})\.?\ (?P<after>[0-9]{{1,2}})(?:st|nd|rd|th)?\b
+      | \b(?P<before>[0-9]{{1,2}})(?:st|nd|rd|th)?\ (?:of\ )?(?:{_MONTH})
+      | (?:[0-9]{{4}}-[0-9]{{2}}-|[0-9]{{1,2}}月)(?P<last>[0-9]{{1,2}})日?""",
+    re.VERBOSE,
+)
+_STAMP_DIGITS, _READ_CHARS = 8, 4000
 # A percentage, or thousands, myriads and millions: 0.08 as 8%, and 1,200,000 as 1.2 million.
 _SCALES = (0, 2, -3, -4, -6, -8, -9)
 _EXACT = Context(prec=200)
@@ -39,6 +48,17 @@ def unsourced_figures(answer: str, sources: Iterable[str]) -> list[str]:
         for figure, after in figures.items()
         if not any(_has_source(number, known, after) for number in _readings(figure))
     ]
+
+
+def unsourced_dates(answer: str, sources: Sequence[str], today: date) -> list[str]:
+    """Those whose day of the month is in no source. That holds however a source lays it out."""
+    dates = {found[0]: int(found[found.lastindex or 0]) for found in _DATE.finditer(plain(answer))}
+    runs = {run for text in sources if dates for run in re.findall("[0-9]+", plain(text))}
+    if not dates or any(len(run) >= _STAMP_DIGITS for run in runs):
+        return []  # A timestamp may stand for any day.
+    named = (day for text in sources for day in read_spoken(text[:_READ_CHARS], today).days)
+    days = {today.day, *map(int, runs), *(each.day for day in named for each in day.readings)}
+    return [text for text, day in dates.items() if day not in days]
 
 
 def _readings(text: str, *, or_parts: bool = False) -> Iterator[Decimal]:

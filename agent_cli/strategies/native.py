@@ -55,6 +55,14 @@ class Native(Strategy):
             yield Notice(f"{prompts.FAULTS[fault]} Asking again.", "warning")
         raise BrokenReplyError(f"{prompts.FAULTS[fault or 'empty']} {prompts.GAVE_UP}")
 
+    def answer(self, instruction: str = "", *, show: bool) -> Work[Message]:
+        """From results, first behind the tools: a prompt without them costs the server's cache."""
+        if self.brief.small and self.brief.offered and self._has_results() and not instruction:
+            reading = yield from self._read(self.request, show=show)
+            if reading.message.content.strip():
+                return self._as_answer(reading)
+        return (yield from super().answer(instruction, show=show))
+
     def required_calls(self, tools: Sequence[ToolSpec]) -> Work[Message]:
         """Ollama ignores `tool_choice`, so a reply with no call is asked for again, constrained."""
         reading = yield from self._read(

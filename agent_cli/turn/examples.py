@@ -63,14 +63,9 @@ _RETELL = "Put each message into reported speech.\n\n"
 RETOLD = {
     f"{_RETELL}Send the parcel to Mia.": f"{ASKS} you to send the parcel.",
     "Mia was pleased with invoice N-41.": f"{SAYS} that Mia was pleased.",
-    "Flag case C-12.": f"{ASKS} you to flag C-12.",
     "先週の修理は無事に終わりました。": f"{SAYS} that the repair went well.",
-    "Ken is ill, so cancel his class.": f"{ASKS} you to cancel his class.",
-    "I fed the cat already.": f"{SAYS} that they fed the cat.",
-    "K-2 を予約してください。": f"{ASKS} you to reserve K-2.",
     "price of eggs": f"{ASKS} for the price of eggs.",
-    "Tell Jo that the shop is shut.": f"{ASKS} you to tell Jo.",
-    "Thanks, see you later.": f"{SAYS} goodbye.",
+    "Ken is ill, so cancel his class.": f"{ASKS} you to cancel his class.",
     "Van V-3 is dirty.": f"{SAYS} that V-3 is dirty.",
 }
 FOUND_OR_NOT = {

@@ -76,13 +76,14 @@ class Opinions:
             self._scores[message],
             orders.TINY_SCALE if self.is_tiny else orders.LOG_ODDS,
         )
-        has_verb = orders.opens_with_its_verb(message, tool.spec)
         if score is not None and score < surely_not:
             # With no tool marked, one that seems to act may be the lookup that a question needs.
             is_question = self.known_kind == "question" or self._client.question.has_question_mark
             may_read = not self.has_declared_reads and self.known_kind != "stop"
-            return None if has_verb or (is_question and may_read) else False
-        if score is not None and (score > surely or has_verb):
+            # A long order, with its details set off by commas, is often mislabelled.
+            may_be_order = orders.opens_with_its_verb(message, tool.spec, commas=True)
+            return None if may_be_order or (is_question and may_read) else False
+        if score is not None and (score > surely or orders.opens_with_its_verb(message, tool.spec)):
             # A tiny model is swayed by the verb, wherever it stands.
             return None if self.is_tiny and orders.buries_its_verb(message, tool.spec) else True
         is_alone = message == self._client.question.typed

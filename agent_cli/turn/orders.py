@@ -38,6 +38,7 @@ _MORE_EXAMPLES = {
     "Show how you would pay Al 9, without paying.": "stop",
     "add 3 hats to the basket, they sell fast": "command",
 }
+_LONG_LOOKUP = "Find me a plumber in York who works weekends and charges under 50 an hour."
 # Two more ways to give the same labels, since a tiny model's slips differ from one to the other.
 _REPLIES = ("Done.", "Thanks for telling me.", "It depends.", "Here is a draft.", "Okay, I won't.")
 _NOUNS = ("action", "past", "question", "text", "not")
@@ -82,10 +83,11 @@ TINY_SCALE = (0.0, -0.5)
 _BARS = {"statement": 0.3, "question": 0.45, "writing": 0.55, "stop": 0.3}
 
 
-def opens_with_its_verb(message: str, spec: ToolSpec) -> bool:
+def opens_with_its_verb(message: str, spec: ToolSpec, *, commas: bool = False) -> bool:
     """It is one clause, and starts as the tool's own name or description does."""
     first, *_ = [*message.split(), ""]
-    return first.lower() in _verbs(spec) and not _CLAUSE_END.search(plain(message))
+    text = plain(message).replace(",", "") if commas else plain(message)
+    return first.lower() in _verbs(spec) and not _CLAUSE_END.search(text)
 
 
 def buries_its_verb(message: str, spec: ToolSpec) -> bool:
@@ -105,6 +107,8 @@ def kinds_of(strategy: Strategy, message: str) -> Work[dict[str, float]]:
     # Orders that a model would take for a refusal, or for a request for text.
     rest.insert(10, ("予約を取り消して", _ORDER))
     rest.insert(3, ("add 3 hats to the basket", _ORDER))
+    # Or any long message is taken for a refusal, as the longest example is one.
+    rest.insert(12, (_LONG_LOOKUP, "question"))
     examples = {f"Label each message.\n\n{first}": label, **dict(rest)}
     return (yield from strategy.odds(examples, message, "kind of message"))
 

@@ -151,6 +151,8 @@ class Policy:
         view = self.view
         if view.dry_run or view.guessed or self._client.settings.answer_schema is not None:
             return _NO_ANSWER
+        if view.small and view.stuck and not view.found:
+            return _NO_ANSWER  # A failure is told in our own words, so a draft would be wasted.
         # Asked for an answer, a small model says that the person can do what it has just done.
         last = next(
             (view.tools.get(r.call.name) for r in view.results[-1:] if r in view.found), None

@@ -5,7 +5,7 @@ from typing import Literal
 
 import pytest
 
-from agent_cli.aids.numbers import unsourced_figures
+from agent_cli.aids.numbers import unsourced_dates, unsourced_figures
 from agent_cli.model.prompts import calendar
 from agent_cli.tools.tool import Tool
 from tests.scripted import Say, call
@@ -87,6 +87,31 @@ def test_a_figure_from_nowhere_is_flagged_outside_the_answer(talk):
 )
 def test_which_figures_have_no_source(answer, source, flagged):
     assert unsourced_figures(answer, [source]) == flagged
+
+
+@pytest.mark.parametrize(
+    ("answer", "source", "flagged"),
+    [
+        ("It starts at 5:20 PM on September 6th.", "17:20", ["September 6th"]),
+        ("It is due on the 9th of May, 2027-05-09.", "May", ["9th of May", "2027-05-09"]),
+        ("９月６日の上映です。", "17:20", ["9月6日"]),
+        ("It is due on September 6.", "2026-09-06", []),
+        ("It is due on 6 Sep.", "06.09.26", []),
+        ("It is due on September 6.", "1788652800", []),
+        ("Two are free on March 3.", "rooms tomorrow?", []),
+        ("It is due on Friday, March 6.", "due Friday", []),
+        ("As of March 2, it is open.", "open", []),
+        ("It opened in May 2019, and 4 may close.", "open", []),
+    ],
+)
+def test_which_dates_have_no_source(answer, source, flagged):
+    assert unsourced_dates(answer, [source], date(2026, 3, 2)) == flagged
+
+
+def test_a_small_model_s_invented_date_never_reaches_the_screen(small, desk):
+    day = 6 if date.today().day != 6 else 7
+    model = small(BALANCE, f"It is 935, due on May {day}.", "It is 935.", tools=desk[1:2])
+    assert model.ask("The balance of BK-8?").answer == model.shown == "It is 935."
 
 
 def test_the_date_is_in_a_prefix_that_lasts_the_day(talk):

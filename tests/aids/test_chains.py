@@ -59,6 +59,43 @@ def test_an_unmarked_read_is_proposed_and_never_run_unasked(small, desk):
     assert "mark it read_only" in turn.calls[0].error
 
 
+def get_status(job_no: int):
+    """How far a job has got."""
+    return {5081: "painting"}[job_no]
+
+
+def count(email: str):
+    """Count the days of leave."""
+
+
+@pytest.mark.parametrize("guess", [call("get_status", job_no=1), call("count", email="m@x.org")])
+def test_a_made_up_number_or_address_leads_to_an_unmarked_read(small, desk, guess):
+    find = Tool(desk[0].spec, desk[0].run, desk[0].check)
+    model = small(guess, *["20."] * 4, tools=[find, get_status, count])
+    asked = model.ask(OWES).calls[0]
+    assert (asked.call.arguments, asked.outcome) == ({"name": "Marta Kowal"}, "refused")
+
+
+def test_a_name_is_looked_up_without_its_possessive(small, desk):
+    named = forced("search", name="marta kowal's bill")
+    model = small(call("get_booking", booking_id="BK-1"), named, *["20."] * 4, tools=desk[:2])
+    model.ask("what is marta kowal's bill?")
+    assert ("find_guest", {"name": "marta kowal"}) in model.ran
+
+
+def test_no_answer_is_asked_for_where_every_read_found_nothing(small, desk):
+    model = small(call("get_booking", booking_id="BK-9"), "It is 20.", tools=desk[:2])
+    turn = model.ask("The balance of BK-9?")
+    assert turn.answer == "I found nothing for BK-9."
+    assert "answer" not in [step.purpose for step in turn.steps]
+
+
+def test_after_help_the_answer_is_asked_for_behind_the_same_tools(small):
+    model = small(call("get_booking", booking_id="Marta Kowal"), *["It is 412."] * 3)
+    assert model.ask(OWES).answer == "It is 412."
+    assert model.server.chats[-1]["tools"] == model.server.chats[0]["tools"]
+
+
 def test_an_action_is_asked_for_again_once_its_id_is_found(small):
     guess, again = call("check_out", booking_id="BK-1"), forced("check_out", booking_id="BK-7")
     model = small(guess, again, "Done.", intent="order")

@@ -304,6 +304,14 @@ def test_a_message_that_is_no_order_runs_nothing(desk, kind, calling):
     assert [result.outcome for result in turn.calls] == ["refused"] * (kind == "question")
 
 
+def test_a_long_order_that_is_mislabelled_is_shown_and_not_lost(desk):
+    chat = desk(call("refund", who="Mia", amount=4), size="3B", kind="writing")
+    chat.approving(Decision(True))
+    chat.ask("Refund Mia, who returned the lamp, 4 pounds.")
+    assert len(chat.shown) == 1
+    assert DONE == [("refund", "Mia", 4)]
+
+
 def test_where_a_small_model_cannot_tell_the_call_is_shown(desk):
     chat = desk(call("refund", who="Mia", amount=4), size="3B", kind="no label")
     chat.approving(Decision(False))
