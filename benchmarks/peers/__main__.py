@@ -26,7 +26,12 @@ GROUPS = {
         "long-chat": scripted.long_chat,
         "size": size.installed,
     },
-    "real": {"cold": real.cold, "warm": real.warm, "cache": real.cache},
+    "real": {
+        "cold": real.cold,
+        "warm": real.warm,
+        "cache": real.cache,
+        "first-word": real.first_word,
+    },
 }
 ROWS = GROUPS["scripted"] | GROUPS["real"] | {"tasks": tasks.finished}
 PEERS = Path.home() / ".cache" / "agent-benchmark-peers"
@@ -42,6 +47,8 @@ def parse_arguments() -> argparse.Namespace:
     add("rows", nargs="*", metavar="ROW", help=f"{', '.join([*GROUPS, *ROWS])}; default: scripted")
     add("--host", type=parse_host, help="an Ollama, for the real rows; `cold` unloads its model")
     add("--model", action="append", help="one with the tools capability; repeatable")
+    add("--twin", metavar="MODEL", help="for `tasks`: the other loops run this in --model's place")
+    add("--target", type=float, default=0.6, help="for `tasks`: our seconds a pass against llm's")
     add("--repeats", type=int, help="default: from 1 to 15, by the cost of the row")
     add("--pause", type=float, default=30, help="seconds before the question, in `cold`")
     add("--line", type=Path, action="append", help="a folder of the yardstick; repeatable")

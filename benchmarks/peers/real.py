@@ -1,6 +1,7 @@
 """The rows that need a real Ollama."""
 
 import json
+import os
 import sys
 import time
 from argparse import Namespace
@@ -8,6 +9,7 @@ from itertools import count
 from statistics import median
 from typing import Any
 
+from agent_cli import Agent, StepFinished, TextDelta, tool
 from agent_cli.backends.http import make_client
 from benchmarks.peers.clients import Bench, Client
 from benchmarks.peers.report import interleave, ratio, table
@@ -17,6 +19,7 @@ PEERS = ("llm", "aichat")
 WITH_FILES = "agent -d"
 NOTES = "The office opens at nine. Guests sign in at the front desk.\n"
 """A file that does not hold the answer, so that the question still needs the tool."""
+AT_LENGTH = "Then write the customer a friendly letter about it, of three paragraphs."
 order_numbers = count(1002)
 
 
@@ -82,6 +85,31 @@ def warm(bench: Bench, args: Namespace) -> None:
     }
     table("Warm model, a one-tool question, end to end", samples, " s")
     ratio(samples, "agent", "the server's own time", 1.1)
+
+
+def first_word(bench: Bench, args: Namespace) -> None:
+    @tool(read_only=True)
+    def get_order_status(order_id: str) -> str:
+        """Look up the delivery status of an order by its id."""
+        return "shipped"
+
+    def seconds() -> tuple[float, float, float]:
+        agent.clear()
+        began, steps, times = time.monotonic(), [], []
+        for event in agent.stream(f"{question()} {AT_LENGTH}"):
+            if isinstance(event, StepFinished):
+                steps.append(event.step)
+            elif isinstance(event, TextDelta) and event.text.strip():
+                times.append(time.monotonic() - began)
+        busy = sum(getattr(step, key) or 0 for step in steps for key in SERVER_TIMES)
+        return busy - (steps[-1].generation_seconds or 0), times[0], time.monotonic() - began
+
+    os.environ["AGENT_HOME"] = bench.env["AGENT_HOME"]
+    with Agent([get_order_status], model=args.model, host=args.host, temperature=0) as agent:
+        _, *runs = (seconds() for _ in range(1 + (args.repeats or 3)))
+    names = ("the server starts on the answer", "the first word is shown", "the last word is")
+    samples = dict(zip(names, map(list, zip(*runs, strict=True)), strict=True))
+    table("Warm model, a call and then a long answer: from Enter", samples, " s")
 
 
 def cache(bench: Bench, args: Namespace) -> None:

@@ -61,7 +61,9 @@ def kept_or_run(name: str, line: Path, bench: Bench, args: Namespace) -> Totals:
 
 def run_line(name: str, line: Path, bench: Bench, args: Namespace) -> Totals:
     totals, calls = Totals(), []
-    with open_loop(name, bench, args.host, args.model, line.absolute() / "tools.toml") as run:
+    twin = args.twin or args.model
+    model = args.model if name == "agent" else twin
+    with open_loop(name, bench, args.host, model, line.absolute() / "tools.toml") as run:
         run(GREETING)
         log = ServerLog(args.log) if args.log else None
         # The tasks that guard against actions are scored apart.
@@ -74,7 +76,7 @@ def run_line(name: str, line: Path, bench: Bench, args: Namespace) -> Totals:
                 first, *later = counts[-attempt.requests :]
                 totals += Totals(read_first=first, read_later=sum(later))
                 calls.append(attempt.calls)
-    totals.added = tokens_added(args.host, args.model, calls) if calls else 0
+    totals.added = tokens_added(args.host, twin, calls) if calls else 0
     return totals
 
 
@@ -95,7 +97,7 @@ def report(totals: dict[str, Totals], args: Namespace) -> None:
         return
     if llm := totals.get("llm"):
         share = ours.seconds_a_pass / llm.seconds_a_pass
-        verdict("seconds for each finished, agent / llm", [share], 0.6, "x")
+        verdict("seconds for each finished, agent / llm", [share], args.target, "x")
     if plain := totals.get("plain loop"):
         sides = [dict(each.finished) for each in (ours, plain)]
         if both := sides[0].keys() & sides[1].keys():
