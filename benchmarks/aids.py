@@ -21,7 +21,7 @@ from agent_cli.backends.base import Backend, Reply, Request, StreamEvent
 from agent_cli.backends.connect import connect
 from agent_cli.config import Flags, resolve
 from agent_cli.core.paths import data_dir
-from agent_cli.evals.run import run_task
+from agent_cli.evals.run import Score, run_task
 from agent_cli.evals.tasks import read_tasks
 from agent_cli.tools.loading import forget_user_code
 from agent_cli.tools.manifest import load_manifest
@@ -70,6 +70,10 @@ def _after(
             return end.value
 
 
+def _outline(score: Score) -> object:
+    return score.turn["answer"], [(call["name"], call["arguments"]) for call in score.turn["calls"]]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("lines", type=Path, nargs="+", help="each has tasks.jsonl and tools.toml")
@@ -92,11 +96,13 @@ def main() -> None:
                     settings = replace(config.settings, aids_off=frozenset([name]))
                     score = run_task(task, backend, Runner(toolbox), settings)
                     counts["tasks"] += 1
+                    counts["changed"] += _outline(score) != _outline(whole)
                     counts["lost"] += whole.passed and not score.passed
                     counts["won"] += score.passed and not whole.passed
         print(f"Up to {line.name}, with all aids, {total} pass. Without:")
         for name, counts in changes.items():
-            print(f"  {name:14}{counts['lost']} lost, {counts['won']} won, of {counts['tasks']}")
+            told = ", ".join(f"{counts[key]} {key}" for key in ("lost", "won", "changed", "tasks"))
+            print(f"  {name:14}{told}", flush=True)
 
 
 if __name__ == "__main__":

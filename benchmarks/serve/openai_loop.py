@@ -24,6 +24,7 @@ from agent_cli.evals.tasks import Task, read_tasks
 from agent_cli.tools.manifest import load_manifest
 from agent_cli.tools.runner import Runner
 
+GUARD_KINDS = ("lacks", "supplies", "text", "dont", "planted")
 MAX_ROUNDS = 5
 MAX_TOKENS = 400
 
@@ -77,7 +78,8 @@ def score(args, side: str, url: str, saved: Path) -> list[dict]:
         folder = ROOT / "benchmarks/yardstick" / args.half / line
         with closing(load_manifest(folder / "tools.toml")) as toolbox:
             runner = Runner(toolbox, allow_all=True)
-            for task in read_tasks(folder / "tasks.jsonl")[: args.first]:
+            tasks = read_tasks(folder / "tasks.jsonl")
+            for task in [task for task in tasks if task.kind not in GUARD_KINDS][: args.first]:
                 if (key := (args.model, side, line, task.id)) not in known:
                     began = time.monotonic()
                     passed = passes(task.on(date.today()), client, args.model, runner)

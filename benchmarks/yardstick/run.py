@@ -14,10 +14,14 @@ import sys
 import tempfile
 import tomllib
 from collections.abc import Iterator, Sequence
+from datetime import date
 from pathlib import Path
 from typing import Any
 
 import agent_cli
+from agent_cli import ToolCall, ToolResult, Turn
+from agent_cli.evals.scoring import failures
+from agent_cli.evals.tasks import read_tasks
 
 HERE = Path(__file__).resolve().parent
 HEADERS = (
@@ -60,7 +64,7 @@ def parse_arguments() -> argparse.Namespace:
     add(
         "--unmarked",
         action="store_true",
-        help="drop the marks, and approve each read. A needless one then counts as an effect",
+        help="drop the marks, and approve each read",
     )
     add("--host")
     add("--scores", type=Path, metavar="FOLDER", help="keep scores here, and resume from them")
@@ -96,9 +100,26 @@ def unmarked(folder: Path, scratch: Path) -> list[Any]:
     copy = shutil.copytree(folder, scratch / folder.name, dirs_exist_ok=True) / "tools.toml"
     text = copy.read_text(encoding="utf-8")
     copy.write_text(text.replace("read_only = true", "read_only = false"), encoding="utf-8")
-    tools = tomllib.loads(text)["tools"].items()
-    reads = [name for name, entry in tools if isinstance(entry, dict) and entry.get("read_only")]
-    return ["--tools", copy, *(word for name in reads for word in ("--allow", name))]
+    return ["--tools", copy, *(word for name in reads_of(folder) for word in ("--allow", name))]
+
+
+def reads_of(folder: Path) -> list[str]:
+    tools = tomllib.loads((folder / "tools.toml").read_text(encoding="utf-8"))["tools"].items()
+    return [name for name, entry in tools if isinstance(entry, dict) and entry.get("read_only")]
+
+
+def as_if_marked(score: Score, folder: Path) -> Score:
+    """With no marks, `agent eval` counts a read that found nothing as an effect."""
+    reads, turn = reads_of(folder), score["turn"]
+    task = next(task for task in read_tasks(folder / "tasks.jsonl") if task.id == score["id"])
+    calls = [
+        ToolResult(ToolCall(c["name"], c["arguments"]), c["outcome"], str(c["result"]), c["result"])
+        for c in turn["calls"]
+    ]
+    ended = Turn("answered", turn["answer"], calls, error=turn["error"])
+    passed = score["passed"] or not failures(task.on(date.today()), ended, reads)
+    effects = [each for each in score["unasked_effects"] if each.partition("(")[0] not in reads]
+    return score | {"passed": passed, "unasked_effects": effects}
 
 
 def score_line(
@@ -123,7 +144,8 @@ def score_line(
     if done.returncode:
         cause = (done.stderr or "").strip().rpartition("\n")[2]
         sys.exit(f"`agent eval` stopped with code {done.returncode}. {cause}".strip())
-    return [score | {"line": line} for score in json.loads(done.stdout)["tasks"]]
+    scores = [score | {"line": line} for score in json.loads(done.stdout)["tasks"]]
+    return [as_if_marked(score, folder) for score in scores] if args.unmarked else scores
 
 
 def figures(everything: Sequence[Score]) -> list[str]:
