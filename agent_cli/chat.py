@@ -12,7 +12,7 @@ from agent_cli.context.window import Context, last_turn_start
 from agent_cli.core.errors import AgentError, ConfigError, ServerError
 from agent_cli.core.events import ActionsReported, Event, TurnFinished
 from agent_cli.core.history import lost_result, mended, results_of, unanswered_calls
-from agent_cli.core.messages import Message, Summary
+from agent_cli.core.messages import Message, Summary, Waiting
 from agent_cli.core.settings import Settings
 from agent_cli.core.turns import Turn
 from agent_cli.model import prompts
@@ -71,9 +71,15 @@ class Chat:
         question = Message("user", prompt, images=tuple(images), outside=outside)
         return self._run(question, dry_run=dry_run)
 
-    def resume(self) -> Generator[Event, None, None]:
+    def resume(self, guesses: Sequence[Waiting] = ()) -> Generator[Event, None, None]:
         """Go on with the unfinished turn at the end of `history`, from the results in it."""
-        return self._run(None, dry_run=False)
+        return self._run(None, dry_run=False, guesses=guesses)
+
+    @property
+    def guesses(self) -> list[Waiting]:
+        """The last turn's calls that still lack a value. The history does not hold them."""
+        guessed = self._view.guessed if self._view else ()
+        return [Waiting(each.call.name, each.call.arguments, each.parameter) for each in guessed]
 
     def undo(self) -> list[Message]:
         """Remove the last turn from `history` and return its messages."""
@@ -124,6 +130,10 @@ class Chat:
         view = TurnView(client, Memory(set(self._memory.hidden)), dry_run=True)
         aids = [kind(view) for kind in aids_on(client.aids) if kind.serves != "all"]
         deque(choose_policy(view, aids), maxlen=0)
+        if view.small:
+            # Asked in the first turn, these labels would push the prompt out of the cache.
+            offered = (view.tools[spec.name] for spec in view.strategy.brief.offered)
+            deque(view.opinions.sort_tools(offered), maxlen=0)
         # A question on the topic has had the chat read already, and the next turn asks it again.
         if not any(step.purpose == "topic" for step in client.turn.steps):
             client.prefill(view.strategy.request)
@@ -132,7 +142,9 @@ class Chat:
         """Tokens used and the window, as of the last request. Makes no request."""
         return self._context.use
 
-    def _run(self, question: Message | None, *, dry_run: bool) -> Generator[Event, None, None]:
+    def _run(
+        self, question: Message | None, *, dry_run: bool, guesses: Sequence[Waiting] = ()
+    ) -> Generator[Event, None, None]:
         turn = self.last_turn = Turn(model=self.settings.model)
         client = self._client(turn)
         length = len(self.history)
@@ -140,7 +152,7 @@ class Chat:
             self._answer_lost_calls()
             length = len(self.history)
             self._begin(client, question, dry_run=dry_run)
-            yield from self._finish(client, dry_run=dry_run)
+            yield from self._finish(client, guesses, dry_run=dry_run)
         except AgentError as error:
             turn.status, turn.error = "error", str(error)
             turn.failed_request_id = error.request_id if isinstance(error, ServerError) else None
@@ -167,9 +179,12 @@ class Chat:
         else:
             self._record(question)
 
-    def _finish(self, client: Client, *, dry_run: bool) -> Generator[Event, None, None]:
+    def _finish(
+        self, client: Client, guesses: Sequence[Waiting], *, dry_run: bool
+    ) -> Generator[Event, None, None]:
         record = self.history.append if dry_run else self._record
         view = self._view = TurnView(client, self._memory, dry_run, self.hand_back)
+        view.take_up(guesses)
         with ExitStack() as stack:
             kinds = [*self.more_aids, *aids_on(client.aids)]
             made = [*files.aids_for(view), *(kind(view) for kind in kinds)]
@@ -179,7 +194,9 @@ class Chat:
 
     def _client(self, turn: Turn) -> Client:
         tools = {
-            name: replace(tool, read_only=True) if is_known_read(tool) else tool
+            name: replace(tool, read_only=True, is_vouched_for=True)
+            if is_known_read(tool)
+            else tool
             for name, tool in self.runner.toolbox.enabled.items()
         }
         aids = active_aids(self.settings)

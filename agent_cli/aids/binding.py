@@ -27,6 +27,8 @@ from agent_cli.turn.aid import Aid, Propose
 from agent_cli.turn.view import TurnView
 
 _MAX_PROBES = 10
+# Each costs a client one of the few rounds that its loop allows.
+_MAX_CLIENT_MISSES = 3
 _SEARCH = ToolSpec(
     "search",
     "Search for a person, a company or a thing by name.",
@@ -48,7 +50,7 @@ class Binding(Aid):
 
     def propose(self, draft: Message | None) -> Work[Propose | None]:
         turn = self.turn
-        if turn.results or turn.guessed:
+        if turn.results or turn.guessed or turn.earlier_results:
             yield from turn.opinions.sort_tools(
                 turn.tools[spec.name] for spec in turn.strategy.brief.offered
             )
@@ -132,9 +134,13 @@ class Binding(Aid):
     def _probe(
         self, call: ToolCall, seeds: list[str], *, itself: bool = False, listings: bool = False
     ) -> Propose | None:
+        turn = self.turn
+        misses = [r for r in turn.results if r.call.added_by and turn.found_nothing(r)]
+        if sum(result.call.name in turn.hand_back for result in misses) >= _MAX_CLIENT_MISSES:
+            return None
         for probe in self._probes_for(call, seeds, itself, listings):
             # Listings are few, and come last.
-            if (self._probes < _MAX_PROBES or not probe.arguments) and self.turn.is_new(probe):
+            if (self._probes < _MAX_PROBES or not probe.arguments) and turn.is_new(probe):
                 self._probes += 1
                 return Propose(probe, f"{call.name} lacks a value, so {probe.name} is tried.")
         return None

@@ -138,6 +138,9 @@ class Faithfulness(Aid):
         last = list({turn.key(result.call): result for result in stuck}.values())[:3]
         lines = (failure_sentence(r, turn.question, is_read=self._is_read(r)) for r in last)
         text = "\n".join(dict.fromkeys(lines))
+        if turn.question.has_question_mark and (read := list(filter(self._is_read, turn.found))):
+            # The model went on to an action, but what was found may be all that was wanted.
+            text = f"{turn.in_words(read[-1:])}\n\n{text}"
         values = [str(value) for result in stuck for _, value in scalars(result.call.arguments)]
         # The user's own code, or an action, leaves nothing that the model could know unaided.
         is_private = codes_in(turn.question.typed) or any(map(str.isdigit, "".join(values)))

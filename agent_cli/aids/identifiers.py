@@ -29,10 +29,11 @@ class Identifiers(Aid):
         turn, tool = self.turn, self.turn.tools[call.name]
         if tool.is_builtin or call.added_by:
             return None
+        is_mendable = turn.small and turn.opinions.reads(tool)
+        if mended := is_mendable and (self._with_whole_codes(call) or self._respelled(call)):
+            return mended
         if not tool.read_only:
             return self._with_the_spare_number(call) if turn.small else None
-        if mended := turn.small and (self._with_whole_codes(call) or self._respelled(call)):
-            return mended
         names = open_parameters(tool)
         gaps = (
             gap

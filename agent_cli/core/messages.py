@@ -13,6 +13,8 @@ Outcome = Literal["ok", "failed", "refused", "rejected", "interrupted", "planned
 invalid or a repeat, and never ran. `interrupted`: it was cut off. `planned`: a dry run.
 """
 
+NO_OUTPUT = "(no output)"
+
 
 def new_call_id() -> str:
     # Nine letters and digits is the only form that Mistral's templates accept.
@@ -147,7 +149,7 @@ class Message:
             text = self.content.removeprefix("Error: ")
             return ToolResult(call, self.outcome, text, in_doubt=self.in_doubt)
         try:
-            value = json.loads(self.content)
+            value = None if self.content == NO_OUTPUT else json.loads(self.content)
         except (ValueError, RecursionError):
             value = self.content
         return ToolResult(call, "ok", self.content, value)

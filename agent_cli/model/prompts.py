@@ -12,7 +12,6 @@ from agent_cli.core.messages import Message, ToolResult
 WARM_UP = "Hi"
 REPEATED = "You already made this call, and its result is above. Use that result to answer."
 OUTCOME_UNKNOWN = "Not run: the last call may still take effect. Say that its outcome is unknown."
-NO_OUTPUT = "(no output)"
 NOT_STARTED = "The user interrupted before this call ran."
 CONCLUDE = (
     "No more tools can be used. Answer my question from these results, in my language. "

@@ -10,10 +10,10 @@ import json
 import threading
 from collections import OrderedDict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, replace
 
 from agent_cli.core.message_json import messages_from_json, messages_to_json
-from agent_cli.core.messages import Message
+from agent_cli.core.messages import Message, Waiting
 from agent_cli.serve.sealing import Seal
 
 MAX_KEPT_BYTES = 32_000_000
@@ -31,6 +31,8 @@ class Record:
     """The `fingerprint` of that reply as the client got it."""
     actions: Sequence[str] = ()
     """What the person has still to be told, as the reply was a call."""
+    guesses: Sequence[Waiting] = ()
+    """The model's calls that wait for a value, which the client's result may give."""
 
 
 class Trail:
@@ -62,6 +64,10 @@ class Carrier:
             "messages": messages_to_json(record.messages),
             "shown": record.shown,
             "actions": record.actions,
+            "guesses": list(map(asdict, record.guesses)),
+            "added": {
+                c.id: c.added_by for m in record.messages for c in m.tool_calls if c.added_by
+            },
         }
         text = json.dumps(fields, ensure_ascii=False, separators=(",", ":"))
         data = text.encode(errors="replace")
@@ -111,7 +117,14 @@ def _record(data: bytes, trail: Trail) -> Record | None:
     messages = messages_from_json(fields["messages"], "messages")
     while messages[-1].role == "tool":  # Reading adds results to the calls that we sent back.
         messages.pop()
-    return Record(messages, fields["shown"], fields["actions"])
+    marked = [_with_their_aids(message, fields.get("added", {})) for message in messages]
+    guesses = [Waiting(**each) for each in fields.get("guesses", ())]
+    return Record(marked, fields["shown"], fields["actions"], guesses)
+
+
+def _with_their_aids(message: Message, added: dict[str, str]) -> Message:
+    calls = tuple(replace(call, added_by=added.get(call.id)) for call in message.tool_calls)
+    return replace(message, tool_calls=calls)
 
 
 def _essence(text: str, record: Record) -> str:

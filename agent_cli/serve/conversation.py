@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from agent_cli.core.message_json import FieldError, Json, messages_from_json
-from agent_cli.core.messages import Message
+from agent_cli.core.messages import Message, Waiting
 from agent_cli.serve.carrying import Carrier, Record, Trail, fingerprint
 from agent_cli.serve.file_parts import with_files_read
 from agent_cli.serve.footer import without_footer
@@ -19,6 +19,8 @@ _SEALED_ID = re.compile(rf"{ID_MARK}(gAAAA.*|W3si.*)", re.DOTALL)  # Unsealed on
 _PLAIN_ID = re.compile(r"[0-9a-f]{9}")
 _QUOTED_FILE = re.compile(r"<context>\s*<source\b")
 """How Open WebUI puts an uploaded file or a page into a message."""
+_FAILURE = re.compile(r"Error: |\w+(?:Error|Exception): |An error occurred while running the tool")
+"""No protocol marks a result as a failure, so clients start its text in one of these ways."""
 
 
 class Conversation:
@@ -42,6 +44,8 @@ class Conversation:
         self.messages: list[Message] = []
         self.actions: list[str] = []
         """Those of earlier requests of this turn."""
+        self.guesses: Sequence[Waiting] = ()
+        """Those that this turn's last request left open."""
         self.ours: set[str] = set()
         """The tools whose results only we can give."""
         self.has_gap = False
@@ -70,12 +74,13 @@ class Conversation:
                 self.messages += _restored(message, record, self.ours, doubted)
             elif message.tool_name not in self.ours:
                 # For all that we know, the client's tool read a page or a file.
-                self.messages.append(replace(message, outside=True))
+                self.messages.append(replace(_with_its_outcome(message), outside=True))
             self.trail.add(message)
 
     def _note_round(self, record: Record | None, sent: Message, *, is_plain: bool) -> None:
         if record:
             self.actions += record.actions
+            self.guesses = record.guesses
         elif any(_SEALED_ID.search(call.id) for call in sent.tool_calls):
             raise FieldError(
                 "messages",
@@ -83,6 +88,10 @@ class Conversation:
             )
         elif sent.tool_calls:
             self.has_gap |= not is_plain
+
+
+def _with_its_outcome(result: Message) -> Message:
+    return replace(result, outcome="failed") if _FAILURE.match(result.content) else result
 
 
 def _follows_no_round(reply: Json) -> bool:

@@ -112,7 +112,7 @@ class Exchange:
         if last.role == "user":
             yield from self._chat.send(last.content, images=last.images, outside=last.outside)
         else:
-            yield from self._chat.resume()
+            yield from self._chat.resume(self._said.guesses)
 
     def cancel(self) -> None:
         self._backend.cancel()
@@ -133,7 +133,9 @@ class Exchange:
             added.append(replace(shown, outside=self._reads_outside and not calls))
         if self.background or (not calls and added == [shown] and not self._reads_outside):
             return ""
-        record = Record(added, fingerprint(shown), self.turn.actions if calls else ())
+        record = Record(added, fingerprint(shown))
+        if calls and self._chat:
+            record = replace(record, actions=self.turn.actions, guesses=self._chat.guesses)
         sealed = self._carrier.send(record, self._said.trail)
         return sealed if not calls or self.ran or any(call.extra for call in calls) else ""
 

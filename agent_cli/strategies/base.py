@@ -12,7 +12,7 @@ from typing import Any
 from agent_cli.backends.base import Request, ToolSpec
 from agent_cli.context.window import Build, last_turn_start
 from agent_cli.core.errors import ModelError
-from agent_cli.core.messages import Message, ToolCall
+from agent_cli.core.messages import NO_OUTPUT, Message, ToolCall
 from agent_cli.model import grammars, prompts
 from agent_cli.model.client import Client, Work
 from agent_cli.model.transcript import dialogue, leaving_out, with_instruction, without_calls
@@ -212,7 +212,7 @@ class Strategy(ABC):
         acting = {name for name, tool in self.client.tools.items() if not tool.read_only}
         return [
             replace(m, content=prompts.DONE)
-            if self.brief.small and m.tool_name in acting and m.content == prompts.NO_OUTPUT
+            if self.brief.small and m.tool_name in acting and m.content == NO_OUTPUT
             else m
             for m in leaving_out(messages, self.brief.hidden)
         ]

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import Any
 
+from agent_cli.core.messages import NO_OUTPUT
 from agent_cli.tools.failures import encodable
 
 _DATA_URL = re.compile(
@@ -24,7 +25,7 @@ def describe_value(value: object) -> tuple[str, Any]:
     except (ValueError, RecursionError):  # Such as a list that holds itself.
         data = _plain(repr(value))
     if data is None or data == "":
-        return "(no output)", data
+        return NO_OUTPUT, data
     return data if isinstance(data, str) else json.dumps(data, ensure_ascii=False), data
 
 

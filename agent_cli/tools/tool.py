@@ -39,6 +39,8 @@ class Tool:
     briefing: Callable[[], str] | None = field(default=None, repr=False)
     source: str = ""
     """`module:function`, or `mcp:SERVER`."""
+    is_vouched_for: bool = False
+    """It is `read_only` by the person's word at an approval, and not by its author's."""
     lane: Lane | None = field(default=None, repr=False)
     """Where its calls take turns, unless it is concurrent. A toolbox supplies a missing one."""
     thread: int | None = field(default=None, repr=False)
@@ -56,6 +58,13 @@ class Tool:
     @property
     def is_builtin(self) -> bool:
         return self.source.startswith("agent_cli.builtin")
+
+    @property
+    def author(self) -> str:
+        """The same for tools that were declared together: ours, a server's, or the user's own."""
+        if self.source.startswith("agent_cli."):
+            return "agent"
+        return self.source if self.source.partition(":")[0] in ("mcp", "client") else "user"
 
     @classmethod
     def from_function(

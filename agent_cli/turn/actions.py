@@ -10,7 +10,7 @@ from dataclasses import replace
 
 from agent_cli.context.window import last_turn_start
 from agent_cli.core.history import results_of
-from agent_cli.core.messages import Message, ToolCall, ToolResult
+from agent_cli.core.messages import NO_OUTPUT, Message, ToolCall, ToolResult
 from agent_cli.core.phrases import phrase
 from agent_cli.core.question import read_question
 from agent_cli.core.values import is_mentioned, picked_rows, scalars
@@ -121,7 +121,7 @@ def _gaps(view: TurnView, tool: Tool, call: ToolCall) -> list[Gap]:
             )
         is_choice = "enum" in str(tool.spec.parameters["properties"].get(gap.parameter))
         is_doubted = is_small or (
-            view.opinions.has_declared_reads and not (is_choice or is_callers)
+            view.opinions.is_left_unmarked(tool) and not (is_choice or is_callers)
         )
         # "And last month?" asks a lookup again, with a word that the model works out.
         is_again = any(result.call.name == call.name for result in view.earlier_results)
@@ -232,7 +232,7 @@ def _may_be_prompted(view: TurnView, tool: Tool, call: ToolCall) -> bool:
         is_callers = message.role == "user" or message.tool_name in view.hand_back
         if is_callers and call.name in view.hand_back:
             return False
-        has_text = message.outcome == "ok" and message.content not in ("[]", prompts.NO_OUTPUT)
+        has_text = message.outcome == "ok" and message.content not in ("[]", NO_OUTPUT)
         return _is_outside(message) or bool(source and source.outside_text and has_text)
 
     return any(map(counts, view.client.history))

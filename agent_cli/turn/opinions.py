@@ -39,10 +39,12 @@ class Opinions:
     def is_tiny(self) -> bool:
         return 0 < (self._client.model.parameter_count or 0) < _TINY_PARAMETERS
 
-    @property
-    def has_declared_reads(self) -> bool:
-        """If so, a tool with no mark is an action. Otherwise it may be either."""
-        return any(tool.read_only and not tool.is_builtin for tool in self._client.tools.values())
+    def is_left_unmarked(self, tool: Tool) -> bool:
+        """Whether its author has marked other tools as reads, which makes this one an action."""
+        return any(
+            other.read_only and other.author == tool.author and not other.is_vouched_for
+            for other in self._client.tools.values()
+        )
 
     def reads(self, tool: Tool) -> bool:
         """Whether it is declared to be a read, or `sort_tools` has taken it for one."""
@@ -53,11 +55,7 @@ class Opinions:
         lessons = self._client.lessons
         for tool in tools:
             is_marked = tool.read_only or tool.is_builtin or tool.approval == "ask"
-            if (
-                is_marked
-                or tool.name in self._reads
-                or (self.has_declared_reads and tool.source != "client")
-            ):
+            if is_marked or tool.name in self._reads or self.is_left_unmarked(tool):
                 continue
             text = f"{words_of(tool.name)}: {tool.spec.description[:_END_CHARS]}"
             if not (lessons.holds("reads", text) or lessons.holds("acts", text)):
@@ -79,7 +77,7 @@ class Opinions:
         if score is not None and score < surely_not:
             # With no tool marked, one that seems to act may be the lookup that a question needs.
             is_question = self.known_kind == "question" or self._client.question.has_question_mark
-            may_read = not self.has_declared_reads and self.known_kind != "stop"
+            may_read = not self.is_left_unmarked(tool) and self.known_kind != "stop"
             # A long order, with its details set off by commas, is often mislabelled.
             may_be_order = orders.opens_with_its_verb(message, tool.spec, commas=True)
             return None if may_be_order or (is_question and may_read) else False

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 from agent_cli.context.window import last_turn_start
 from agent_cli.core.history import results_of
-from agent_cli.core.messages import ToolCall, ToolResult
+from agent_cli.core.messages import ToolCall, ToolResult, Waiting
 from agent_cli.core.question import Question
 from agent_cli.core.values import is_mentioned, stems
 from agent_cli.model.client import Client
@@ -155,6 +155,14 @@ class TurnView:
         """Whether the person's standing notes speak of what the message does."""
         asked = {stem for stem in stems(self.question.typed) if len(stem.encode()) > 2}
         return len(asked & stems(self.client.settings.standing)) >= len(asked) / 2 > 0
+
+    def take_up(self, guesses: Sequence[Waiting]) -> None:
+        """For a turn that goes on after its caller has run a round of calls."""
+        last = next((m.tool_calls for m in reversed(self.client.history) if m.tool_calls), ())
+        before = frozenset(r.call.id for r in self.results) - {call.id for call in last}
+        for guess in (each for each in guesses if each.name in self.tools):
+            call = ToolCall(guess.name, guess.arguments)
+            self.dropped.append(Dropped(call, Cause.UNTRACED, guess.parameter, before))
 
     def in_words(self, results: Sequence[ToolResult]) -> str:
         reads = {name for name, tool in self.tools.items() if self.opinions.reads(tool)}

@@ -335,3 +335,17 @@ def test_a_follow_up_with_no_question_mark_is_still_looked_up(small):
     model = small(*first, "It is nice.", {"name": "get_room"}, view, "It faces the harbour.")
     model.ask("What is the balance of BK-7?")
     assert model.ask("what can they see").answer == model.shown == "It faces the harbour."
+
+
+def test_a_follow_up_is_looked_up_though_no_tool_is_marked(small, desk):
+    tools = [Tool(t.spec, t.run, t.check) for t in desk[1:2]]
+    model = small(call("get_booking", booking_id="BK-7"), "412.", "It is 20.", "935.", tools=tools)
+    model.ask("The balance of BK-7?")
+    (read,) = model.ask("And BK-8?").calls[:1]
+    assert read.call.arguments == {"booking_id": "BK-8"}
+
+
+def test_what_was_found_is_told_though_a_later_action_is_refused(small, desk):
+    replies = call("get_booking", booking_id="BK-8"), call("check_out", booking_id="BK-8"), "Done."
+    model = small(*replies, tools=desk[1::2], intent="no label")
+    assert "Balance: 935" in model.ask("Close to paid, is BK-8?").answer

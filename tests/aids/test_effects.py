@@ -1,6 +1,7 @@
 """What must not run, and what must not be dropped."""
 
 import json
+from dataclasses import replace
 
 import pytest
 
@@ -153,3 +154,31 @@ def test_an_id_from_another_lookup_does_not_take_the_place_of_the_name(small):
     replies = [call("get_issue", number=342), call("assign", number=342, login="ytanaka"), "Done."]
     turn = small(*replies, tools=TRACKER, intent="order").ask("give 342 to rui")
     assert turn.calls[-1].outcome == "refused"
+
+
+def get_status(order_id: str):
+    """Look up an order."""
+    return "shipped"
+
+
+def test_unmarked_tools_are_sorted_while_the_person_types(small):
+    model = small(call("get_status", order_id="A1"), "Shipped.", tools=[get_status])
+    model.chat.warm_up()
+    assert [step.purpose for step in model.ask("Where is order A1?").steps] == ["calls", "answer"]
+
+
+def test_our_tools_for_files_do_not_make_an_unmarked_lookup_an_action(small, tmp_path):
+    (notes := tmp_path / "office.txt").write_text("The office opens at nine.")
+    made = call("get_status", order_id="A1")
+    model = small(made, "Shipped.", tools=[get_status], docs=(str(notes),))
+    assert model.ask("What is the status of order A1?").answer == "Shipped."
+
+
+@pytest.mark.parametrize(
+    ("marked", "outcomes"),
+    [({"source": "mcp:wiki"}, ["ok"]), ({"is_vouched_for": True}, ["ok"]), ({}, [])],
+)
+def test_only_its_author_s_marks_make_an_unmarked_tool_an_action(small, desk, marked, outcomes):
+    tools = [replace(desk[2], **marked), get_status]
+    model = small(call("get_status", order_id="A1"), "Shipped.", tools=tools, off=["lookups"])
+    assert [each.outcome for each in model.ask("Where is order A1?").calls] == outcomes

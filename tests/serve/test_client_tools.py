@@ -8,7 +8,7 @@ from tests.labels import label_for
 from tests.scripted import Say, call
 
 
-def declared(name, **properties):
+def declared(name, /, **properties):
     schema = {"type": "object", "properties": properties, "required": list(properties)}
     return {"type": "function", "function": {"name": name, "parameters": schema}}
 
@@ -106,3 +106,50 @@ def test_a_client_s_tool_is_not_taken_for_an_action_beside_our_reads(serve):
 
     site = serve(script={"size": "1B", "responder": respond}, calling="auto")
     assert named(site.ask("Is item 5 in stock?", tools=TOOLS)) == [("stock", {"item": 5})]
+
+
+DESK = [
+    declared("find_guest", name={"type": "string"}),
+    declared("get_booking", booking_id={"type": "string"}),
+    declared("check_out", booking_id={"type": "string"}),
+]
+GUEST = '{"booking_id": "BK-7"}'
+
+
+def small_site(serve, *replies, kind="question"):
+    waiting = list(replies)
+
+    def respond(body):
+        return label_for(body, kind=kind, reads={"find_guest", "get_booking"}) or waiting.pop(0)
+
+    return serve(script={"size": "3B", "responder": respond}, calling="auto")
+
+
+@pytest.mark.parametrize(
+    "failure",
+    ["Error: no such id", "KeyError: 'Marta'", "An error occurred while running the tool.", "null"],
+)
+def test_a_client_s_failed_call_leads_to_the_read_that_it_needed(serve, failure):
+    site = small_site(serve, call("get_booking", booking_id="Marta"))
+    asked = [{"role": "user", "content": "What does Marta owe?"}]
+    again = site.ask(answered(asked, site.ask(asked, tools=DESK), failure), tools=DESK)
+    assert named(again) == [("find_guest", {"name": "Marta"})]
+
+
+def test_an_action_that_waits_for_an_id_outlasts_the_client_s_round(serve):
+    retried = json.dumps({"name": "check_out", "parameters": {"booking_id": "BK-7"}})
+    site = small_site(serve, call("check_out", booking_id="BK-1"), retried, kind="command")
+    asked = [{"role": "user", "content": "Please check Marta out."}]
+    lookup = site.ask(asked, tools=DESK)
+    assert named(lookup) == [("find_guest", {"name": "Marta"})]
+    action = site.ask(answered(asked, lookup, GUEST), tools=DESK)
+    assert named(action) == [("check_out", {"booking_id": "BK-7"})]
+
+
+def test_a_model_that_needed_help_makes_no_further_call_after_the_client_s_round(serve):
+    guess, wild = call("get_booking", booking_id="BK-1"), call("check_out", booking_id="BK-7")
+    site = small_site(serve, guess, wild, "She owes 412.")
+    messages = [{"role": "user", "content": "What does Marta owe?"}]
+    for result in (GUEST, '{"balance": 412}'):
+        messages = answered(messages, site.ask(messages, tools=DESK), result)
+    assert site.ask(messages, tools=DESK).message.content == "She owes 412."
