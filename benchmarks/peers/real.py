@@ -57,7 +57,9 @@ def cold(bench: Bench, args: Namespace) -> None:
 
     clients = bench.clients(args.host, args.model)
     (notes := bench.folder / "office.txt").write_text(NOTES)
-    clients[WITH_FILES] = Client([], [*clients["agent"].chat, "-d", notes])
+    # Otherwise the chat opens with an offer to download an embedding model.
+    files = ["-d", notes, "--no-aid", "embeddings"]
+    clients[WITH_FILES] = Client([], [*clients["agent"].chat, *files])
     ours = ("agent", WITH_FILES)
     samples = interleave([*PEERS, *ours], seconds_to_call, args.repeats or 3, warm_up=False)
     table(f"Cold model, asked after {args.pause:g} s: Enter to the first tool call", samples, " s")
