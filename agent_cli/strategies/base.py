@@ -13,6 +13,7 @@ from agent_cli.backends.base import Request, ToolSpec
 from agent_cli.context.window import Build, last_turn_start
 from agent_cli.core.errors import ModelError
 from agent_cli.core.messages import NO_OUTPUT, Message, ToolCall
+from agent_cli.core.question import read_question
 from agent_cli.model import grammars, prompts
 from agent_cli.model.client import Client, Work
 from agent_cli.model.transcript import dialogue, leaving_out, with_instruction, without_calls
@@ -20,6 +21,7 @@ from agent_cli.parsing.replies import Reading
 
 # A small model under a grammar may never stop.
 _CHOICE_TOKENS, _CALLS_TOKENS = 60, 1000
+_PLAIN_DIGITS = str.maketrans("０１２３４５６７８９", "0123456789")
 
 
 class BrokenReplyError(ModelError):
@@ -208,6 +210,8 @@ class Strategy(ABC):
         ):
             asked = with_instruction(messages[: start + 1], "\n\n".join(self.brief.asides))
             messages = [*asked, *messages[start + 1 :]]
+        if self.brief.small and self.brief.offered:
+            messages = list(map(_with_plain_digits, messages))
         # A small model takes an action that returns nothing for one that failed.
         acting = {name for name, tool in self.client.tools.items() if not tool.read_only}
         return [
@@ -222,3 +226,10 @@ class Strategy(ABC):
 
     def _as_answer(self, reading: Reading) -> Message:
         return replace(self.client.whole_answer(reading), tool_calls=())
+
+
+def _with_plain_digits(message: Message) -> Message:
+    """A small model miscopies full-width digits into a call. A file's text stays as it is."""
+    if message.role != "user" or read_question(message.content).attached:
+        return message
+    return replace(message, content=message.content.translate(_PLAIN_DIGITS))

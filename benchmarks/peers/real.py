@@ -19,7 +19,11 @@ PEERS = ("llm", "aichat")
 WITH_FILES = "agent -d"
 NOTES = "The office opens at nine. Guests sign in at the front desk.\n"
 """A file that does not hold the answer, so that the question still needs the tool."""
-AT_LENGTH = "Then write the customer a friendly letter about it, of three paragraphs."
+AT_LENGTH = "What has happened to it so far, step by step?"
+HISTORY = (
+    "It was packed in Leeds. A van took it to the depot in York. Snow closed the road, so it "
+    "waited there. It then went by train to Durham. A driver has it, and will ring the bell."
+)
 order_numbers = count(1002)
 
 
@@ -93,9 +97,9 @@ def first_word(bench: Bench, args: Namespace) -> None:
     @tool(read_only=True)
     def get_order_status(order_id: str) -> str:
         """Look up the delivery status of an order by its id."""
-        return "shipped"
+        return HISTORY
 
-    def seconds() -> tuple[float, float, float]:
+    def seconds() -> tuple[float, ...]:
         agent.clear()
         began, steps, times = time.monotonic(), [], []
         for event in agent.stream(f"{question()} {AT_LENGTH}"):

@@ -245,3 +245,10 @@ def test_a_read_gets_the_day_that_the_message_names(small):
     model = small(call("harvest", day=str(date.today())), "84.", "84.", tools=reads(harvest))
     model.ask("昨日の収穫量は？")
     assert model.ran == [("harvest", {"day": str(date.today() - timedelta(1))})]
+
+
+def test_a_small_model_is_shown_full_width_digits_as_plain_ones(small, desk):
+    model = small(BALANCE, "935 です。", tools=desk[1:2])
+    model.ask("BK-８ の残高は？")
+    assert model.sent(0)[-1] == "BK-8 の残高は？"
+    assert model.chat.history[0].content == "BK-８ の残高は？"
