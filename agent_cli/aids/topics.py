@@ -3,10 +3,11 @@
 With a calculator in sight, such a model puts a poem into it. It can still name a message's topic.
 """
 
+import re
 from os.path import lexists
 
 from agent_cli.core.messages import ToolCall
-from agent_cli.core.values import stems
+from agent_cli.core.values import plain, stems
 from agent_cli.model.client import Work
 from agent_cli.strategies.plain import Plain
 from agent_cli.turn.aid import Aid, Drop, Narrow
@@ -34,6 +35,8 @@ _EXAMPLES = {
     "what's the date": "date",
 }
 _FORM = "Topic of “{}”:"
+# Dates and ids also have - and / between digits.
+_A_SUM = re.compile(r"\d ?[×÷*^+] ?\d")
 _LIKELY, _FOLLOW_UP_WORDS, _READ_CHARS = 0.2, 5, 200
 
 
@@ -77,11 +80,13 @@ class Topics(Aid):
             return self._names
         turn, typed = self.turn, self.turn.question.typed[:_READ_CHARS]
         examples = {_FORM.format(text): topic for text, topic in _EXAMPLES.items()}
-        plain = Plain(turn.client, turn.strategy.brief)
-        odds = yield from plain.odds_after_the_chat(examples, _FORM.format(typed), "topic")
+        asking = Plain(turn.client, turn.strategy.brief)
+        odds = yield from asking.odds_after_the_chat(examples, _FORM.format(typed), "topic")
         topics = {topic for topic, share in odds.items() if share >= _LIKELY}
         if any(_is_a_path(word.strip("`'\"“”「」,.?!:")) for word in typed.split()):
             topics.add("files")
+        if _A_SUM.search(plain(typed)):
+            topics.add("math")
         wanted = set[str]().union(*(_TOOLS.get(topic, ()) for topic in topics))
         # "And in Osaka?" has no topic of its own.
         if len(stems(typed)) <= _FOLLOW_UP_WORDS and (wanted or "chat" not in topics):

@@ -73,3 +73,12 @@ def test_beside_own_tools_a_needless_default_one_is_dropped_and_the_others_stay(
     assert model.ask("a haiku on the sea").answer == "Waves."
     assert offered(model, 0) == ["calculate", "get_order_status"]
     assert not model.ran
+
+
+@pytest.mark.parametrize(
+    ("message", "tools"), [("１２×５６は？", ["calculate"]), ("on 3/4 or 2026-03-04", [])]
+)
+def test_a_written_sum_is_offered_the_calculator_whatever_the_topic(chat, message, tools):
+    model = chat("knowledge", *["Hm."] * 4)
+    model.ask(message)
+    assert offered(model, 1) == tools
