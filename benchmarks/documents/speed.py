@@ -27,7 +27,8 @@ for path in pathlib.Path(sys.argv[1]).glob("*/*"):
     elif path.suffix == ".docx":
         [paragraph.text for paragraph in docx.Document(path).paragraphs]
     elif path.suffix == ".xlsx":
-        python_calamine.load_workbook(path).get_sheet_by_index(0).to_python()
+        workbook = python_calamine.load_workbook(path)
+        workbook.get_sheet_by_index(0, load_merged_cells=True).to_python()
     elif path.suffix == ".html":
         lxml.html.fromstring(path.read_text()).text_content()
     elif path.suffix == ".csv":

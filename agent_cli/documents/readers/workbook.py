@@ -39,7 +39,9 @@ def _read(data: bytes, package: Package | None) -> Document:
             if about.visible != SheetVisibleEnum.Visible:
                 found.gaps.append(f'the sheet "{about.name}" is hidden, so it was skipped.')
                 continue
-            sheet = workbook.get_sheet_by_name(about.name)
+            # Calamine refuses to give the merged cells of an .ods file, so its details do.
+            is_ods = isinstance(source, OdsDetails)
+            sheet = workbook.get_sheet_by_name(about.name, load_merged_cells=not is_ods)
             _check_cells(sheet.total_height * sheet.total_width)
             details = Details(sheet.to_python(skip_empty_area=False))  # type: ignore[arg-type]
             if source:
