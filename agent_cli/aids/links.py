@@ -88,8 +88,7 @@ def open_parameters(tool: Tool) -> list[str]:
 
 def with_value(tool: Tool, others: dict[str, Any], name: str, value: object) -> ToolCall | None:
     """The call, if this value makes it valid."""
-    is_number = tool.spec.parameters.get("properties", {}).get(name, {}).get("type") == "integer"
-    text = str(value)
+    is_number, text = _takes_an_integer(tool, name), str(value)
     arguments = others | {name: int(text) if is_number and text.isdecimal() else text}
     return None if tool.fault_in(arguments) else ToolCall(tool.name, arguments)
 
@@ -100,8 +99,11 @@ def example_shapes(tool: Tool, name: str) -> set[str]:
 
 
 def wants_a_code(tool: Tool, name: str) -> bool:
-    is_number = tool.spec.parameters["properties"][name].get("type") == "integer"
-    return is_number or names_an_id(name) or bool(example_shapes(tool, name))
+    return names_an_id(name) or _takes_an_integer(tool, name) or bool(example_shapes(tool, name))
+
+
+def _takes_an_integer(tool: Tool, name: str) -> bool:
+    return bool(tool.spec.parameters.get("properties", {}).get(name, {}).get("type") == "integer")
 
 
 def suits(tool: Tool, name: str, value: object) -> bool:

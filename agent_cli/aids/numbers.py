@@ -53,8 +53,10 @@ def unsourced_figures(answer: str, sources: Iterable[str]) -> list[str]:
 def unsourced_dates(answer: str, sources: Sequence[str], today: date) -> list[str]:
     """Those whose day of the month is in no source. That holds however a source lays it out."""
     dates = {found[0]: int(found[found.lastindex or 0]) for found in _DATE.finditer(plain(answer))}
-    runs = {run for text in sources if dates for run in re.findall("[0-9]+", plain(text))}
-    if not dates or any(len(run) >= _STAMP_DIGITS for run in runs):
+    if not dates:
+        return []
+    runs = {run for text in sources for run in re.findall("[0-9]+", plain(text))}
+    if any(len(run) >= _STAMP_DIGITS for run in runs):
         return []  # A timestamp may stand for any day.
     named = (day for text in sources for day in read_spoken(text[:_READ_CHARS], today).days)
     days = {today.day, *map(int, runs), *(each.day for day in named for each in day.readings)}

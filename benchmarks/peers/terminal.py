@@ -18,7 +18,7 @@ ANSWERS = {
     b"\x1b[c": b"\x1b[?62c",
 }
 QUERY = re.compile(b"|".join(map(re.escape, ANSWERS)))
-PATIENCE = 120
+PATIENCE = 300
 
 Command = list[str | Path]
 
