@@ -1,10 +1,7 @@
 """One turn's line to the model: every request is fitted, streamed, timed and read here."""
 
 import json
-import re
-import time
 from collections.abc import Generator, Sequence
-from contextlib import closing
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, TypeVar
@@ -16,22 +13,18 @@ from agent_cli.core.events import (
     AidActed,
     Event,
     Notice,
-    Retrying,
     StepFinished,
     StepStarted,
-    TextDelta,
-    ThinkingDelta,
 )
 from agent_cli.core.messages import Message
 from agent_cli.core.question import Question, read_question
 from agent_cli.core.settings import Settings
-from agent_cli.core.turns import AidAction, AidNote, Step, Turn
-from agent_cli.model import prompts
+from agent_cli.core.turns import AidAction, AidNote, Turn
+from agent_cli.model import prompts, thinking
 from agent_cli.model.families import family_of
 from agent_cli.model.lessons import Lessons
+from agent_cli.model.listening import Listener
 from agent_cli.parsing.coerce import bounded
-from agent_cli.parsing.gate import Gate
-from agent_cli.parsing.looping import LoopWatch
 from agent_cli.parsing.replies import Reading, read_reply
 from agent_cli.tools.tool import Tool
 
@@ -41,7 +34,6 @@ Work = Generator[Event, None, T]
 
 _OVERFLOW_RETRIES = 3
 _SMALL_PARAMETERS, _MIDDLING_PARAMETERS = 5_500_000_000, 15_000_000_000
-_THINKING_TOKENS = 8000
 
 
 @dataclass
@@ -57,13 +49,12 @@ class Client:
     """The names of those that are on."""
     gives_odds: bool = False
     """Whether a reply has come with the log-probabilities of its tokens."""
-    _shown: list[str] = field(default_factory=list)
-    _has_looped: bool = False
+    _last: Listener = field(default_factory=Listener)
 
     @property
     def shown(self) -> str:
         """What the user saw of the last reply."""
-        return "".join(self._shown)
+        return self._last.shown
 
     @cached_property
     def specs(self) -> dict[str, ToolSpec]:
@@ -148,10 +139,10 @@ class Client:
         A reply is stopped once it has `prose_limit` characters of prose.
         """
         specs = {tool.name: tool for tool in expected} | self.specs if calls else {}
-        attempt = 0
+        listener, attempt = Listener(specs, show=show, prose_limit=prose_limit), 0
         while True:
             try:
-                request, reply = yield from self._send(build, specs, show, prose_limit, purpose)
+                request, reply = yield from self._send(build, listener, purpose)
             except ContextOverflowError as error:
                 if (attempt := attempt + 1) > _OVERFLOW_RETRIES:
                     raise
@@ -171,15 +162,14 @@ class Client:
                 expected=bool(expected),
                 question=self.question.typed,
             )
-            if not show:
-                self._shown = []
-                reading = replace(reading, fault="stopped") if self._stopped else reading
-            elif rest := self._gate.rest_of(reading.message.content):
-                self._shown.append(rest)
-                yield TextDelta(rest)
+            if self._last.is_stopped and not show:
+                reading = replace(reading, fault="stopped")
+            yield from self._last.rest_of(reading.message.content)
             yield self._finished(request, reply, purpose)
             self.gives_odds |= bool(reply.odds)
-            if not self._escaped_its_schema(request, reading):
+            if reading.message.tool_calls or not thinking.escaped_its_schema(
+                request, self.model, self.turn.steps[-1].reply
+            ):
                 return replace(reading, odds=reply.odds)
             self.lessons.learn("thinks_first")
             yield Notice(prompts.SCHEMA_NEEDS_THINKING, "warning")
@@ -209,71 +199,20 @@ class Client:
             size = self.context.counter.request(build(self.context.view(self.history)))
             self.context.learned_windows[self.settings.model] = size
 
-    def _send(
-        self,
-        build: Build,
-        specs: dict[str, ToolSpec],
-        show: bool,
-        prose_limit: int | None,
-        purpose: str,
-    ) -> Work[tuple[Request, Reply]]:
+    def _send(self, build: Build, listener: Listener, purpose: str) -> Work[tuple[Request, Reply]]:
         self.backend.stopped_step = None
-        load = self.backend.load_state(self.settings.model, self.settings.sampling)
-        request = self._with_thinking_set(
-            (yield from self.context.fit(self.history, build, self.window()))
-        )
+        sampling = self.settings.sampling
+        load = self.backend.load_state(self.settings.model, sampling)
+        request = yield from self.context.fit(self.history, build, self.window())
+        request = thinking.with_thinking_set(request, self.model, self.lessons, sampling)
         yield StepStarted(len(self.turn.steps) + 1, load, purpose)
-        self._has_looped, thoughts = False, LoopWatch([])
-        watch, started = self._restart(specs, show or bool(prose_limit)), time.monotonic()
-        is_watched = request.copies and "repeats" in self.aids
-        can_do_without = is_watched and not show and bool(self.turn.calls)
-        with closing(self.backend.chat(replace(request, load=load))) as stream:
-            while True:
-                try:
-                    event = next(stream)
-                except StopIteration as end:
-                    return request, end.value
-                except LoopingReplyError:
-                    if not can_do_without:
-                        raise
-                    stuck = True
-                    break
-                if not isinstance(event, TextDelta):
-                    if isinstance(event, Retrying):
-                        watch = self._restart(specs, show or bool(prose_limit))
-                    yield event
-                    if isinstance(event, ThinkingDelta) and thoughts.is_stuck_after(event.text):
-                        raise LoopingReplyError(prompts.THOUGHT_LOOPED)
-                    continue
-                yield from self._pass_on(event.text, show=show)
-                # With no penalty on repeats, nothing else would end a loop.
-                stuck = watch.is_stuck_after(event.text) and is_watched
-                self._stopped = bool(prose_limit and len(self.shown.strip()) >= prose_limit)
-                may_pad = request.schema is not None and event.text.isspace()
-                if stuck or self._stopped or (may_pad and _pads(watch.text)):
-                    break
-        step = self.backend.stopped_step or Step(time.monotonic() - started, load)
-        self._has_looped = stuck
-        if stuck:
-            yield Notice("The model kept repeating itself. Stopped it.", "warning")
-        if stuck and can_do_without:
-            # The results can stand in for an answer.
-            self._stopped = True
-            return request, Reply(Message("assistant"), step)
-        return request, Reply(Message("assistant", watch.text), step, cut_off=stuck)
-
-    def _restart(self, specs: dict[str, ToolSpec], show: bool) -> LoopWatch:
-        self._gate, self._shown, self._stopped = Gate(specs, show), [], False
-        return LoopWatch(self.sources())
-
-    def _pass_on(self, text: str, *, show: bool) -> Work[None]:
-        for event in self._gate.feed(text):
-            if isinstance(event, Retrying):
-                self._shown = []
-            elif isinstance(event, TextDelta):
-                self._shown.append(event.text)
-            if show or not isinstance(event, TextDelta):
-                yield event
+        self._last = replace(
+            listener,
+            sources=self.sources(),
+            watches_repeats=request.copies and "repeats" in self.aids,
+            has_results=bool(self.turn.calls),
+        )
+        return request, (yield from self._last.listen(self.backend, replace(request, load=load)))
 
     def _finished(self, request: Request, reply: Reply, purpose: str) -> StepFinished:
         calls = [
@@ -292,44 +231,13 @@ class Client:
             self.context.use = (used + (step.output_tokens or 0), window)
         return StepFinished(len(self.turn.steps), step)
 
-    def _with_thinking_set(self, request: Request) -> Request:
-        """By its version, Ollama applies a schema only if the model thinks, or only if not."""
-        sampling = request.sampling
-        if self._is_constrained_thinker(request):
-            sampling = replace(sampling, think=False)
-            if self.lessons.holds("thinks_first"):
-                sampling = replace(sampling, think=True, max_tokens=_THINKING_TOKENS)
-        if "thinking" in (self.model.capabilities or ()) and sampling.think is not False:
-            # With no chance in it, a thought can go round for ever.
-            sampling = replace(sampling, temperature=self.settings.sampling.temperature)
-        return replace(request, sampling=sampling)
-
-    def _is_constrained_thinker(self, request: Request) -> bool:
-        return request.schema is not None and "thinking" in (self.model.capabilities or ())
-
-    def _escaped_its_schema(self, request: Request, reading: Reading) -> bool:
-        if not self._is_constrained_thinker(request) or request.sampling.think:
-            return False
-        text = self.turn.steps[-1].reply.lstrip()
-        return not reading.message.tool_calls and not re.match(r'[\[{"0-9-]|true|false|null', text)
-
     def whole_answer(self, reading: Reading) -> Message:
         if not reading.cut_off:
             return reading.message
         self.turn.answer = reading.message.content
-        if self._has_looped:
+        if self._last.has_looped:
             raise LoopingReplyError(f"The model kept repeating itself. {prompts.TRY_AGAIN}")
         raise IncompleteReplyError(
             "The reply stopped at the token limit, so it is incomplete. "
             "Raise --max-tokens or --num-ctx, or try --no-think."
         )
-
-
-def _pads(text: str) -> bool:
-    """A grammar lets a small model go on with blank space after its object is whole."""
-    if not re.search(r"}\s{2,}\Z", text[-40:]):
-        return False
-    try:
-        return bool(json.loads(text))
-    except (ValueError, RecursionError):
-        return False
