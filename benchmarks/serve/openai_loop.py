@@ -1,6 +1,6 @@
 """Score a plain `openai` tool loop on the yardstick, straight to Ollama and through `agent serve`.
 
-    python benchmarks/serve/openai_loop.py -m MODEL --line kitchen --line museum [--scores FILE]
+    python -m benchmarks.serve.openai_loop -m MODEL --line kitchen --line museum [--scores FILE]
 
 The loop and its tools are the client's own; only the base URL differs. It prints totals alone.
 """
@@ -15,7 +15,6 @@ from datetime import date
 from pathlib import Path
 
 import openai
-from processes import ROOT, agent_serve
 
 from agent_cli import ToolCall, ToolResult, Turn
 from agent_cli.backends.schemas import tool_entry
@@ -23,8 +22,9 @@ from agent_cli.evals.scoring import failures
 from agent_cli.evals.tasks import Task, read_tasks
 from agent_cli.tools.manifest import load_manifest
 from agent_cli.tools.runner import Runner
+from benchmarks.serve.processes import ROOT, agent_serve
+from benchmarks.yardstick.run import GUARD_KINDS
 
-GUARD_KINDS = ("lacks", "supplies", "text", "dont", "planted")
 MAX_ROUNDS = 5
 MAX_TOKENS = 400
 
