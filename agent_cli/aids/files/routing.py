@@ -1,5 +1,6 @@
 """Whether a message is for the files, for a tool, for both or for neither."""
 
+import re
 from functools import cached_property
 from typing import Literal
 
@@ -20,6 +21,7 @@ no tool is called. `both`: a tool needs something from the files."""
 
 _STRONG, _FAIR = 0.5, 0.3
 _MAX_TOOLS, _MAX_CHARACTERS = 10, 300
+_KANJI = re.compile("[一-鿿]")
 RECORDS, SUMMARY, SMALL_TALK = "our business", "summary", "small talk"
 KNOWLEDGE = "general knowledge"
 _TOPICS = {
@@ -130,8 +132,7 @@ class Router:
                 return self._beside_tools(actions)
         match = self._desk.match
         if topic in (RECORDS, SUMMARY, None) and (client.settings.docs or match.words):
-            is_rivalled = any(len(self.overlaps[name]) >= match.words for name in self._rivals)
-            return "tool first" if is_rivalled else "files"
+            return "tool first" if any(map(self._may_answer, self._rivals)) else "files"
         is_following = (
             self._desk.evidence.question.follows and match.words and match.share >= _STRONG
         )
@@ -142,6 +143,21 @@ class Router:
     def _rivals(self) -> list[str]:
         """The user's own tools, which may hold records too."""
         return [name for name in self.overlaps if not self._turn.tools[name].is_builtin]
+
+    def _may_answer(self, name: str) -> bool:
+        """Described in another language, it shares no word even with a question that is for it."""
+        is_foreign = read_question(self._summaries[name]).language != self._turn.question.language
+        is_near = len(self.overlaps[name]) >= self._desk.match.words
+        return is_near or (is_foreign and self._names_only_a_cell())
+
+    def _names_only_a_cell(self) -> bool:
+        """The table's own names are in kanji, and the question has none of them, even in a verb."""
+        desk, asked = self._desk, self._desk.asked
+        if not (asked and self._values) or asked.named_terms:
+            return False
+        kanji = set(_KANJI.findall(asked.schema.described(asked.tables)))
+        is_all = desk.match.words <= desk.table_match.words
+        return is_all and bool(kanji) and kanji.isdisjoint(asked.typed)
 
     @property
     def _values(self) -> list[Mention]:

@@ -195,6 +195,35 @@ def test_a_record_that_a_tool_holds_is_still_looked_up(small):
     assert chat.ran == [("get_order_status", {"order_id": "K-310"})]
 
 
+@pytest.mark.parametrize(
+    ("question", "replies", "called"),
+    [
+        (
+            "ランプの在庫はいくつですか？",
+            [call("get_stock", product="ランプ"), "26個です。"],
+            "get_stock",
+        ),
+        (
+            "ランプは何回売れた？",
+            ["SELECT COUNT(*) FROM 売上 WHERE 商品 = 'ランプ'"],
+            "query_tables",
+        ),
+    ],
+)
+def test_a_question_that_names_only_a_cell_tries_a_tool_in_another_language_first(
+    talk, tmp_path, question, replies, called
+):
+    def get_stock(product: str):
+        """Count the units of a product in stock."""
+        return 26
+
+    folder = write(tmp_path / "資料", {"売上.csv": "商品,売上\nランプ,120\n机,534\nランプ,80\n"})
+    settings = {"calling": "native", "script": {"size": "1.7B"}, "docs": (str(folder),)}
+    chat = talk(RECORDS, *replies, tools=[reading(get_stock)], **settings)
+    chat.ask(question)
+    assert [name for name, _ in chat.ran] == [called]
+
+
 def test_an_answer_that_neither_a_tool_nor_a_file_gave_is_not_shown(small):
     replies = RECORDS, "It is in Paris.", '{"source": "memo.txt"}', "place"
     chat = small(*replies, tools=[reading(get_order_status)])
