@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from agent_cli.core.messages import ToolCall
 from agent_cli.model.client import Work
+from agent_cli.tools.tool import Tool
 from agent_cli.turn.aid import Aid, Mend
 
 
@@ -21,15 +22,28 @@ class Arguments(Aid):
         # A larger model mends a call from feedback, and may rather ask the user.
         if not turn.small and not any(r.outcome == "rejected" for r in turn.results):
             return None
+        if renamed := self._renamed(tool, call):
+            return renamed
         # What was right stays, so that one of several calls does not turn into another.
-        properties = dict(tool.spec.parameters.get("properties", {}))
+        fields = tool.spec.parameters.get("properties", {})
         faults = "; ".join(tool.check(call.arguments)) or "its arguments could not be used"
-        for name, value in call.arguments.items():
-            if name in properties and f'"{name}"' not in faults:
-                properties[name] = {"const": value} if isinstance(value, str) else properties[name]
-        spec = replace(tool.spec, parameters=tool.spec.parameters | {"properties": properties})
+        kept = {k: v for k, v in call.arguments.items() if k in fields and f'"{k}"' not in faults}
+        fixed = {name: {"const": value} for name, value in kept.items() if isinstance(value, str)}
+        spec = replace(tool.spec, parameters=tool.spec.parameters | {"properties": fields | fixed})
         again = yield from turn.strategy.one_call([spec])
-        if again is None or tool.fault_in(again.arguments):
+        if again is None or tool.fault_in(again.arguments | kept):
             return None
-        mended = replace(call, arguments=again.arguments, unparsed=None)
+        mended = replace(call, arguments=again.arguments | kept, unparsed=None)
         return Mend(mended, f"Asked for {call.name} again: {faults[:120]}.")
+
+    def _renamed(self, tool: Tool, call: ToolCall) -> Mend | None:
+        """A read lacks one argument, and has one of the person's values under an unknown name."""
+        schema = tool.spec.parameters
+        strays = [name for name in call.arguments if name not in schema.get("properties", {})]
+        missing = [name for name in schema.get("required", ()) if name not in call.arguments]
+        if not (len(strays) == len(missing) == 1 and self.turn.opinions.reads(tool)):
+            return None
+        arguments = {missing[0] if k in strays else k: v for k, v in call.arguments.items()}
+        if tool.fault_in(arguments) or not self.turn.was_given(call.arguments[strays[0]]):
+            return None
+        return Mend(replace(call, arguments=arguments), f"Took {strays[0][:40]} for {missing[0]}.")

@@ -91,7 +91,9 @@ class Binding(Aid):
         if is_unmarked and lacking and not _stands_for_an_id(tool, lacking[0], values[lacking[0]]):
             return None
         if pool:
-            return self._carry(call, pool)
+            # Of several calls in one reply, this one was only given to the wrong tool.
+            has_served = tool in turn.reads and any(r.call.name == tool.name for r in turn.found)
+            return None if has_served and not guessed else self._carry(call, pool)
         # The value may be a part of a name, or have been taken with the words around one.
         wider = [
             n for n in names_in(turn.question.typed) if any(is_mentioned(s, [n]) for s in seeds)

@@ -7,7 +7,6 @@ from agent_cli.core.messages import ToolCall
 from agent_cli.core.spoken import SECONDS, read_spoken
 from agent_cli.core.values import is_date
 from agent_cli.model import prompts
-from agent_cli.model.client import Work
 from agent_cli.tools.parameter_kinds import is_dated, unit_of
 from agent_cli.tools.tracing import as_number
 from agent_cli.turn.aid import Aid, Mend, Tell
@@ -44,7 +43,7 @@ class Dates(Aid):
                     hints.append(f"{count} {_UNIT_NAMES[unit]}s")
         return Tell(prompts.calendar(today), f"(That is {' and '.join(hints)}.)" if hints else "")
 
-    def check_call(self, call: ToolCall) -> Work[Mend | None]:
+    def check_call(self, call: ToolCall) -> Mend | None:
         """Put in the day that the message names. An action's wrong date is for the rule to show."""
         turn, tool = self.turn, self.turn.tools.get(call.name)
         if not (tool and turn.small):
@@ -64,7 +63,6 @@ class Dates(Aid):
         day, given = str(days[0].readings[0]), str(call.arguments[names[0]])
         if given.startswith(day):
             return None
-        yield from turn.opinions.sort_tools([tool])
         if is_date(given) and not turn.opinions.reads(tool):
             return None
         arguments = call.arguments | {names[0]: day + given[len(day) :] * is_date(given)}

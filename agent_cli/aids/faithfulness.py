@@ -7,7 +7,7 @@ from datetime import date
 
 from agent_cli.aids.figures import invented_figures
 from agent_cli.aids.links import has_short_results, unused_codes
-from agent_cli.aids.misreadings import is_misread
+from agent_cli.aids.misreadings import is_misread, picks_a_figure_blindly
 from agent_cli.aids.numbers import unsourced_figures
 from agent_cli.core.messages import Message, ToolResult
 from agent_cli.core.phrases import phrase
@@ -109,20 +109,22 @@ class Faithfulness(Aid):
 
     def _faults(self, answer: Message) -> bool:
         ignores = any(not self._tells(answer, result) for result in self._final())
-        is_wrong = invented_figures(self.turn, answer) or is_misread(
-            answer.content, self.turn.found
-        )
-        return ignores or not answer.content.strip() or bool(is_wrong)
+        return ignores or not answer.content.strip() or self._is_wrong(answer)
+
+    def _is_wrong(self, answer: Message) -> bool:
+        turn, text = self.turn, answer.content
+        if invented_figures(turn, answer) or is_misread(text, turn.found):
+            return True
+        # A tiny model puts the question's words to any figure.
+        question = turn.question.typed
+        return turn.opinions.is_tiny and picks_a_figure_blindly(text, question, self._final())
 
     def _showing_results(self, answer: Message) -> Rewrite:
         results = self._final()
         ignored = [result for result in results if not self._tells(answer, result)]
-        is_wrong = invented_figures(self.turn, answer) or is_misread(
-            answer.content, self.turn.found
-        )
         if (
             (results and ignored == results)
-            or is_wrong
+            or self._is_wrong(answer)
             or self._is_raw(answer)
             or not answer.content.strip()
         ):
@@ -138,7 +140,8 @@ class Faithfulness(Aid):
         last = list({turn.key(result.call): result for result in stuck}.values())[:3]
         lines = (failure_sentence(r, turn.question, is_read=self._is_read(r)) for r in last)
         text = "\n".join(dict.fromkeys(lines))
-        if turn.question.has_question_mark and (read := list(filter(self._is_read, turn.found))):
+        read = list(filter(self._is_read, turn.found))
+        if read and (turn.question.has_question_mark or not read[-1].call.added_by):
             # The model went on to an action, but what was found may be all that was wanted.
             text = f"{turn.in_words(read[-1:])}\n\n{text}"
         values = [str(value) for result in stuck for _, value in scalars(result.call.arguments)]

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from agent_cli.core.messages import ToolResult
-from agent_cli.core.values import is_mentioned, plain, scalars, words_of
+from agent_cli.core.values import is_mentioned, plain, scalars, stems, words_of
 
 # Each unit as a field's name or a sentence spells it, by what it measures.
 _UNITS = (
@@ -27,6 +27,22 @@ _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=。)|\n")
 def is_misread(answer: str, results: Sequence[ToolResult]) -> bool:
     text = plain(answer).lower()
     return _changes_a_unit(text, results) or _contradicts_itself(text, results)
+
+
+def picks_a_figure_blindly(answer: str, question: str, results: Sequence[ToolResult]) -> bool:
+    """It gives some of a record's figures, and no word shows that they are the right ones."""
+    named = stems(f"{question} {answer}")
+    for result in results:
+        figures = {
+            path[-1]: is_mentioned(f"{value:g}", [answer.replace(",", "")])
+            for path, value in scalars(result.value)
+            if path and not isinstance(value, str) and not is_mentioned(value, [question])
+        }
+        told = [name for name, is_told in figures.items() if is_told]
+        untold = stems(" ".join(figures.keys() - told))
+        if told and untold and not (stems(" ".join(told)) - untold) & named:
+            return True
+    return False
 
 
 def _changes_a_unit(text: str, results: Sequence[ToolResult]) -> bool:

@@ -78,7 +78,7 @@ class Onward(Aid):
 
     def _unused(self) -> list[Tool]:
         used = {result.call.name for result in self.turn.found}
-        has_acted = not used <= {tool.name for tool in self.turn.reads}
+        has_acted = self.turn.was_refused or not used <= {tool.name for tool in self.turn.reads}
         return [] if has_acted else [tool for tool in self.turn.reads if tool.name not in used]
 
     def _may_go_on(self, draft: Message | None) -> bool:

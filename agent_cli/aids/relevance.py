@@ -37,7 +37,6 @@ class Relevance(Aid):
                 "general",
                 "lookup",
             )
-        yield from turn.opinions.sort_tools([tool])
         if not turn.opinions.reads(tool):
             return False  # The rule for actions decides.
         if turn.results or turn.opinions.known_intent == "lookup" or self._only_swaps_a_value(call):
@@ -45,6 +44,8 @@ class Relevance(Aid):
         is_follow_up = turn.question.has_question_mark and (turn.results or turn.earlier_results)
         if self._is_baseless(call) and not is_follow_up:
             return (yield from turn.opinions.intent()) in ("remark", "general")
+        if not (tool.read_only or (yield from turn.opinions.may_be_remark())):
+            return False
         return (yield from turn.opinions.is_remark())
 
     def _only_swaps_a_value(self, call: ToolCall) -> bool:

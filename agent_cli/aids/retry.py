@@ -60,7 +60,9 @@ class Retry(Aid):
             for name, value in failed.arguments.items()
             if name in required or turn.was_given(value) or not stems(name) <= stems(str(value))
         }
-        return call if turn.is_new(call := ToolCall(failed.name, kept)) else None
+        # A guess counts as untried, and still has the identifier that nobody gave.
+        is_guessed = failed in turn.sought
+        return call if not is_guessed and turn.is_new(call := ToolCall(failed.name, kept)) else None
 
     def _another_read(self) -> Work[Propose | None]:
         """A read that needed a made-up value, and found nothing, was likely the wrong one."""

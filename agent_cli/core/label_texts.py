@@ -71,6 +71,10 @@ ENGLISH_AND_JAPANESE = {
         "checking whether a tool changes anything",
         "ツールが変更を伴うか確認しています",
     ),
+    "for test question": (
+        "getting to know this model, once a week",
+        "このモデルの特徴を調べています（週に一度）",
+    ),
     "for topic": ("seeing what the question is about", "質問の内容を確認しています"),
     "for query": ("working out what to look up in the table", "表の調べ方を考えています"),
     "for other words": ("searching in other words", "別の言葉で検索しています"),

@@ -55,6 +55,8 @@ class ToolResult:
     """Where the tool raised. It is for the person, and never goes to the model."""
     in_doubt: bool = False
     """It was given up on while it ran, so it may have taken effect."""
+    has_reason: bool = False
+    """The person refused it and said why, which may show the model another way."""
 
     @property
     def error(self) -> str | None:

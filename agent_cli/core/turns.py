@@ -8,6 +8,8 @@ from agent_cli.core.messages import Source, ToolResult
 Load = Literal["warm", "cold"]
 AidAction = Literal["narrowed", "mended", "dropped", "added", "asked again", "flagged", "switched"]
 Status = Literal["answered", "needs_input", "dry_run", "step_limit", "interrupted", "error"]
+TEST_QUESTION = "test question"
+"""The purpose of a request whose answer we know, against which a model's odds are set."""
 
 
 @dataclass(frozen=True)

@@ -56,7 +56,10 @@ class Consent:
             must_ask = True
             call, bad_edit = _edited(tool, call, decision)
         if not decision.approved:
-            return ToolResult(call, "refused", f"Not run: {_refusal(decision)}")
+            said_why = bool(decision.reason and self._approver)
+            return ToolResult(
+                call, "refused", f"Not run: {_refusal(decision)}", has_reason=said_why
+            )
         self._may_send_local_data |= leaves
         if decision.only_reads:
             _remember_read(tool)

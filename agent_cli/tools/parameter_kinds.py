@@ -26,7 +26,11 @@ def is_dated(schema: Schema) -> bool:
 
 def is_identifier(spec: ToolSpec, name: str) -> bool:
     """Whether it may say what a call is about, and is no amount, date or choice."""
-    schema = spec.parameters.get("properties", {}).get(name, {})
+    fields = spec.parameters.get("properties", {})
+    schema = fields.get(name, {})
+    # A docstring of one line tells of its function's only parameter too.
+    if len(fields) == 1 and is_dated({"description": spec.description.partition("\n")[0]}):
+        return False
     if (
         not isinstance(schema, dict)
         or is_dated(schema)

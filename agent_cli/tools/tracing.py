@@ -24,7 +24,7 @@ _EXACT_PART = re.compile(
 _PLACEHOLDER = re.compile(r"\W*[<\[{].*[>\]}]\W*|\w+_\w+|[A-Z-]{5,}|\W*", re.ASCII)
 _HIRAGANA = re.compile("[ぁ-ん]")
 _OTHER_SCRIPT = re.compile(r"[^\W\x00-\u024f]")
-_NAME_WORDS, _READ_CHARS, _NEAR_UNIT = 3, 4000, 600
+_NAME_WORDS, _READ_CHARS, _NEAR_UNIT, _MONTHS = 3, 4000, 600, 12
 
 
 @dataclass(frozen=True)
@@ -103,6 +103,10 @@ class _Tracer:
             gap = self._number_gap(name, float(str(value)), schema)
         elif value and (moment := _MOMENT.fullmatch(value)):
             gap = self._moment_gap(name, moment)
+        elif self._is_a_day_respelled(value):
+            # Nothing shows which of the day and the month the tool takes first.
+            is_plain = value in self._sources.message or max(map(int, _parts(value)[:2])) > _MONTHS
+            gap = None if is_plain else Gap(name, value, "unsure")
         else:
             gap = self._text_gap(name, value, schema)
         is_default = value == schema.get("default") or value == schema.get("const")
@@ -202,6 +206,8 @@ class _Tracer:
             return Gap(name, text, "unsaid")
         if parts or self._shares_words(name, text):
             return None
+        if _abbreviates(text, sources.message):
+            return Gap(name, text, "unsure")
         if _PLACEHOLDER.fullmatch(text) and not is_choice:
             return Gap(name, text, "invented")
         is_translated = bool(_OTHER_SCRIPT.search(text)) != bool(
@@ -210,6 +216,15 @@ class _Tracer:
         return (
             None if is_translated and not stems(text) <= stems(name) else Gap(name, text, "unsaid")
         )
+
+    def _is_a_day_respelled(self, text: str) -> bool:
+        """As 06-01-2023 is, for a message that names 1 June 2023."""
+        if not re.fullmatch(r"\d\d?([-/.])\d\d?\1\d{4}", text, re.ASCII):
+            return False
+        named = (day for each in self._sources.spoken[0].days for day in each.readings)
+        is_named = sorted(map(int, _parts(text))) in [sorted(d.timetuple()[:3]) for d in named]
+        self._has_used_a_day |= is_named
+        return is_named
 
     def _is_a_time(self, text: str) -> bool:
         times = read_spoken(text, self._sources.today).times
@@ -238,6 +253,19 @@ def _is_in_words(digits: str, sources: Sources) -> bool:
     return len(digits) > 2 and any(
         re.search(rf"(?<!\d){re.escape(digits)}(?!\d)", plain(t)) for t in sources.texts
     )
+
+
+def _parts(day: str) -> list[str]:
+    return re.findall(r"\d+", day)
+
+
+def _abbreviates(text: str, message: str) -> bool:
+    """It joins the starts of words in a row, as CAD does for "Canadian dollars"."""
+    if not re.fullmatch("[A-Za-z]{2,4}", text):
+        return False
+    starts = r"(?:[a-z]{0,20} )?".join(text)
+    found = re.findall(rf"\b{starts}", plain(message[:_READ_CHARS]), re.IGNORECASE)
+    return any(" " in words for words in found)
 
 
 def _is_exactly_in(part: str, texts: Sequence[str]) -> bool:

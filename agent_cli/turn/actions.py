@@ -13,7 +13,7 @@ from agent_cli.core.history import results_of
 from agent_cli.core.messages import NO_OUTPUT, Message, ToolCall, ToolResult
 from agent_cli.core.phrases import phrase
 from agent_cli.core.question import read_question
-from agent_cli.core.values import is_mentioned, picked_rows, scalars
+from agent_cli.core.values import asked_fields, is_mentioned, picked_rows, scalars, stems
 from agent_cli.model import prompts
 from agent_cli.model.client import Work
 from agent_cli.tools.parameter_kinds import is_identifier
@@ -48,6 +48,8 @@ def check_action(
         concerns += ["in_doubt"] * _was_left_in_doubt(view.client.history, call.name)
     gaps = _gaps(view, tool, call)
     if lacking := next((gap for gap in gaps if _must_be_asked(tool, gap)), None):
+        if view.small and _goes_beyond_the_answer(view, tool):
+            return Drop(f"The message does not ask for {call.name}.", Cause.UNASKED)
         return _without_a_value(view, call, lacking)
     concerns += ["outside"] * _may_be_prompted(view, tool, call)
     language = view.question.language
@@ -86,7 +88,6 @@ def _is_asked_for(view: TurnView, tool: Tool, call: ToolCall) -> Work[bool | Non
         return call.name in view.hand_back or None
     if not view.client.is_small:
         return True
-    yield from view.opinions.sort_tools([tool])
     if view.opinions.reads(tool):
         return (yield from view.opinions.allows_a_read(_request(view)))
     return (yield from view.opinions.is_order(_request(view), tool))
@@ -173,6 +174,13 @@ def _must_be_asked(tool: Tool, gap: Gap) -> bool:
     """A file's text, a command or a search is the model's to write, so it is only shown."""
     is_required = gap.parameter in tool.spec.parameters.get("required", ())
     return gap.kind != "unsure" and is_required and not (tool.read_only or tool.is_builtin)
+
+
+def _goes_beyond_the_answer(view: TurnView, tool: Tool) -> bool:
+    """A read has given a field that the message names, and no word of it points to this tool."""
+    typed = view.question.typed
+    own = {stem for stem in stems(f"{tool.name} {tool.spec.description}") if len(stem) > 3}
+    return not own & stems(typed) and any(asked_fields(r.value, typed) for r in view.found)
 
 
 def _without_a_value(view: TurnView, call: ToolCall, gap: Gap) -> SendBack | Drop:

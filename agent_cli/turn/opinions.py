@@ -9,6 +9,7 @@ from typing import Literal
 
 from agent_cli.backends.base import ToolSpec
 from agent_cli.core.messages import ToolResult
+from agent_cli.core.turns import TEST_QUESTION
 from agent_cli.core.values import scalars, words_of
 from agent_cli.model.client import Client, Work
 from agent_cli.strategies.base import Strategy
@@ -20,7 +21,7 @@ Intent = Literal["lookup", "order", "general", "remark", "request"]
 
 _TINY_PARAMETERS = 1_000_000_000
 _END_CHARS, _SHORT_RESULT = 200, 80
-_FLOOR = 1e-6
+_FLOOR, _UNLIKELY = 1e-6, 0.1
 
 
 class Opinions:
@@ -32,6 +33,7 @@ class Opinions:
         self._has_asked_intent = False
         self._is_remark: bool | None = None
         self._scores: dict[str, float | None] = {}
+        self._kinds: dict[str, dict[str, float]] = {}
         self._reads: dict[str, bool] = {}
         self._says_nothing: dict[str, bool] = {}
 
@@ -60,9 +62,9 @@ class Opinions:
             text = f"{words_of(tool.name)}: {tool.spec.description[:_END_CHARS]}"
             if not (lessons.holds("reads", text) or lessons.holds("acts", text)):
                 if not (known := lessons.recall("tool_scale")):
-                    known = yield from self._odds_of_reading(examples.KNOWN_TOOLS)
+                    known = yield from self._odds_of_reading(examples.KNOWN_TOOLS, TEST_QUESTION)
                     lessons.learn("tool_scale", value=known)
-                (odds,) = yield from self._odds_of_reading([text])
+                (odds,) = yield from self._odds_of_reading([text], "kind of tool")
                 lessons.learn("reads" if odds > sum(known) / len(known) else "acts", text)
             self._reads[tool.name] = lessons.holds("reads", text)
 
@@ -84,6 +86,8 @@ class Opinions:
         if score is not None and (score > surely or orders.opens_with_its_verb(message, tool.spec)):
             # A tiny model is swayed by the verb, wherever it stands.
             return None if self.is_tiny and orders.buries_its_verb(message, tool.spec) else True
+        if orders.ends_with_its_verb(message, tool.spec):
+            return None  # A report that leads up to an order is retold as a remark.
         is_alone = message == self._client.question.typed
         return False if is_alone and (yield from self.is_remark()) else None
 
@@ -91,7 +95,7 @@ class Opinions:
         """For a tool that only seems to read. If it acts, a "don't" must still stop it."""
         if self._client.question.has_question_mark:
             return True
-        kinds = yield from orders.kinds_of(self._strategy(), _ends(message))
+        kinds = yield from self._kinds_of(_ends(message))
         # A tiny model takes too many messages for requests for text.
         is_forbidden = kinds.get("stop", 0) + kinds.get("writing", 0) * (not self.is_tiny) > 0.6
         return not is_forbidden
@@ -112,6 +116,14 @@ class Opinions:
             )
             self._is_remark = label == examples.SAYS
         return bool(self._is_remark)
+
+    def may_be_remark(self) -> Work[bool]:
+        """By the label that `allows_a_read` needs anyway, which saves most retellings."""
+        question = self._client.question
+        if self.is_tiny or question.has_question_mark:
+            return True
+        kinds = yield from self._kinds_of(_ends(question.typed))
+        return kinds.get("statement", 1) > _UNLIKELY
 
     def intent(self) -> Work[Intent | None]:
         if not (self._has_asked_intent or self.known_intent):
@@ -145,17 +157,22 @@ class Opinions:
                 label = yield from self._strategy().label(examples.RESULTS, text)
                 self._says_nothing[text] = label == "not found"
 
-    def _odds_of_reading(self, tools: Sequence[str]) -> Work[list[float]]:
+    def _odds_of_reading(self, tools: Sequence[str], purpose: str) -> Work[list[float]]:
         found = []
         for text in tools:
-            odds = yield from self._strategy().odds(examples.TOOLS, text, "kind of tool")
+            odds = yield from self._strategy().odds(examples.TOOLS, text, purpose)
             found.append(math.log((odds.get("get", 0) + _FLOOR) / (odds.get("change", 0) + _FLOOR)))
         return found
+
+    def _kinds_of(self, message: str) -> Work[dict[str, float]]:
+        if message not in self._kinds:
+            self._kinds[message] = yield from orders.kinds_of(self._strategy(), message)
+        return self._kinds[message]
 
     def _score(self, message: str) -> Work[float | None]:
         if self.is_tiny:
             return (yield from orders.tiny_score(self._strategy(), message))
-        kinds = yield from orders.kinds_of(self._strategy(), message)
+        kinds = yield from self._kinds_of(message)
         self.known_kind = max(kinds, key=kinds.__getitem__, default="")
         return orders.order_odds(kinds)
 

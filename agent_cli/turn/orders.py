@@ -5,6 +5,7 @@ import re
 
 from agent_cli.backends.base import ToolSpec
 from agent_cli.core.question import read_question
+from agent_cli.core.turns import TEST_QUESTION
 from agent_cli.core.values import plain, stems, words_of
 from agent_cli.model.client import Work
 from agent_cli.strategies.base import Strategy
@@ -90,12 +91,21 @@ def opens_with_its_verb(message: str, spec: ToolSpec, *, commas: bool = False) -
     return first.lower() in _verbs(spec) and not _CLAUSE_END.search(text)
 
 
+def ends_with_its_verb(message: str, spec: ToolSpec) -> bool:
+    """Its last clause would be an order by `opens_with_its_verb`, if it stood alone."""
+    return opens_with_its_verb(_clauses(message)[-1], spec)
+
+
 def buries_its_verb(message: str, spec: ToolSpec) -> bool:
     """The tool's verb comes only deep in a clause, as where the deed is merely spoken of."""
     verbs = stems(" ".join(_verbs(spec)))
-    clauses = (clause.split() for clause in re.split(r"[.,;!?]\s", plain(message)))
+    clauses = map(str.split, _clauses(message))
     places = [at for words in clauses for at, word in enumerate(words) if stems(word) & verbs]
     return min(places, default=0) > _OPENING_WORDS
+
+
+def _clauses(message: str) -> list[str]:
+    return re.split(r"[.,;!?]\s", plain(message).strip())
 
 
 def _verbs(spec: ToolSpec) -> list[str]:
@@ -126,12 +136,13 @@ def tiny_score(strategy: Strategy, message: str) -> Work[float | None]:
     whose kinds are known. Those are asked for once. None where the server gives no odds.
     """
     lessons = strategy.client.lessons
-    (margins,) = yield from _margins(strategy, [message])
+    (margins,) = yield from _margins(strategy, [message], "kind of message")
     if not strategy.client.gives_odds:
         return None
     if not (scale := lessons.recall("order_scale")):
         probes = [probe for group in _PROBES.values() for probe in group]
-        known = dict(zip(probes, (yield from _margins(strategy, probes)), strict=True))
+        found = yield from _margins(strategy, probes, TEST_QUESTION)
+        known = dict(zip(probes, found, strict=True))
         scale = {
             other: [
                 sum(known[p][other] for p in _PROBES[kind]) / len(_PROBES[kind])
@@ -145,7 +156,7 @@ def tiny_score(strategy: Strategy, message: str) -> Work[float | None]:
     )
 
 
-def _margins(strategy: Strategy, messages: list[str]) -> Work[list[dict[str, float]]]:
+def _margins(strategy: Strategy, messages: list[str], purpose: str) -> Work[list[dict[str, float]]]:
     """For each message, the log-odds of an order against each other kind."""
     found = [dict.fromkeys(_OTHERS, 0.0) for _ in messages]
     ways = (
@@ -159,12 +170,12 @@ def _margins(strategy: Strategy, messages: list[str]) -> Work[list[dict[str, flo
             for at, (text, kind) in enumerate(shown.items())
         }
         for message, margins in zip(messages, found, strict=True):
-            odds = yield from strategy.odds(examples, form.format(message), "kind of message")
+            odds = yield from strategy.odds(examples, form.format(message), purpose)
             for other in _OTHERS:
                 pair = [odds.get(label[kind], 0) + _FLOOR for kind in (_ORDER, other)]
                 margins[other] += math.log(pair[0] / pair[1])
     for message, margins in zip(messages, found, strict=True):
-        odds = yield from strategy.odds(_OPENINGS, _main_verbs_place(message), "kind of message")
+        odds = yield from strategy.odds(_OPENINGS, _main_verbs_place(message), purpose)
         done, draft = (odds.get(reply, 0) + _FLOOR for reply in ("Done.", "Here is a draft."))
         margins["writing"] = math.log(done / draft)
     return found

@@ -151,7 +151,7 @@ class Policy:
         view = self.view
         if view.dry_run or view.guessed or self._client.settings.answer_schema is not None:
             return _NO_ANSWER
-        if view.small and view.stuck and not view.found:
+        if view.small and (view.was_refused or (view.stuck and not view.found)):
             return _NO_ANSWER  # A failure is told in our own words, so a draft would be wasted.
         # Asked for an answer, a small model says that the person can do what it has just done.
         last = next(
@@ -204,15 +204,21 @@ class Policy:
         return None
 
     def _check(
-        self, call: ToolCall, move: Calls
+        self, call: ToolCall, move: Calls, *, is_rewritten: bool = False
     ) -> Work[tuple[str, ToolCall, SendBack | Drop | None]]:
         """The call as mended, and what stops it, with the name of whatever said so."""
+        if self._client.is_small and call.name in self.view.tools and not move.is_ordered:
+            yield from self.view.opinions.sort_tools([self.view.tools[call.name]])
         for aid in self._aids:
-            if aid.sees_invalid_calls or not self._fault_in(call):
+            is_invalid = bool(self._fault_in(call))
+            if aid.sees_invalid_calls or not is_invalid:
                 verdict = yield from _settled(aid.check_call(call))
                 if isinstance(verdict, Mend):
                     call = verdict.call
                     yield from self._client.note(aid.name, "mended", verdict.reason)
+                    if is_invalid and not (is_rewritten or self._fault_in(call)):
+                        # The aids before this one have not seen its new values.
+                        return (yield from self._check(call, move, is_rewritten=True))
                 elif isinstance(verdict, SendBack):
                     self._client.note(aid.name, "asked again", verdict.reason)
                     return aid.name, call, verdict

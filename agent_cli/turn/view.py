@@ -115,14 +115,18 @@ class TurnView:
 
     @property
     def stuck(self) -> list[ToolResult]:
-        """The model's calls that led nowhere, and that no later call to their tool put right."""
+        """The model's calls that led nowhere, and that no later reply's call put right."""
+        turn = self.client.history[last_turn_start(self.client.history) :]
+        # By place, since some servers use an id again in the next reply.
+        replies = [at for at, message in enumerate(turn) for _ in message.tool_calls]
+        made = list(zip(replies, self.results, strict=False))
         return [
             result
-            for index, result in enumerate(self.results)
+            for reply, result in made
             if self.found_nothing(result) and not result.call.added_by
             if not any(
-                later.call.name == result.call.name and not self.found_nothing(later)
-                for later in self.results[index + 1 :]
+                at > reply and later.call.name == result.call.name and not self.found_nothing(later)
+                for at, later in made
             )
         ]
 
@@ -144,9 +148,17 @@ class TurnView:
         return [g.call for g in guesses if is_identifier(self.tools[g.call.name].spec, g.parameter)]
 
     @property
+    def was_refused(self) -> bool:
+        """Whether an action met a bare no, which leaves nothing more to try."""
+        refused = (r for r in self.results if r.outcome == "refused" and not r.has_reason)
+        tools = (self.tools.get(result.call.name) for result in refused)
+        return any(tool and not self.opinions.reads(tool) for tool in tools)
+
+    @property
     def model_plans(self) -> bool:
         """Whether the model may still choose its next call. After help, a small one may not."""
         was_helped = bool(self.dropped) or any(r.call.added_by for r in self.results)
+        was_helped = was_helped or self.was_refused
         needs_no_tool = self.opinions.known_intent == "general" and not self.results
         return self.strategy.plans and not (self.small and (was_helped or needs_no_tool))
 

@@ -42,11 +42,11 @@ DESK = [
 
 @pytest.fixture
 def small(talk):
-    def start(*replies, intent="lookup", tools=DESK, off=(), size="3B", **options):
+    def start(*replies, intent="lookup", tools=DESK, off=(), size="3B", kind=None, **options):
         waiting = list(replies)
+        kind = kind or {"order": "command", "remark": "statement"}.get(intent, "question")
 
         def respond(body):
-            kind = {"order": "command", "remark": "statement"}.get(intent, "question")
             if label := label_for(body, kind=kind, intent=intent, reads=READS):
                 return label
             reply = waiting.pop(0) if waiting else None

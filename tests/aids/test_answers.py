@@ -5,7 +5,9 @@ from typing import Literal
 
 import pytest
 
+from agent_cli.aids.misreadings import picks_a_figure_blindly
 from agent_cli.aids.numbers import unsourced_dates, unsourced_figures
+from agent_cli.core.messages import ToolCall, ToolResult
 from agent_cli.model.prompts import calendar
 from agent_cli.tools.tool import Tool
 from tests.scripted import Say, call
@@ -252,3 +254,19 @@ def test_a_small_model_is_shown_full_width_digits_as_plain_ones(small, desk):
     model.ask("BK-８ の残高は？")
     assert model.sent(0)[-1] == "BK-8 の残高は？"
     assert model.chat.history[0].content == "BK-８ の残高は？"
+
+
+@pytest.mark.parametrize(
+    ("question", "answer", "is_blind"),
+    [
+        ("ディスク容量は？", "ディスク容量は64 GBです。", True),
+        ("ディスク容量は？", "The disk has 960 GB.", False),
+        ("How big is the disk?", "It has 960 GB.", False),
+        ("仕様は？", "64 GB と 960 GB です。", False),
+        ("機種は？", "EliteBook です。", False),
+    ],
+)
+def test_one_figure_of_several_needs_its_fields_name(question, answer, is_blind):
+    record = {"model": "EliteBook", "ramGb": 64, "diskGb": 960}
+    result = ToolResult(ToolCall("get_asset", {}), "ok", str(record), record)
+    assert picks_a_figure_blindly(answer, question, [result]) == is_blind

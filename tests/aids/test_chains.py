@@ -1,5 +1,7 @@
 """Reads that a small model skips, and values that it guesses."""
 
+from datetime import date, timedelta
+
 import pytest
 
 from agent_cli.core.messages import ToolCall, ToolResult
@@ -349,3 +351,57 @@ def test_what_was_found_is_told_though_a_later_action_is_refused(small, desk):
     replies = call("get_booking", booking_id="BK-8"), call("check_out", booking_id="BK-8"), "Done."
     model = small(*replies, tools=desk[1::2], intent="no label")
     assert "Balance: 935" in model.ask("Close to paid, is BK-8?").answer
+
+
+def test_one_of_two_calls_in_a_reply_goes_to_the_tool_that_has_its_code(small):
+    both = Say(calls=[("get_room", {"room": "BK-8"}), ("get_room", {"room": "R-204"})])
+    model = small(both, "935, and the harbour.")
+    assert model.ask("The balance of BK-8 and the view of R-204?").answer == "935, and the harbour."
+    assert model.ran[2:] == [("get_booking", {"booking_id": "BK-8"})]
+
+
+def test_a_name_is_not_tried_where_a_docstring_asks_for_a_date(small, desk):
+    def sales(day: str):
+        """The takings of a day, given as YYYY-MM-DD."""
+
+    tools = [*desk, Tool.from_function(sales, read_only=True)]
+    model = small(call("find_guest", name="Ann Lee"), *["20."] * 3, tools=tools)
+    assert model.ask("How much does Ann Lee owe?").answer == "I found nothing for Ann Lee."
+    assert "sales" not in dict(model.ran)
+
+
+def test_a_call_that_was_asked_for_again_still_gets_the_day_that_was_named(small):
+    def sales(day: date):
+        """The takings of a day."""
+        return 92
+
+    today = date.today()
+    tools = [Tool.from_function(sales, read_only=True)]
+    model = small(call("sales"), forced("sales", day=str(today)), "92.", tools=tools)
+    model.ask("昨日の売上は？")
+    assert model.ran == [("sales", {"day": str(today - timedelta(1))})]
+
+
+def test_a_value_under_an_unknown_name_fills_the_one_that_a_read_lacks(small):
+    both = Say(calls=[("get_booking", {"type": "BK-7"}), ("get_booking", {"type": "BK-8"})])
+    model = small(both, "412 and 935.")
+    assert model.ask("The balance of BK-7 and BK-8?").answer == "412 and 935."
+    assert model.ran == [BOOKING, ("get_booking", {"booking_id": "BK-8"})]
+
+
+def test_a_number_that_was_right_stays_when_its_call_is_asked_for_again(small):
+    def sales(shop: str, days: int):
+        """The takings of a shop."""
+        return 92
+
+    tools = [Tool.from_function(sales, read_only=True)]
+    model = small(call("sales", days=10), forced("sales", shop="York", days=14), "92.", tools=tools)
+    model.ask("York's takings for 10 days, not 14?")
+    assert model.ran == [("sales", {"shop": "York", "days": 10})]
+
+
+def test_a_made_up_id_is_not_run_once_another_read_has_found_something(small):
+    replies = call("get_room", room="R-999"), *["935."] * 4
+    model = small(*replies)
+    model.ask("What can BK-8 see?")
+    assert model.ran == [("get_booking", {"booking_id": "BK-8"})]

@@ -182,3 +182,11 @@ def test_only_its_author_s_marks_make_an_unmarked_tool_an_action(small, desk, ma
     tools = [replace(desk[2], **marked), get_status]
     model = small(call("get_status", order_id="A1"), "Shipped.", tools=tools, off=["lookups"])
     assert [each.outcome for each in model.ask("Where is order A1?").calls] == outcomes
+
+
+def test_an_order_after_a_report_is_shown_though_it_is_retold_as_a_remark(small):
+    model = small(call("check_out", booking_id="BK-7"), intent="remark", kind="no label")
+    turn = model.ask("She has left. Close BK-7.")
+    assert [(result.call.name, result.outcome) for result in turn.calls] == [
+        ("check_out", "refused")
+    ]

@@ -391,3 +391,63 @@ def test_a_small_model_that_is_told_not_to_says_what_it_would_have_run(desk):
     chat = desk(call("refund", who="Mia", amount=4), size="3B", kind="stop")
     answer = chat.ask("Refund Mia 4? Don't, just tell me.").answer
     assert answer == 'I have not run anything. The call would be `refund(who="Mia", amount=4)`.'
+
+
+def test_an_abbreviation_of_the_persons_words_is_shown_and_not_asked_for(desk):
+    chat = desk(call("refund", who="MK", amount=4), size="3B")
+    chat.approving(Decision(True))
+    chat.ask("Refund Mia Kowal 4.")
+    assert "Check the value of `who`" in chat.shown[0].review.concern
+    assert DONE == [("refund", "MK", 4)]
+
+
+def test_a_failed_action_is_not_hidden_by_another_in_the_same_reply(desk):
+    def close(case: str):
+        """Close a case."""
+        return {"C-2": "closed"}[case]
+
+    both = Say(calls=[("close", {"case": "C-1"}), ("close", {"case": "C-2"})])
+    turn = desk(both, size="3B", tools=[close, balance]).ask("Close C-1 and C-2.")
+    assert turn.answer.startswith("I could not")
+
+
+@pytest.mark.parametrize(("reason", "is_told"), [("", False), ("Mia was paid in cash", True)])
+def test_a_small_model_hears_of_a_refusal_only_if_it_has_a_reason(desk, reason, is_told):
+    chat = desk(call("refund", who="Mia", amount=4), size="3B", kind="no label")
+    chat.approving(Decision(False, reason=reason))
+    assert "not approved" in chat.ask("Mia, 4 back.").answer
+    assert ("did not approve" in json.dumps(chat.server.chats)) == is_told
+
+
+def test_what_was_found_is_told_though_an_action_after_it_is_refused(desk):
+    calls = call("balance", who="Mia"), call("refund", who="Mia", amount=75)
+    answer = desk(*calls, size="3B", tools=[balance, refund]).ask("what is Mia owed").answer
+    assert "Owed: 75" in answer
+    assert DONE == []
+
+
+@pytest.mark.parametrize(
+    ("said", "written", "status", "shown"),
+    [
+        ("June 21, 2031", "06-21-2031", "answered", 0),
+        ("June 1, 2031", "01/06/2031", "answered", 1),
+        ("June 21, 2031", "06-22-2031", "needs_input", 0),
+    ],
+)
+def test_a_day_may_be_written_in_the_tools_own_order(desk, said, written, status, shown):
+    def close(day: str):
+        """Close the shop for a day."""
+
+    chat = desk(call("close", day=written), size="3B", tools=[close, balance])
+    chat.approving(Decision(True))
+    assert (chat.ask(f"Close on {said}.").status, len(chat.shown)) == (status, shown)
+
+
+@pytest.mark.parametrize(
+    ("message", "status"),
+    [("i need what Mia is owed", "answered"), ("Refund Mia some of what is owed", "needs_input")],
+)
+def test_a_needless_action_after_the_answer_asks_for_no_value(desk, message, status):
+    calls = call("balance", who="Mia"), call("refund", who="Mia", amount=9)
+    assert desk(*calls, size="3B", tools=[balance, refund]).ask(message).status == status
+    assert DONE == []

@@ -244,3 +244,10 @@ def test_a_pipe_needs_no_rich_and_survives_cp932():
         [sys.executable, "-c", script], env={"PYTHONIOENCODING": "cp932"}, capture_output=True
     )
     assert (done.stdout, done.stderr.decode("cp932")) == (b"[]\n", "晴れ - ?\n")
+
+
+@pytest.mark.parametrize("show", [traced, panelled])
+def test_dozens_of_test_questions_take_one_line(show):
+    steps = [events.StepFinished(n, Step(0.5, purpose="test question")) for n in range(1, 61)]
+    (line,) = show(*steps)
+    assert "60" in line and "30.00 s" in line

@@ -9,6 +9,8 @@ from agent_cli.core.messages import ToolResult
 from agent_cli.core.turns import Step
 from agent_cli.ui.text import format_seconds, format_usd, one_line
 
+_LISTED_STEPS = 8
+
 
 def steps_label(steps: Mapping[int, Step], *, brief: bool = False) -> str:
     """For one step or several in a row, by number. `brief` keeps only the latency and cost."""
@@ -68,7 +70,9 @@ def _seconds(step: Step) -> str:
 
 
 def _latencies(steps: list[Step]) -> str:
-    """As in `cold 1.10 + warm 0.20 + 0.31 s`."""
+    """As in `cold 1.10 + warm 0.20 + 0.31 s`. Many steps give only their sum."""
+    if len(steps) > _LISTED_STEPS:
+        return f"{sum(step.seconds for step in steps):.2f} s"
     terms, load = [], None
     for step in steps:
         state = f"{label(step.load)} " if step.load and step.load != load else ""

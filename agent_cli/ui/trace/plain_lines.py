@@ -7,7 +7,7 @@ from typing import Protocol, Self, TextIO
 from agent_cli.core import events
 from agent_cli.core.labels import label, relabel
 from agent_cli.core.messages import Source, ToolCall, ToolResult
-from agent_cli.core.turns import AidNote, Step
+from agent_cli.core.turns import TEST_QUESTION, AidNote, Step
 from agent_cli.engine.dialogue import Update
 from agent_cli.sessions.export import sources_line
 from agent_cli.ui import text
@@ -76,6 +76,8 @@ class Trace:
         self._running: list[str] = []
         self._reason = ""
         """Why an aid adds the read that comes next."""
+        self._tests: dict[int, Step] = {}
+        """Dozens come in a row, so they wait to share a line."""
         self._open_bar = ExitStack()
         self._move_bar: Update | None = None
 
@@ -84,6 +86,7 @@ class Trace:
 
     def __exit__(self, *_: object) -> None:
         self._settle()
+        self._show_tests()
 
     def follow(self, turn: Generator[events.Event, None, None]) -> None:
         with closing(turn), self:
@@ -100,12 +103,23 @@ class Trace:
         else:
             interrupts_answer = self._answering
             self._settle()
+            if not isinstance(event, events.StepStarted | events.StepFinished):
+                self._show_tests()
             if not self._quiet or self._is_essential(event):
                 self._show_line(event, interrupts_answer)
             self._show_activity(event)
 
     def show_step(self, number: int, step: Step) -> None:
-        say(steps_label({number: step}), stream=self.stream)
+        if step.purpose == TEST_QUESTION:
+            self._tests[number] = step
+        else:
+            self._show_tests()
+            say(steps_label({number: step}), stream=self.stream)
+
+    def _show_tests(self) -> None:
+        if self._tests:
+            say(f"{steps_label(self._tests)} · {label('for test question')}", stream=self.stream)
+        self._tests = {}
 
     def show_call(self, call: ToolCall, reason: str = "") -> None:
         if reason:
