@@ -22,7 +22,7 @@ class Arguments(Aid):
         # A larger model mends a call from feedback, and may rather ask the user.
         if not turn.small and not any(r.outcome == "rejected" for r in turn.results):
             return None
-        if renamed := self._renamed(tool, call):
+        if turn.small and (renamed := self._renamed(tool, call)):
             return renamed
         # What was right stays, so that one of several calls does not turn into another.
         fields = tool.spec.parameters.get("properties", {})

@@ -3,7 +3,7 @@
 import json
 import re
 import time
-from collections.abc import Generator, Sequence
+from collections.abc import Generator
 from contextlib import closing
 from dataclasses import dataclass, field
 
@@ -21,7 +21,7 @@ from agent_cli.parsing.looping import LoopWatch
 class Listener:
     specs: dict[str, ToolSpec] = field(default_factory=dict)
     """Text that may be a call to one of these is held back."""
-    sources: Sequence[str] = ()
+    sources: list[str] = field(default_factory=list)
     """A reply may copy these without being taken for a loop."""
     show: bool = False
     prose_limit: int | None = None
