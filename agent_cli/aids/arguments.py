@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from agent_cli.core.messages import ToolCall
+from agent_cli.model import grammars
 from agent_cli.model.client import Work
 from agent_cli.tools.tool import Tool
 from agent_cli.turn.aid import Aid, Mend
@@ -28,9 +29,7 @@ class Arguments(Aid):
         fields = tool.spec.parameters.get("properties", {})
         faults = "; ".join(tool.check(call.arguments)) or "its arguments could not be used"
         kept = {k: v for k, v in call.arguments.items() if k in fields and f'"{k}"' not in faults}
-        fixed = {name: {"const": value} for name, value in kept.items() if isinstance(value, str)}
-        spec = replace(tool.spec, parameters=tool.spec.parameters | {"properties": fields | fixed})
-        again = yield from turn.strategy.one_call([spec])
+        again = yield from turn.strategy.one_call([grammars.holding(tool.spec, kept)])
         if again is None or tool.fault_in(again.arguments | kept):
             return None
         mended = replace(call, arguments=again.arguments | kept, unparsed=None)

@@ -1,6 +1,7 @@
 """Schemas that hold a reply to a valid call or to one of a few choices."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from agent_cli.backends.base import ToolSpec
@@ -19,6 +20,13 @@ def record(**fields: Schema) -> Schema:
 
 def one_of(choices: Sequence[str]) -> Schema:
     return {"type": "string", "enum": list(choices)}
+
+
+def holding(tool: ToolSpec, arguments: dict[str, Any]) -> ToolSpec:
+    """The tool, with these texts as the only values of their parameters."""
+    fixed = {name: {"const": value} for name, value in arguments.items() if isinstance(value, str)}
+    fields = tool.parameters.get("properties", {}) | fixed
+    return replace(tool, parameters=tool.parameters | {"properties": fields})
 
 
 def call_to(tools: Sequence[ToolSpec]) -> Schema:

@@ -1,7 +1,6 @@
 """Asking the person for a value that a call lacks, and finishing the call with their reply."""
 
 import re
-from dataclasses import replace
 from datetime import date
 from typing import Any
 
@@ -9,7 +8,7 @@ from agent_cli.core.messages import Message, ToolCall, Waiting
 from agent_cli.core.phrases import phrase
 from agent_cli.core.spoken import read_spoken
 from agent_cli.core.values import codes_in, is_mentioned, plain, stems, words_of
-from agent_cli.model import prompts
+from agent_cli.model import grammars, prompts
 from agent_cli.model.client import Work
 from agent_cli.tools.parameter_kinds import is_dated, is_identifier, is_numeric, unit_of
 from agent_cli.tools.schema import Schema
@@ -142,13 +141,6 @@ def _value_in(text: str, name: str, field: Schema) -> tuple[Any, bool]:
 
 
 def _models_value(view: TurnView, waiting: Waiting) -> Work[Any]:
-    spec = view.tools[waiting.name].spec
-    fixed = {
-        name: {"const": value}
-        for name, value in waiting.arguments.items()
-        if isinstance(value, str)
-    }
-    schema = spec.parameters | {"properties": spec.parameters["properties"] | fixed}
-    hint = prompts.reply_is(waiting.parameter)
-    call = yield from view.strategy.one_call([replace(spec, parameters=schema)], hint)
+    spec = grammars.holding(view.tools[waiting.name].spec, waiting.arguments)
+    call = yield from view.strategy.one_call([spec], prompts.reply_is(waiting.parameter))
     return call.arguments.get(waiting.parameter) if call else None
