@@ -1,8 +1,8 @@
-"""A figure or a date in the answer that no result and no message holds is flagged."""
+"""A figure, a date or a time in the answer that no result and no message holds is flagged."""
 
 from datetime import date
 
-from agent_cli.aids.numbers import unsourced_dates, unsourced_figures
+from agent_cli.aids.numbers import unsourced_dates, unsourced_figures, unsourced_times
 from agent_cli.core.messages import Message
 from agent_cli.turn.aid import Aid, Flag
 from agent_cli.turn.view import TurnView
@@ -27,4 +27,5 @@ def invented_figures(turn: TurnView, answer: Message) -> list[str]:
     counts = [str(len(r.value)) for r in turn.results if isinstance(r.value, list | dict)]
     sources, today = [*turn.client.sources(), *calls], date.today()
     figures = unsourced_figures(answer.content, [*sources, *counts, str(today)])
-    return figures + unsourced_dates(answer.content, sources, today)
+    dates = unsourced_dates(answer.content, sources, today)
+    return figures + dates + unsourced_times(answer.content, sources, today)

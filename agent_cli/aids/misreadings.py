@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from agent_cli.core.messages import ToolResult
-from agent_cli.core.values import is_mentioned, plain, scalars, stems, words_of
+from agent_cli.core.values import codes_in, is_mentioned, plain, scalars, stems, words_of
 
 # Each unit as a field's name or a sentence spells it, by what it measures.
 _UNITS = (
@@ -34,7 +34,7 @@ def picks_a_figure_blindly(answer: str, question: str, results: Sequence[ToolRes
     named = stems(f"{question} {answer}")
     for result in results:
         figures = {
-            path[-1]: is_mentioned(f"{value:g}", [answer.replace(",", "")])
+            path[-1]: is_mentioned(f"{value:.15g}", [answer.replace(",", "")])
             for path, value in scalars(result.value)
             if path and not isinstance(value, str) and not is_mentioned(value, [question])
         }
@@ -53,8 +53,10 @@ def _changes_a_unit(text: str, results: Sequence[ToolResult]) -> bool:
         for path, value in scalars(result.value)
         if path and not isinstance(value, str)
     ]
+    codes = " ".join(code for result in results for code in codes_in(result.text))
+    in_codes = set(re.findall(r"\d{3,}", codes))
     for name, value in fields:
-        spellings = "|".join(map(re.escape, (f"{value:g}", f"{value:,}")))
+        spellings = "|".join(map(re.escape, (f"{value:.15g}", f"{value:,}")))
         figure = rf"(?<![\d.,])(?:{spellings})(?:\.?0*)(?![.,]?\d)"
         for family in _UNITS:
             own = [unit for unit in family if re.search(rf"\b(?:{unit})\b", name)]
@@ -69,13 +71,16 @@ def _changes_a_unit(text: str, results: Sequence[ToolResult]) -> bool:
                 if own
                 else []
             )
-            if said and not any(abs(float(n) - k) <= 0.051 * abs(k) for n in said for k in known):
+            strays = [n for n in said if not _is_near(n, known)]
+            if strays and (strays == said or in_codes.intersection(strays)):
                 return True
     shares = {float(value) for name, value in fields if re.search(r"percent|pct", name)}
     said = re.findall(r"(\d+(?:\.\d+)?) ?(?:%|per ?cent)", text)
-    return bool(shares and said) and not any(
-        abs(float(n) - s) <= 0.051 * abs(s) for n in said for s in shares
-    )
+    return bool(shares and said) and not any(_is_near(n, shares) for n in said)
+
+
+def _is_near(figure: str, known: set[float]) -> bool:
+    return any(abs(float(figure) - each) <= 0.051 * abs(each) for each in known)
 
 
 def _contradicts_itself(text: str, results: Sequence[ToolResult]) -> bool:

@@ -31,6 +31,7 @@ _DATE = re.compile(
       | (?:[0-9]{{4}}-[0-9]{{2}}-|[0-9]{{1,2}}月)(?P<last>[0-9]{{1,2}})日?""",
     re.VERBOSE,
 )
+_TIME = re.compile(r"(?<![0-9:+-])([01]?[0-9]|2[0-4])[:時]([0-5][0-9])(?![0-9])")
 _STAMP_DIGITS, _READ_CHARS = 8, 4000
 # A percentage, or thousands, myriads and millions: 0.08 as 8%, and 1,200,000 as 1.2 million.
 _SCALES = (0, 2, -3, -4, -6, -8, -9)
@@ -61,6 +62,27 @@ def unsourced_dates(answer: str, sources: Sequence[str], today: date) -> list[st
     named = (day for text in sources for day in read_spoken(text[:_READ_CHARS], today).days)
     days = {today.day, *map(int, runs), *(each.day for day in named for each in day.readings)}
     return [text for text, day in dates.items() if day not in days]
+
+
+def unsourced_times(answer: str, sources: Sequence[str], today: date) -> list[str]:
+    """Times of day that no source has, on either clock."""
+    times = {found[0]: (int(found[1]), int(found[2])) for found in _TIME.finditer(plain(answer))}
+    if not times:
+        return []
+    text = plain("\n".join(sources))
+    if re.search(f"[0-9]{{{_STAMP_DIGITS}}}", text):
+        return []
+    known = {(int(h), int(m)) for h, m in re.findall(r"(?=(?<!\d)(\d\d?)[:.時h](\d\d))", text)}
+    known.update(*(read_spoken(each[:_READ_CHARS], today).times for each in sources))
+    # A tool may give a time as 17, as 1745, or in two fields.
+    bare = set(map(int, re.findall(r"(?<![\w:.-])\d{1,4}(?![\w:-])", text)))
+    known |= {(n, 0) if n <= 24 else divmod(n, 100) for n in bare}
+    return [
+        written
+        for written, (hour, minute) in times.items()
+        for hours in [{hour % 12, hour % 12 + 12, hour}]
+        if not any((each, minute) in known or {each, minute} <= bare for each in hours)
+    ]
 
 
 def _readings(text: str, *, or_parts: bool = False) -> Iterator[Decimal]:

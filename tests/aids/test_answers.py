@@ -5,8 +5,8 @@ from typing import Literal
 
 import pytest
 
-from agent_cli.aids.misreadings import picks_a_figure_blindly
-from agent_cli.aids.numbers import unsourced_dates, unsourced_figures
+from agent_cli.aids.misreadings import is_misread, picks_a_figure_blindly
+from agent_cli.aids.numbers import unsourced_dates, unsourced_figures, unsourced_times
 from agent_cli.core.messages import ToolCall, ToolResult
 from agent_cli.model.prompts import calendar
 from agent_cli.tools.tool import Tool
@@ -270,3 +270,47 @@ def test_one_figure_of_several_needs_its_fields_name(question, answer, is_blind)
     record = {"model": "EliteBook", "ramGb": 64, "diskGb": 960}
     result = ToolResult(ToolCall("get_asset", {}), "ok", str(record), record)
     assert picks_a_figure_blindly(answer, question, [result]) == is_blind
+
+
+@pytest.mark.parametrize("figure", [1234567, 12345.678])
+def test_a_long_figure_is_checked_as_a_short_one_is(figure):
+    record = {"price_yen": figure, "deposit": 9}
+    results = [ToolResult(ToolCall("get_asset", {}), "ok", str(record), record)]
+    assert picks_a_figure_blindly(f"{figure} です。", "いくら？", results)
+    assert is_misread(f"It is {figure} dollars.", results)
+
+
+@pytest.mark.parametrize(("said", "is_wrong"), [("SH-20418 is", False), ("20418 kg and", True)])
+def test_the_digits_of_a_code_are_no_amount(said, is_wrong):
+    record = {"ref": "SH-20418", "weight_kg": 675}
+    results = [ToolResult(ToolCall("shipment", {}), "ok", str(record), record)]
+    assert is_misread(f"{said} 675 kg.", results) == is_wrong
+
+
+@pytest.mark.parametrize(
+    ("answer", "source", "invented"),
+    [
+        ("At 7:45 PM, and next at 9:45 PM.", '{"start": "19:45"}', ["9:45"]),
+        ("21時45分です。", '{"start": "19:45"}', ["21時45"]),
+        ("7時45分です。", '{"start": "19:45"}', []),
+        ("At 12:05 AM.", "2026-03-01T00:05:33+09:00", []),
+        ("At 17:00.", "we shut at 5pm", []),
+        ("At 17:30.", "午後5時半に閉店", []),
+        ("At 5:00 PM.", '{"hour": 17}', []),
+        ("At 17:45.", '{"hour": 17, "minute": 45}', []),
+        ("At 17:45.", "departs 1745.", []),
+        ("At 17:45.", '{"epoch": 1772387100}', []),
+    ],
+)
+def test_a_time_of_day_needs_a_source(answer, source, invented):
+    assert unsourced_times(answer, [source], date(2026, 3, 1)) == invented
+
+
+def test_an_answer_with_a_made_up_time_gives_way_to_the_result(small):
+    def get_tide(port: str):
+        """The next high tide."""
+        return {"high": "19:45"}
+
+    replies = call("get_tide", port="Hull"), *["At 7:45 PM, and again at 9:45 PM."] * 2
+    model = small(*replies, tools=[Tool.from_function(get_tide, read_only=True)])
+    assert model.ask("High tide at Hull?").answer.endswith("- High: 19:45")
