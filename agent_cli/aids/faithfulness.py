@@ -9,6 +9,7 @@ from agent_cli.aids.figures import invented_figures
 from agent_cli.aids.links import has_short_results, unused_codes
 from agent_cli.aids.misreadings import is_misread, picks_a_figure_blindly
 from agent_cli.aids.numbers import unsourced_figures
+from agent_cli.aids.subjects import shortfall
 from agent_cli.core.messages import Message, ToolResult
 from agent_cli.core.phrases import phrase
 from agent_cli.core.spoken import read_spoken
@@ -43,7 +44,7 @@ class Faithfulness(Aid):
         turn = self.turn
         is_settled = not (turn.stuck or turn.opinions.unread_results or self._absent_record())
         return self.holds_answer() and (
-            not is_settled or self._is_raw(start) or self._faults(start)
+            not is_settled or bool(shortfall(turn)) or self._is_raw(start) or self._faults(start)
         )
 
     def propose(self, draft: Message | None) -> Answer | None:
@@ -72,6 +73,10 @@ class Faithfulness(Aid):
                 text = f"{turn.in_words(self._final())}\n\n{text}"
             ours = replace(answer, content=text, model_text=prompts.ANSWERED)
             return Rewrite(ours, f"No result holds {absent}, so the answer says that.")
+        if rest := shortfall(turn):
+            text = f"{turn.in_words(self._final() or turn.found[-1:])}\n\n{rest}"
+            ours = replace(answer, content=text, model_text=prompts.ANSWERED)
+            return Rewrite(ours, "The message names more than the call covered.")
         is_raw = self._is_raw(answer)
         if not (is_raw or self._faults(answer)):
             return None
@@ -128,7 +133,8 @@ class Faithfulness(Aid):
             or self._is_raw(answer)
             or not answer.content.strip()
         ):
-            text = self.turn.in_words(self.turn.found[-max(1, len(results)) :])
+            found = self.turn.found
+            text = self.turn.in_words([r for r in found if r in results or r is found[-1]])
             ours = replace(answer, content=text, model_text=prompts.ANSWERED)
             return Rewrite(ours, "The answer strays from the results, so they are shown instead.")
         text = self.turn.in_words(ignored)
@@ -177,17 +183,16 @@ class Faithfulness(Aid):
         return bool(tool and self.turn.opinions.reads(tool))
 
     def _final(self) -> list[ToolResult]:
-        """The reads that the answer rests on: not those that only fed a later call."""
+        """The reads that the answer rests on: not those that were only the way to a later call."""
         found = self.turn.found
         return [
             result
             for index, result in enumerate(found)
             if self._is_read(result)
             and not any(
-                is_mentioned(value, [result.text])
-                and not is_mentioned(value, [self.turn.question.typed])
+                self.turn.feeds(result, later.call)
+                or (result.call.added_by and not self._is_read(later))
                 for later in found[index + 1 :]
-                for _, value in scalars(later.call.arguments)
             )
         ]
 

@@ -16,13 +16,14 @@ from agent_cli.aids.relevance import Quotes, Relevance
 from agent_cli.aids.repeats import Repeats
 from agent_cli.aids.retry import Retry
 from agent_cli.aids.skills import Skills
+from agent_cli.aids.subjects import Subjects
 from agent_cli.aids.topics import Topics
 from agent_cli.core.settings import Settings
 from agent_cli.turn.aid import Aid
 
 _CLASSES: tuple[type[Aid], ...] = (
     *(Skills, Dates, Topics, Menu, Quotes, Relevance, Arguments, Identifiers, Repeats),
-    *(Lookups, Binding, Retry, Onward, Faithfulness, Figures),
+    *(Lookups, Binding, Retry, Subjects, Onward, Faithfulness, Figures),
 )
 AIDS = {
     "recovery": "Run calls that were written as text.",

@@ -16,7 +16,7 @@ from agent_cli.aids.links import (
     unused_codes,
     wants_a_code,
 )
-from agent_cli.core.messages import Message, ToolCall
+from agent_cli.core.messages import Message, ToolCall, ToolResult
 from agent_cli.core.values import asked_fields, is_code, is_mentioned, scalars, stems
 from agent_cli.model.client import Work
 from agent_cli.tools.tool import Tool
@@ -81,12 +81,17 @@ class Onward(Aid):
         has_acted = self.turn.was_refused or not used <= {tool.name for tool in self.turn.reads}
         return [] if has_acted else [tool for tool in self.turn.reads if tool.name not in used]
 
+    def _latest(self) -> list[ToolResult]:
+        """Each tool's last record. Its chain is followed, and `subjects` sees to the others."""
+        return list({result.call.name: result for result in self.turn.found}.values())
+
     def _may_go_on(self, draft: Message | None) -> bool:
         turn = self.turn
         if draft and self._unused() and invented_figures(turn, draft):
             return True
-        if len({result.call.name for result in turn.found}) < len(turn.found):
-            # Of several records, nothing shows which to follow.
+        given = [value for _, value in scalars(turn.found[-1].call.arguments)]
+        if len(self._latest()) < len(turn.found) and not any(map(_is_a_name, given)):
+            # Records that were each fetched by their id are what was wanted.
             return False
         has_links = any(
             link.strength >= LIKELY or not tool.is_builtin
@@ -137,7 +142,7 @@ class Onward(Aid):
 
     def _step_towards(self, goal: Tool) -> Work[Propose | None]:
         turn = self.turn
-        links, step = links_into(turn, goal, turn.found), next_link(turn, turn.found)
+        links, step = links_into(turn, goal, self._latest()), next_link(turn, self._latest())
         takes_code = any(wants_a_code(goal, name) for name in open_parameters(goal))
         # Trying a code in a read does no harm, and finds a link that no name shows.
         is_worth_a_try = goal.read_only and any(map(_carries_a_code, links))
@@ -171,6 +176,10 @@ class Onward(Aid):
         ):
             return Propose(call, reason)
         return None
+
+
+def _is_a_name(value: object) -> bool:
+    return not any(map(str.isdigit, str(value)))
 
 
 def _carries_a_code(link: Link) -> bool:

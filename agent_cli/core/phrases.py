@@ -72,6 +72,10 @@ _ENGLISH_AND_JAPANESE = {
         "I found nothing for {subject}{because}.",
         "{subject} は見つかりませんでした{because}。",
     ),
+    "nothing_more": (
+        "I got no further than this. Please ask about the rest one at a time.",
+        "ここまでしか対応できませんでした。残りは 1 件ずつお尋ねください。",
+    ),
     "found": ("Here is what I found:", "結果は次のとおりです。"),
     "found_for": ("Here is what I found for {subject}:", "{subject} の結果は次のとおりです。"),
 }

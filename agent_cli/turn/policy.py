@@ -87,7 +87,8 @@ class Policy:
             if isinstance(verdict, Drop):
                 others = (*move.message.tool_calls, *(result.call for result in view.results))
                 beside = frozenset(other.id for other in others)
-                view.dropped.append(Dropped(call, verdict.cause, verdict.parameter, beside))
+                alike = len({view.key(c) for c in move.message.tool_calls if c.name == call.name})
+                view.dropped.append(Dropped(call, verdict.cause, verdict.parameter, beside, alike))
                 yield from self._client.note(name, "dropped", verdict.reason)
             else:
                 checked.append((call, verdict.reason if verdict else None))
@@ -209,14 +210,15 @@ class Policy:
         """The call as mended, and what stops it, with the name of whatever said so."""
         if self._client.is_small and call.name in self.view.tools and not move.is_ordered:
             yield from self.view.opinions.sort_tools([self.view.tools[call.name]])
+        fault = self._fault_in(call)
         for aid in self._aids:
-            is_invalid = bool(self._fault_in(call))
-            if aid.sees_invalid_calls or not is_invalid:
+            if aid.sees_invalid_calls or not fault:
                 verdict = yield from _settled(aid.check_call(call))
                 if isinstance(verdict, Mend):
-                    call = verdict.call
+                    call, was_invalid = verdict.call, bool(fault)
+                    fault = self._fault_in(call)
                     yield from self._client.note(aid.name, "mended", verdict.reason)
-                    if is_invalid and not (is_rewritten or self._fault_in(call)):
+                    if was_invalid and not (is_rewritten or fault):
                         # The aids before this one have not seen its new values.
                         return (yield from self._check(call, move, is_rewritten=True))
                 elif isinstance(verdict, SendBack):
@@ -224,7 +226,7 @@ class Policy:
                     return aid.name, call, verdict
                 elif isinstance(verdict, Drop) and not move.is_ordered:
                     return aid.name, call, verdict
-        if fault := self._fault_in(call):
+        if fault:
             return "", call, SendBack(fault)
         ruled = yield from actions.check_action(self.view, call, is_ordered=move.is_ordered)
         return (

@@ -26,11 +26,21 @@ def withheld_sentence(call: ToolCall, question: Question) -> str:
     return phrase("would_run", question.language, call=_written(call).replace("`", "'"))
 
 
-def results_text(results: Sequence[ToolResult], question: Question, reads: Collection[str]) -> str:
-    """Each result as a small labelled list. `reads` names the tools that are no actions."""
-    return "\n\n".join(
-        dict.fromkeys(_result_text(r, question, r.call.name in reads) for r in results)
+def results_text(
+    results: Sequence[ToolResult],
+    origins: Sequence[ToolResult],
+    question: Question,
+    reads: Collection[str],
+) -> str:
+    """Each result as a small labelled list, which also names what its origin was given.
+
+    `reads` names the tools that are no actions.
+    """
+    texts = (
+        _result_text(result, origin, question, result.call.name in reads)
+        for result, origin in zip(results, origins, strict=True)
     )
+    return "\n\n".join(dict.fromkeys(texts))
 
 
 def failure_sentence(result: ToolResult, question: Question, *, is_read: bool) -> str:
@@ -55,8 +65,9 @@ def failure_sentence(result: ToolResult, question: Question, *, is_read: bool) -
     )
 
 
-def _result_text(result: ToolResult, question: Question, is_read: bool) -> str:
-    value, subject = result.value, _subject(result)
+def _result_text(result: ToolResult, origin: ToolResult, question: Question, is_read: bool) -> str:
+    named = [_subject(origin)] * (origin is not result and bool(origin.call.arguments))
+    value, subject = result.value, ", ".join([*named, _subject(result)])
     if value is None:
         return phrase("done", question.language)
     value = value[0] if isinstance(value, list) and len(value) == 1 else value
@@ -67,7 +78,7 @@ def _result_text(result: ToolResult, question: Question, is_read: bool) -> str:
     elif not is_read and isinstance(value, str):
         return f"{phrase('done', question.language)} ({_shortened(value).rstrip('.')})"
     else:
-        given = ", ".join(str(item)[:80] for _, item in scalars(result.call.arguments))
+        given = ", ".join([*named, *(str(v)[:80] for _, v in scalars(result.call.arguments))])
         label = words_of(result.call.name).capitalize() + (f" ({given})" if given else "")
         return f"{label}: {_shortened(result.text)}"
     lines = [f"- {_shortened(row)}" for row in rows[:_SHOWN_ROWS]] + ["- …"] * bool(

@@ -5,13 +5,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from functools import cached_property
+from itertools import islice, takewhile
 from typing import Any, TypeVar
 
 from agent_cli.context.window import last_turn_start
 from agent_cli.core.history import results_of
 from agent_cli.core.messages import ToolCall, ToolResult, Waiting
 from agent_cli.core.question import Question
-from agent_cli.core.values import is_mentioned, stems
+from agent_cli.core.values import is_mentioned, scalars, stems
 from agent_cli.model.client import Client
 from agent_cli.strategies.base import Strategy
 from agent_cli.tools.parameter_kinds import is_identifier
@@ -37,6 +38,8 @@ class Dropped:
     parameter: str = ""
     beside: frozenset[str] = frozenset()
     """The ids of the calls that were made before it, or in the same reply."""
+    alike: int = 1
+    """How many different calls to its tool that reply had."""
 
 
 @dataclass
@@ -114,21 +117,24 @@ class TurnView:
         return [result for result in self.results if not self.found_nothing(result)]
 
     @property
+    def replies(self) -> list[list[ToolResult]]:
+        """The results, by the reply that asked for them."""
+        turn, results = (
+            self.client.history[last_turn_start(self.client.history) :],
+            iter(self.results),
+        )
+        # By place, since some servers use an id again in the next reply.
+        return [list(islice(results, len(m.tool_calls))) for m in turn if m.tool_calls]
+
+    @property
     def stuck(self) -> list[ToolResult]:
         """The model's calls that led nowhere, and that no later reply's call put right."""
-        turn = self.client.history[last_turn_start(self.client.history) :]
-        # By place, since some servers use an id again in the next reply.
-        replies = [at for at, message in enumerate(turn) for _ in message.tool_calls]
-        made = list(zip(replies, self.results, strict=False))
-        return [
-            result
-            for reply, result in made
-            if self.found_nothing(result) and not result.call.added_by
-            if not any(
-                at > reply and later.call.name == result.call.name and not self.found_nothing(later)
-                for at, later in made
-            )
-        ]
+        stuck: list[ToolResult] = []
+        for reply in self.replies:
+            worked = {result.call.name for result in reply if not self.found_nothing(result)}
+            stuck = [result for result in stuck if result.call.name not in worked]
+            stuck += [r for r in reply if self.found_nothing(r) and not r.call.added_by]
+        return stuck
 
     @property
     def guessed(self) -> list[Dropped]:
@@ -174,11 +180,21 @@ class TurnView:
         before = frozenset(r.call.id for r in self.results) - {call.id for call in last}
         for guess in (each for each in guesses if each.name in self.tools):
             call = ToolCall(guess.name, guess.arguments)
-            self.dropped.append(Dropped(call, Cause.UNTRACED, guess.parameter, before))
+            alike = sum(other.name == guess.name for other in guesses)
+            self.dropped.append(Dropped(call, Cause.UNTRACED, guess.parameter, before, alike))
 
     def in_words(self, results: Sequence[ToolResult]) -> str:
         reads = {name for name, tool in self.tools.items() if self.opinions.reads(tool)}
-        return results_text(results, self.question, reads)
+        # Where there are several, an id alone would not show which is whose.
+        origins = [self._origin(result) for result in results] if results[1:] else results
+        return results_text(results, origins, self.question, reads)
+
+    def feeds(self, result: ToolResult, call: ToolCall) -> bool:
+        """Whether the call took a value from this result, and not from the question."""
+        return call is not result.call and any(
+            is_mentioned(value, [result.text]) and not is_mentioned(value, [self.question.typed])
+            for _, value in scalars(call.arguments)
+        )
 
     def found_nothing(self, result: ToolResult) -> bool:
         if result.outcome == "ok" and result.value is None:
@@ -204,3 +220,9 @@ class TurnView:
         known = spec.parameters.get("properties", {}).items() if spec else ()
         defaults = {k: s["default"] for k, s in known if isinstance(s, dict) and "default" in s}
         return call.name + json.dumps(defaults | call.arguments, sort_keys=True, default=str)
+
+    def _origin(self, result: ToolResult) -> ToolResult:
+        """The first link of the chain that led to it."""
+        earlier = takewhile(lambda other: other is not result, self.found)
+        source = next((other for other in earlier if self.feeds(other, result.call)), None)
+        return self._origin(source) if source else result

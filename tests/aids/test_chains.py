@@ -405,3 +405,20 @@ def test_a_made_up_id_is_not_run_once_another_read_has_found_something(small):
     model = small(*replies)
     model.ask("What can BK-8 see?")
     assert model.ran == [("get_booking", {"booking_id": "BK-8"})]
+
+
+def test_a_read_that_was_only_on_the_way_to_an_action_is_not_shown(small):
+    def find_guest(name: str):
+        """Find a guest's booking."""
+        return {"booking_id": "BK-7", "city": "Leeds"}
+
+    def check_out(guest_id: str):
+        """Close a booking."""
+        if guest_id != "Marta":
+            raise LookupError("give the first name")
+
+    tools = [Tool.from_function(find_guest, read_only=True), Tool.from_function(check_out)]
+    replies = call("check_out", guest_id="Marta Kowal"), forced("check_out", guest_id="Marta")
+    model = small(*replies, "She has left.", tools=tools, intent="order")
+    assert model.ask("Check Marta Kowal out.").answer == "She has left."
+    assert [name for name, _ in model.ran] == ["check_out", "find_guest", "check_out"]
