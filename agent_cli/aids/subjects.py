@@ -26,7 +26,7 @@ class Subjects(Aid):
 
     def propose(self, draft: Message | None) -> Propose | None:
         call = self._next_read() if draft or not self.turn.model_plans else None
-        return call and Propose(call, "The message names more than the call covered.")
+        return Propose(call, "The message names more than the call covered.") if call else None
 
     def _next_read(self) -> ToolCall | None:
         return next(filter(self.turn.is_new, (*self._later_steps(), *self._first_steps())), None)
