@@ -15,6 +15,7 @@ from agent_cli.chat import Chat
 from agent_cli.core.errors import (
     ConfigError,
     ContextError,
+    ContextOverflowError,
     IncompleteReplyError,
     MalformedCallError,
     ModelError,
@@ -34,6 +35,7 @@ from agent_cli.tools.toolbox import Toolbox
 _MODEL_FAULTS = (
     ModelError,
     ContextError,
+    ContextOverflowError,
     IncompleteReplyError,
     MalformedCallError,
     ToolsUnsupportedError,

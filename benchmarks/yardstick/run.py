@@ -54,6 +54,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--no-aid", action="append", default=[], metavar="NAME", help="repeatable")
     add("--calling", help="as for `agent eval`")
     add("--no-think", action="store_true", help="for both loops")
+    add("--max-tokens", metavar="N", help="for both loops; a plain one may run on for minutes")
     add(
         "--twin",
         action="append",
@@ -89,6 +90,7 @@ def source_digest() -> str:
 
 def options(args: argparse.Namespace, model: str, loop: str) -> list[str]:
     shared = [*(["--host", args.host] if args.host else []), *(["--no-think"] * args.no_think)]
+    shared += ["--max-tokens", args.max_tokens] if args.max_tokens else []
     if loop == "plain":
         return [*shared, "--plain", "-m", args.twin.get(model, model)]
     aids = [word for name in args.no_aid for word in ("--no-aid", name)]

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tests.scripted import ScriptedServer, call
+from tests.scripted import Fail, ScriptedServer, call
 
 TOOLS = '''
 def stock(item: int) -> int:
@@ -52,6 +52,12 @@ def test_the_plain_loop_takes_a_call_in_text_for_the_answer(score):
 def test_the_plain_loop_keeps_to_the_step_limit(score):
     result, _ = score([call("stock", item=1)] * 3, "--plain", "--max-steps", "2")
     assert (result["turn"]["status"], len(result["turn"]["calls"])) == ("step_limit", 2)
+
+
+def test_a_task_that_overfills_the_window_fails_and_does_not_end_the_run(score):
+    full = Fail(400, "the input length exceeds the context length")
+    result, _ = score([call("stock", item=1), full], "--plain")
+    assert not result["passed"] and "too long" in result["turn"]["error"]
 
 
 def test_effects_count_unless_the_task_expects_them_in_that_turn(score):
