@@ -184,14 +184,15 @@ class Faithfulness(Aid):
 
     def _final(self) -> list[ToolResult]:
         """The reads that the answer rests on: not those that were only the way to a later call."""
-        found = self.turn.found
+        found, marked = self.turn.found, {n for n, t in self.turn.tools.items() if t.read_only}
+        # By the declaration, since a small model may take an action for a read.
+        deeds = [r for r in found if not (r.call.added_by or r.call.name in marked)]
         return [
             result
             for index, result in enumerate(found)
             if self._is_read(result)
             and not any(
-                self.turn.feeds(result, later.call)
-                or (result.call.added_by and not self._is_read(later))
+                self.turn.feeds(result, later.call) or (result.call.added_by and later in deeds)
                 for later in found[index + 1 :]
             )
         ]

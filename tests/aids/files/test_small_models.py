@@ -9,8 +9,10 @@ import pytest
 from agent_cli.builtin.database import query_database
 from agent_cli.core.events import Progress
 from agent_cli.core.messages import Message, Source, ToolCall, ToolResult
+from agent_cli.tools.runner import Runner
 from agent_cli.tools.tool import Tool
 from tests.documents.samples import pdf, write
+from tests.labels import label_for
 from tests.scripted import call
 from tests.talk import add, get_order_status, get_weather, tag_note
 
@@ -276,3 +278,22 @@ def test_a_required_call_skips_the_files(small):
     chat = small(call("add", a=1, b=2), "3", tools=[add], tool_choice="add")
     assert chat.ask("Add 1 and 2 to the rent per quarter").sources == []
     assert "5,925" not in json.dumps(chat.server.chats)
+
+
+@pytest.mark.parametrize("reads", [(), ("tag_note",)])
+def test_the_search_behind_an_action_is_not_added_to_the_answer(talk, shop, reads):
+    tag = json.dumps({"name": "tag_note", "arguments": {"title": "rent", "tags": ["rent"]}})
+
+    def model(body):
+        schema = body.get("format") or {}
+        if "topic" in schema.get("properties", ()):
+            return json.dumps({"topic": "tag_note"})
+        label = label_for(body, kind="command", intent="order", reads=reads)
+        return label or (tag if schema else "Tagged.")
+
+    script = {"size": "1.7B", "responder": model}
+    chat = talk(tools=[tag_note], docs=shop, script=script)
+    chat.chat.runner = Runner(chat.chat.runner.toolbox, allow=["tag_note"])
+    turn = chat.ask("Find the rent per quarter, and tag the note rent with it")
+    assert [r.outcome for r in turn.calls] == ["ok", "ok"]
+    assert "Search documents" not in turn.answer
