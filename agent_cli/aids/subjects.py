@@ -4,7 +4,7 @@ This reads the same for the other, by the steps that worked for the first.
 """
 
 from collections.abc import Iterator
-from itertools import pairwise, product
+from itertools import chain, pairwise, product
 
 from agent_cli.aids.links import links_into, with_value
 from agent_cli.core.messages import Message, ToolCall, ToolResult
@@ -29,7 +29,7 @@ class Subjects(Aid):
         return Propose(call, "The message names more than the call covered.") if call else None
 
     def _next_read(self) -> ToolCall | None:
-        return next(filter(self.turn.is_new, (*self._later_steps(), *self._first_steps())), None)
+        return next(filter(self.turn.is_new, chain(self._later_steps(), self._first_steps())), None)
 
     def _later_steps(self) -> Iterator[ToolCall]:
         turn = self.turn
@@ -41,23 +41,26 @@ class Subjects(Aid):
 
     def _first_steps(self) -> Iterator[ToolCall]:
         turn = self.turn
+        if not turn.found:
+            return
         reads = {tool.name: tool for tool in turn.reads}
+        together, listed = _called_together(turn), _listed_names(turn)
         for first in (result for result in turn.found if result.call.name in reads):
             tool, arguments = reads[first.call.name], first.call.arguments
             # Our own guess at a name is worth neither an approval nor a request to another host.
             may_guess = tool.read_only and not tool.is_builtin
             may_guess = may_guess and any(turn.feeds(first, r.call) for r in turn.found)
+            lists = together + listed if may_guess else together
             for name, seed in arguments.items():
-                lists = [*_called_together(turn), *(_listed_names(turn) if may_guess else ())]
                 for other in _unread_beside(turn, seed, lists):
                     yield from filter(None, [with_value(tool, arguments, name, other)])
 
 
 def shortfall(turn: TurnView) -> str:
     """What to add to the results where they cover only some of what the message names."""
-    language = turn.question.language
+    language, together = turn.question.language, _called_together(turn)
     seeds = [value for result in turn.found for _, value in scalars(result.call.arguments)]
-    unread = [name for seed in seeds for name in _unread_beside(turn, seed, _called_together(turn))]
+    unread = [name for seed in seeds for name in _unread_beside(turn, seed, together)]
     # A read that broke, or was refused, does not show that there is no such record.
     tries = {str(r.call.arguments): r for r in turn.results if r.call.added_by}
     sought = [given for given, r in tries.items() if r.is_not_found or not r.error]
