@@ -32,7 +32,14 @@ _DATE = re.compile(
     re.VERBOSE,
 )
 _TIME = re.compile(r"(?<![0-9:+-])([01]?[0-9]|2[0-4])[:時]([0-5][0-9])(?![0-9])")
-_STAMP_DIGITS, _READ_CHARS = 8, 4000
+# Unix time from 2001 to 2039, in seconds, thousandths, millionths or billionths.
+_UNIX_TIME = re.compile(r"(?<![\w.+-])(?:1[0-9]|2[01])[0-9]{8}(?:[0-9]{3}){0,3}(?![0-9])", re.ASCII)
+_COMPACT_DATE = re.compile(
+    r"""(?<![0-9])((?:19|20)[0-9]{2})(0[1-9]|1[0-2])([0-2][0-9]|3[01])
+      (?:[T_-]?([01][0-9]|2[0-3])([0-5][0-9])(?:[0-5][0-9])?)?(?![0-9])""",
+    re.VERBOSE,
+)
+_READ_CHARS = 4000
 # A percentage, or thousands, myriads and millions: 0.08 as 8%, and 1,200,000 as 1.2 million.
 _SCALES = (0, 2, -3, -4, -6, -8, -9)
 _EXACT = Context(prec=200)
@@ -54,23 +61,18 @@ def unsourced_figures(answer: str, sources: Iterable[str]) -> list[str]:
 def unsourced_dates(answer: str, sources: Sequence[str], today: date) -> list[str]:
     """Those whose day of the month is in no source. That holds however a source lays it out."""
     dates = {found[0]: int(found[found.lastindex or 0]) for found in _DATE.finditer(plain(answer))}
-    if not dates:
+    if not dates or (text := _calendar_text(sources)) is None:
         return []
-    runs = {run for text in sources for run in re.findall("[0-9]+", plain(text))}
-    if any(len(run) >= _STAMP_DIGITS for run in runs):
-        return []  # A timestamp may stand for any day.
-    named = (day for text in sources for day in read_spoken(text[:_READ_CHARS], today).days)
+    runs = re.findall("(?<![0-9])[0-9]{1,4}(?![0-9])", text)
+    named = (day for each in sources for day in read_spoken(each[:_READ_CHARS], today).days)
     days = {today.day, *map(int, runs), *(each.day for day in named for each in day.readings)}
-    return [text for text, day in dates.items() if day not in days]
+    return [written for written, day in dates.items() if day not in days]
 
 
 def unsourced_times(answer: str, sources: Sequence[str], today: date) -> list[str]:
     """Times of day that no source has, on either clock."""
     times = {found[0]: (int(found[1]), int(found[2])) for found in _TIME.finditer(plain(answer))}
-    if not times:
-        return []
-    text = plain("\n".join(sources))
-    if re.search(f"[0-9]{{{_STAMP_DIGITS}}}", text):
+    if not times or (text := _calendar_text(sources)) is None:
         return []
     known = {(int(h), int(m)) for h, m in re.findall(r"(?=(?<!\d)(\d\d?)[:.時h](\d\d))", text)}
     known.update(*(read_spoken(each[:_READ_CHARS], today).times for each in sources))
@@ -83,6 +85,12 @@ def unsourced_times(answer: str, sources: Sequence[str], today: date) -> list[st
         for hours in [{hour % 12, hour % 12 + 12, hour}]
         if not any((each, minute) in known or {each, minute} <= bare for each in hours)
     ]
+
+
+def _calendar_text(sources: Sequence[str]) -> str | None:
+    """With dates such as 20260906 taken apart. None beside a Unix time, whose zone is unknown."""
+    text = plain("\n".join(sources))
+    return None if _UNIX_TIME.search(text) else _COMPACT_DATE.sub(r" \1-\2-\3 \4:\5 ", text)
 
 
 def _readings(text: str, *, or_parts: bool = False) -> Iterator[Decimal]:

@@ -100,6 +100,12 @@ def test_which_figures_have_no_source(answer, source, flagged):
         ("It is due on September 6.", "2026-09-06", []),
         ("It is due on 6 Sep.", "06.09.26", []),
         ("It is due on September 6.", "1788652800", []),
+        ("It is due on September 6.", '{"due": 1788652800000}', []),
+        ("It is due on September 6.", "20260906", []),
+        ("It is due on September 7.", "20260906", ["September 7"]),
+        ("It is due on September 6.", "order 48213377", ["September 6"]),
+        ("It is due on September 6.", "order A-1788652800", ["September 6"]),
+        ("９月６日に届きます。", "電話は09012345678です", ["9月6日"]),
         ("Two are free on March 3.", "rooms tomorrow?", []),
         ("It is due on Friday, March 6.", "due Friday", []),
         ("As of March 2, it is open.", "open", []),
@@ -300,6 +306,10 @@ def test_the_digits_of_a_code_are_no_amount(said, is_wrong):
         ("At 17:45.", '{"hour": 17, "minute": 45}', []),
         ("At 17:45.", "departs 1745.", []),
         ("At 17:45.", '{"epoch": 1772387100}', []),
+        ("At 17:45.", "DTSTART:20260301T174500Z", []),
+        ("At 17:45.", "202603011745", []),
+        ("At 18:45.", "DTSTART:20260301T174500Z", ["18:45"]),
+        ("At 17:45.", '{"isbn": 9784101010014, "phone": "+14155550123"}', ["17:45"]),
     ],
 )
 def test_a_time_of_day_needs_a_source(answer, source, invented):
