@@ -1,5 +1,6 @@
 """What an aid may do. Each verdict's `reason` is one line for the trace, or empty for none."""
 
+from collections.abc import Generator
 from dataclasses import dataclass
 from typing import ClassVar, Literal, TypeAlias, TypeVar
 
@@ -135,3 +136,10 @@ class Aid:
 
     def close(self) -> None:
         """Called however the turn ends."""
+
+
+def settled(verdict: Verdict[T]) -> Work[T | None]:
+    """An aid's verdict, whether or not it had to ask the model."""
+    if isinstance(verdict, Generator):
+        return (yield from verdict)
+    return verdict

@@ -1,13 +1,12 @@
 """How a turn gets its next move, and has it checked by the aids."""
 
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import TypeVar
 
 from agent_cli.core.errors import LoopingReplyError, ModelError, ToolsUnsupportedError
 from agent_cli.core.events import AidActed, Notice, TextDelta
-from agent_cli.core.messages import Message, ToolCall
+from agent_cli.core.messages import Message
 from agent_cli.model import prompts
 from agent_cli.model.client import Work
 from agent_cli.model.structured import structured_answer
@@ -16,26 +15,22 @@ from agent_cli.strategies.choose import choose_strategy
 from agent_cli.strategies.guided import Guided
 from agent_cli.strategies.native import Native
 from agent_cli.strategies.plain import Plain
-from agent_cli.turn import actions
 from agent_cli.turn.aid import (
     Aid,
     Answer,
-    Drop,
     Flag,
-    Mend,
     Narrow,
     Propose,
     Rewrite,
-    SendBack,
     Tell,
-    Verdict,
+    settled,
 )
+from agent_cli.turn.checking import check_calls
 from agent_cli.turn.moves import Calls, Checked, Ending
 from agent_cli.turn.releasing import Release
 from agent_cli.turn.sentences import failure_sentence, withheld_sentence
-from agent_cli.turn.view import Cause, Dropped, TurnView
+from agent_cli.turn.view import TurnView
 
-T = TypeVar("T")
 _MAX_PROPOSALS = 16
 _NO_ANSWER = Message("assistant")
 
@@ -53,7 +48,7 @@ class Policy:
         brief = self.view.strategy.brief
         had_tools = bool(brief.offered)
         for aid in self._aids:
-            verdict = yield from _settled(aid.prepare())
+            verdict = yield from settled(aid.prepare())
             if isinstance(verdict, Narrow):
                 brief.offered = verdict.tools
                 yield from self._client.note(aid.name, "narrowed", verdict.reason)
@@ -76,23 +71,7 @@ class Policy:
         return (yield from self._proposed(None)) or (yield from self._models_move())
 
     def check_calls(self, move: Calls) -> Work[Checked]:
-        """The aids see each call, and then the rule for actions does."""
-        view = self.view
-        checked: Checked = []
-        view.accepted = []
-        for call in move.message.tool_calls:
-            name, call, verdict = yield from self._check(call, move)
-            if isinstance(verdict, SendBack) and move.is_proposed:
-                verdict = Drop("", Cause.INVALID)
-            if isinstance(verdict, Drop):
-                others = (*move.message.tool_calls, *(result.call for result in view.results))
-                beside = frozenset(other.id for other in others)
-                alike = len({view.key(c) for c in move.message.tool_calls if c.name == call.name})
-                view.dropped.append(Dropped(call, verdict.cause, verdict.parameter, beside, alike))
-                yield from self._client.note(name, "dropped", verdict.reason)
-            else:
-                checked.append((call, verdict.reason if verdict else None))
-                view.accepted += [] if verdict else [call]
+        checked = yield from check_calls(self.view, self._aids, move)
         self._has_dropped_all = not checked and (self._has_dropped_all or not move.is_proposed)
         return checked
 
@@ -112,7 +91,7 @@ class Policy:
         flags: list[AidActed] = []
         is_prose = self._client.settings.answer_schema is None and not self.view.dry_run
         for aid in self._aids if is_prose and not ending.is_checked else ():
-            verdict = yield from _settled(aid.check_answer(answer))
+            verdict = yield from settled(aid.check_answer(answer))
             if isinstance(verdict, Flag):
                 flags += self._client.note(aid.name, "flagged", verdict.reason)
             elif isinstance(verdict, Rewrite):
@@ -191,7 +170,7 @@ class Policy:
 
     def _proposed(self, draft: Message | None) -> Work[Calls | Ending | None]:
         for aid in self._aids if self._proposals < _MAX_PROPOSALS else ():
-            verdict = yield from _settled(aid.propose(draft))
+            verdict = yield from settled(aid.propose(draft))
             if isinstance(verdict, Answer):
                 yield from self._client.note(aid.name, "mended", verdict.reason)
                 return Ending(verdict.message, verdict.status, is_checked=True)
@@ -203,46 +182,6 @@ class Policy:
                 call = verdict.call if verdict.is_own else replace(verdict.call, added_by=aid.name)
                 return Calls(Message("assistant", tool_calls=(call,)), is_proposed=True)
         return None
-
-    def _check(
-        self, call: ToolCall, move: Calls, *, is_rewritten: bool = False
-    ) -> Work[tuple[str, ToolCall, SendBack | Drop | None]]:
-        """The call as mended, and what stops it, with the name of whatever said so."""
-        if self._client.is_small and call.name in self.view.tools and not move.is_ordered:
-            yield from self.view.opinions.sort_tools([self.view.tools[call.name]])
-        fault = self._fault_in(call)
-        for aid in self._aids:
-            if aid.sees_invalid_calls or not fault:
-                verdict = yield from _settled(aid.check_call(call))
-                if isinstance(verdict, Mend):
-                    call, was_invalid = verdict.call, bool(fault)
-                    fault = self._fault_in(call)
-                    yield from self._client.note(aid.name, "mended", verdict.reason)
-                    if was_invalid and not (is_rewritten or fault):
-                        # The aids before this one have not seen its new values.
-                        return (yield from self._check(call, move, is_rewritten=True))
-                elif isinstance(verdict, SendBack):
-                    self._client.note(aid.name, "asked again", verdict.reason)
-                    return aid.name, call, verdict
-                elif isinstance(verdict, Drop) and not move.is_ordered:
-                    return aid.name, call, verdict
-        if fault:
-            return "", call, SendBack(fault)
-        ruled = yield from actions.check_action(self.view, call, is_ordered=move.is_ordered)
-        return (
-            (actions.NAME, ruled, None)
-            if isinstance(ruled, ToolCall)
-            else (actions.NAME, call, ruled)
-        )
-
-    def _fault_in(self, call: ToolCall) -> str | None:
-        tools = self.view.tools
-        if call.name not in tools:
-            offered = [spec.name for spec in self.view.strategy.brief.offered]
-            return prompts.unknown_tool(call.name, offered)
-        if call.unparsed is not None:
-            return prompts.unreadable_arguments(tools[call.name].spec)
-        return tools[call.name].fault_in(call.arguments)
 
     def _results_as_answer(self) -> Message:
         view = self.view
@@ -290,7 +229,7 @@ def choose_policy(view: TurnView, aids: Sequence[Aid]) -> Work[Policy]:
     """Gather the turn's tools, and then pick the way to ask and the aids that apply."""
     client, offered = view.client, list(view.client.tools)
     for aid in aids:
-        if aid.serves == "all" and (provided := (yield from _settled(aid.provide()))):
+        if aid.serves == "all" and (provided := (yield from settled(aid.provide()))):
             tools = {tool.name: tool for tool in provided.tools if tool.name not in client.tools}
             client.tools = client.tools | tools
             offered += tools if provided.offered else ()
@@ -303,9 +242,3 @@ def choose_policy(view: TurnView, aids: Sequence[Aid]) -> Work[Policy]:
     policy = (SmallModel if view.small else Policy)(view, [a for a in aids if served[a.serves]])
     yield from policy.prepare()
     return policy
-
-
-def _settled(verdict: Verdict[T]) -> Work[T | None]:
-    if isinstance(verdict, Generator):
-        return (yield from verdict)
-    return verdict
