@@ -21,8 +21,12 @@ NOTES = "The office opens at nine. Guests sign in at the front desk.\n"
 """A file that does not hold the answer, so that the question still needs the tool."""
 AT_LENGTH = "What has happened to it so far, step by step?"
 HISTORY = (
-    "It was packed in Leeds. A van took it to the depot in York. Snow closed the road, so it "
-    "waited there. It then went by train to Durham. A driver has it, and will ring the bell."
+    "It was packed in Leeds, in a box lined with straw. A van took it to the depot in York. Snow "
+    "closed the road, so it waited there overnight. The label had come loose, and a clerk printed "
+    "a new one. It then went by train to Durham. At the station it was weighed and found to be "
+    "whole. A porter put it on the wrong trolley, which led to a short delay. The local office "
+    "sorted it into the morning round. A driver has it now, and will ring the bell. If nobody is "
+    "in, it will be left with a neighbour."
 )
 order_numbers = count(1002)
 
