@@ -54,6 +54,9 @@ def mend_arithmetic(tree: exp.Query, schema: Schema) -> None:
         elif not isinstance(test, exp.Ordered) or _sorts_wrongly(schema, field):
             raise Flaw("unsound", f"{schema.spelled(field)} holds text, which has no size.")
     for division in tree.find_all(exp.Div):
+        if _unscaled(division.this) == _unscaled(division.expression):
+            # A share with its test in WHERE, which narrows the whole as much as the part.
+            raise Flaw("unsound", "That divides a figure by itself.")
         # 1 / 2 is 0 in SQLite.
         division.set(
             "this",
@@ -285,6 +288,17 @@ def name_ids(select: exp.Select, asked: Asked, binder: Binder) -> None:
         ending = name_terms(schema.shown[field].rpartition("_")[2])
         if is_key and not ending & asked.terms:
             each.replace(binder.column(select, name))
+
+
+def _unscaled(figure: exp.Expr) -> exp.Expr:
+    """Less what only makes it a decimal or a percentage."""
+    if isinstance(figure, exp.Paren | exp.Cast | exp.Nullif):
+        return _unscaled(figure.this)
+    if isinstance(figure, exp.Mul):
+        for factor, rest in permutations((figure.this, figure.expression)):
+            if factor.is_number:
+                return _unscaled(rest)
+    return figure
 
 
 def _holds_numbers(schema: Schema, field: Field) -> bool:

@@ -198,6 +198,14 @@ def test_the_line_under_a_figure_says_what_was_used_and_left_out(answer):
         ),
         ("how many orders", "SELECT SUM(order_no) FROM orders", "is an id"),
         ("how many items", "SELECT SUM(item) FROM orders", "holds text"),
+        *(
+            ("what share are mugs", f"SELECT {share} FROM orders WHERE item = 'Mug'", "by itself")
+            for share in (
+                "100.0 * SUM(total) / SUM(total)",
+                "CAST(COUNT(*) AS REAL) * 100 / NULLIF(COUNT(*), 0)",
+                "ROUND((SUM(total) / SUM(total)) * 100, 1)",
+            )
+        ),
         ("what is the rent", "SELECT SUM(rent) FROM orders", "no column rent"),
         ("what is the rent", "SELECT 900", "from the tables"),
         ("empty it", "DELETE FROM orders", "one SQLite SELECT"),
