@@ -8,6 +8,7 @@ class Phrases:
     not_found: str
     closest: str
     not_worked_out: str
+    name_a_table: str
     causes: dict[str, str]
     """Why a query was refused. Each takes what it was refused for."""
     likeliest: str
@@ -39,6 +40,10 @@ ENGLISH = Phrases(
     not_found="I could not find that in your files.",
     closest="I am not sure that your files say. This comes closest:",
     not_worked_out="I could not work that out from your files.",
+    name_a_table=(
+        "I could not work that out from your files. If a table holds it, ask again with the name "
+        "of the table or of a column."
+    ),
     causes={
         "no column": "I could not find a column for “{}”.",
         "no cell": "I could not find a row with {}.",
@@ -83,6 +88,10 @@ JAPANESE = Phrases(
     not_found="ファイルの中には見つかりませんでした。",
     closest="はっきりした答えは見つかりません。最も近い記述は次のとおりです。",
     not_worked_out="ファイルからは答えを求められませんでした。",
+    name_a_table=(
+        "ファイルからは答えを求められませんでした。"
+        "表にある内容なら、表か列の名前を入れてもう一度質問してください。"
+    ),
     causes={
         "no column": "「{}」に当たる列が見つかりませんでした。",
         "no cell": "「{}」の行は見つかりませんでした。",

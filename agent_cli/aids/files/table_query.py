@@ -121,6 +121,10 @@ class TableQuery(FileAid):
         if earlier := self._earlier(asked):
             asked.focus(next(iter(schema.layer.named(earlier[1])), schema.layer.all[0]).name)
             return True
+        if self.turn.opinions.is_tiny:
+            # It mostly picks the wrong table, and then gives a figure from that one.
+            self.desk.lacks_a_table = True
+            return False
         tables = {label: name for name, label in schema.labels.items()}
         listed = [schema.described([name]) for name in schema.tables] + files
         text = "\n".join([*listed, "", f"Question: {asked.typed}"])

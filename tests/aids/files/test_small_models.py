@@ -140,6 +140,21 @@ def test_what_a_table_lacks_is_named_with_what_it_has(small):
     )
 
 
+@pytest.mark.parametrize(
+    ("size", "answer"),
+    [("1.7B", "Total Billed: £2,350.50"), ("350M", "name of the table or of a column.")],
+)
+def test_a_tiny_model_does_not_guess_at_a_table_that_no_word_names(talk, shop, size, answer):
+    def model(body):
+        fields = (body.get("format") or {}).get("properties", ())
+        if "source" in fields:
+            return '{"source": "jobs"}'
+        return RECORDS if "topic" in fields else "SELECT SUM(billed) FROM rides"
+
+    chat = talk(tools=[], docs=shop, script={"size": size, "responder": model})
+    assert answer in chat.ask("What were our takings?").answer
+
+
 def test_a_follow_up_keeps_the_other_filters(small):
     wren = "SELECT SUM(billed) FROM jobs WHERE client = 'Wren College'"
     chat = small(wren, RECORDS, wren)
