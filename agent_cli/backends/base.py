@@ -32,6 +32,8 @@ class Request:
     stop: Sequence[str] = ()
     copies: bool = False
     """The reply has to copy from the prompt, so a model's own penalties on repeats are lifted."""
+    stops_repeats: bool = False
+    """A reply that goes round in circles is stopped: by the backend, where it is made of calls."""
     rates_choices: bool = False
     """Ask for the log-probabilities of the likeliest tokens. A server may ignore it."""
     load: Load | None = None

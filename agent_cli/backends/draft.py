@@ -1,6 +1,7 @@
 """A reply while it streams, on either protocol."""
 
 import json
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
@@ -19,6 +20,7 @@ REASONING_DETAILS = "reasoning_details"
 """Signed or encrypted entries, which go back unchanged and in order."""
 # Ollama gives up, with no error, after about 30.
 LOOPING_REPEATS = 25
+LOOPING_CALLS = 4
 TOO_DEEP = "its arguments are nested too deeply"
 
 Delta = TextDelta | ThinkingDelta
@@ -45,6 +47,8 @@ class Draft:
     load_seconds: float | None = None
     prompt_seconds: float | None = None
     generation_seconds: float | None = None
+    repeats_a_call: bool = False
+    _times_called: Counter[tuple[str, str]] = field(default_factory=Counter)
 
     def read(self, line: str) -> Iterator[Delta]:
         raise NotImplementedError
@@ -55,6 +59,14 @@ class Draft:
     def end(self) -> Iterator[Delta]:
         """Called after the last line."""
         return iter(())
+
+    def stop(self) -> None:
+        """Take what has come for the whole reply."""
+        self.finish = "stop"
+
+    def count_call(self, name: str, arguments: str) -> None:
+        self._times_called[name, arguments] += 1
+        self.repeats_a_call |= self._times_called[name, arguments] >= LOOPING_CALLS
 
     def add_text(self, thinking: str, content: str) -> Iterator[Delta]:
         self.grow(len(thinking) + len(content))

@@ -61,6 +61,7 @@ class OllamaDraft(Draft):
         name = as_text(function.get("name"))
         arguments = arguments_text(function.get("arguments")) or "{}"
         self.grow(len(name) + len(arguments), len(self._calls) + 1)
+        self.count_call(name, arguments)
         self._calls.append(make_call(name, arguments, as_text(entry.get("id")), self._calls, {}))
 
 

@@ -45,9 +45,9 @@ class _PartialCall:
             return call_id != self.id and bool(name or not arguments)
         if not (name and self.name):
             return False
-        return name != self.name or (arguments.lstrip().startswith("{") and self._is_whole())
+        return name != self.name or (arguments.lstrip().startswith("{") and self.is_whole())
 
-    def _is_whole(self) -> bool:
+    def is_whole(self) -> bool:
         return parse_object("".join(self.arguments)) is not None
 
 
@@ -80,6 +80,10 @@ class OpenAIDraft(Draft):
         yield from self._read_chunk(chunk)
         if whole is not None:
             self.finish = self.finish or "stop"
+
+    def stop(self) -> None:
+        super().stop()
+        self._partial = [call for call in self._partial if call.is_whole()]
 
     def calls(self) -> list[ToolCall]:
         calls: list[ToolCall] = []
@@ -129,6 +133,8 @@ class OpenAIDraft(Draft):
         index = as_count(entry.get("index"))
         call = self._place_of(index, call_id, name)
         if call is None or call.is_followed_by(call_id, name, arguments):
+            for last in filter(_PartialCall.is_whole, self._partial[-1:]):
+                self.count_call(last.name, "".join(last.arguments))
             call = _PartialCall(index)
             self._partial.append(call)
         # Some servers repeat these in every fragment.

@@ -207,7 +207,7 @@ class StreamingBackend(ABC):
         draft = self.draft_type()
         with self._open(self.chat_path, body) as exchange:
             try:
-                yield from self._read(exchange, draft)
+                yield from self._read(exchange, draft, request.stops_repeats)
             except BaseException as error:
                 if self._cancellation.is_set or not isinstance(error, Exception):
                     # We stopped it. The server never reports its counts, but may well bill them.
@@ -216,6 +216,8 @@ class StreamingBackend(ABC):
                 raise
             # Charged before the slot is given up, so that the next request sees the new total.
             step = self._step(exchange, draft, body)
+            if draft.repeats_a_call and draft.output_tokens is None:
+                step = replace(step, output_tokens=draft.size // USUAL_BYTES_PER_TOKEN)
             if draft.finish == "content_filter":
                 raise Fault(faults.FILTERED)
         message = draft.message()
@@ -226,13 +228,17 @@ class StreamingBackend(ABC):
         content = self._link.secrets.hide_in_reply(message.content)
         return Reply(replace(message, content=content), step, draft.finish == "length", draft.odds)
 
-    def _read(self, exchange: OpenResponse, draft: Draft) -> Generator[Delta, None, None]:
+    def _read(
+        self, exchange: OpenResponse, draft: Draft, stops_repeats: bool
+    ) -> Generator[Delta, None, None]:
         try:
             for line in self._link.lines(exchange):
                 if draft.closed:
                     continue
                 size = draft.size
                 yield from draft.read(line)
+                if stops_repeats and draft.repeats_a_call and draft.finish is None:
+                    return draft.stop()
                 if draft.closed:
                     exchange.body.patience = CLOSING_TIMEOUT
                 elif draft.size > size:

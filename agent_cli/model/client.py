@@ -206,13 +206,9 @@ class Client:
         request = yield from self.context.fit(self.history, build, self.window())
         request = thinking.with_thinking_set(request, self.model, self.lessons, sampling)
         yield StepStarted(len(self.turn.steps) + 1, load, purpose)
-        self._last = replace(
-            listener,
-            sources=self.sources(),
-            watches_repeats=request.copies and "repeats" in self.aids,
-            has_results=bool(self.turn.calls),
-        )
-        return request, (yield from self._last.listen(self.backend, replace(request, load=load)))
+        self._last = replace(listener, sources=self.sources(), has_results=bool(self.turn.calls))
+        sent = replace(request, load=load, stops_repeats=request.copies and "repeats" in self.aids)
+        return request, (yield from self._last.listen(self.backend, sent))
 
     def _finished(self, request: Request, reply: Reply, purpose: str) -> StepFinished:
         calls = [

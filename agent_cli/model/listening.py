@@ -25,7 +25,6 @@ class Listener:
     """A reply may copy these without being taken for a loop."""
     show: bool = False
     prose_limit: int | None = None
-    watches_repeats: bool = False
     has_results: bool = False
     """They can stand in for an answer that nobody has seen."""
     is_stopped: bool = False
@@ -38,7 +37,7 @@ class Listener:
 
     def listen(self, backend: Backend, request: Request) -> Generator[Event, None, Reply]:
         thoughts, started = LoopWatch([]), time.monotonic()
-        can_do_without = self.watches_repeats and self.has_results and not self.show
+        can_do_without = request.stops_repeats and self.has_results and not self.show
         self._restart()
         with closing(backend.chat(request)) as stream:
             while True:
@@ -91,7 +90,7 @@ class Listener:
 
     def _is_enough(self, text: str, request: Request) -> bool:
         # With no penalty on repeats, nothing else would end a loop.
-        self.has_looped = self._watch.is_stuck_after(text) and self.watches_repeats
+        self.has_looped = self._watch.is_stuck_after(text) and request.stops_repeats
         limit = self.prose_limit
         self.is_stopped = bool(limit and len("".join(self._prose).strip()) >= limit)
         may_pad = request.schema is not None and text.isspace()

@@ -324,3 +324,15 @@ def test_an_answer_with_a_made_up_time_gives_way_to_the_result(small):
     replies = call("get_tide", port="Hull"), *["At 7:45 PM, and again at 9:45 PM."] * 2
     model = small(*replies, tools=[Tool.from_function(get_tide, read_only=True)])
     assert model.ask("High tide at Hull?").answer.endswith("- High: 19:45")
+
+
+@pytest.mark.parametrize("api", ["ollama", "openai"])
+@pytest.mark.parametrize(("off", "heard"), [((), 7), (["repeats"], 40)])
+def test_a_reply_that_goes_round_its_calls_is_stopped(small, desk, api, off, heard):
+    both = [("get_booking", {"booking_id": code}) for code in ("BK-8", "BK-9")]
+    options = {"api": api, "off": off, "model": "any-3b"}
+    model = small(Say(calls=both * 20), *["It is 935."] * 3, tools=desk[1:2], **options)
+    turn = model.ask("The balances of BK-8 and BK-9?")
+    (step,) = (step for step in turn.steps if step.purpose == "calls")
+    assert (len(step.reply.splitlines()), step.output_tokens > 0) == (heard, True)
+    assert model.ran[:2] == both and "935" in turn.answer
