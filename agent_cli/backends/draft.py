@@ -21,6 +21,7 @@ REASONING_DETAILS = "reasoning_details"
 # Ollama gives up, with no error, after about 30.
 LOOPING_REPEATS = 25
 LOOPING_CALLS = 4
+USUAL_BYTES_PER_TOKEN = 4
 TOO_DEEP = "its arguments are nested too deeply"
 
 Delta = TextDelta | ThinkingDelta
@@ -96,6 +97,13 @@ class Draft:
             raise TooLargeError("its text", MAX_REPLY_CHARACTERS)
         if calls > MAX_CALLS:
             raise Fault(faults.TOO_LARGE, f"it has over {MAX_CALLS} tool calls")
+
+    def likely_tokens(self, *, one_a_piece: bool) -> int:
+        """How many it holds so far. A hosted server may put many tokens in one piece."""
+        text = "".join([*self.thinking, *self.content])
+        by_size = len(text.encode(errors="replace")) // USUAL_BYTES_PER_TOKEN
+        in_calls = max(0, self.size - len(text)) // USUAL_BYTES_PER_TOKEN
+        return (self.pieces if one_a_piece else max(self.pieces, by_size)) + in_calls
 
     def unfinished(self) -> Fault:
         last = [piece.strip() for piece in self.content[-LOOPING_REPEATS:]]

@@ -1,11 +1,12 @@
 """Changes to a request that a server refused, which are then kept for that model."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import NamedTuple
 
 from agent_cli.backends.draft import ASK_FOR_ODDS, REASONING_DETAILS, REASONING_NAMES
+from agent_cli.backends.faults import REFUSED, Fault
 from agent_cli.backends.link import Json
 
 # A value that is out of range is the user's to correct, so naming the field is not enough.
@@ -34,6 +35,39 @@ class Remedy(NamedTuple):
 
 NO_ODDS = Remedy("", lambda body: {k: v for k, v in body.items() if k not in ASK_FOR_ODDS})
 """The user did not ask for log-probabilities, and so is not told."""
+
+
+class Remedies:
+    """Those that each model has needed."""
+
+    def __init__(self, suggest: Callable[[Fault], Iterable[Remedy]]) -> None:
+        self._suggest = suggest
+        self._kept: dict[str, dict[str, Remedy]] = {}
+        """For each model, by notice. A model's are replaced whole, so reading needs no lock."""
+
+    def applied(self, body: Json) -> Json:
+        return _applied(self._kept.get(body["model"], {}), body)
+
+    def learn(self, fault: Fault, wanted: Json, refused: list[Json]) -> Remedy | None:
+        """Keep the first remedy that gives a body which has not been refused yet."""
+        known = self._kept.get(wanted["model"], {})
+        likely = [*self._suggest(fault)] if fault.status else []
+        if "logprob" in fault.body.lower():
+            likely.insert(0, NO_ODDS)
+        elif fault.kind is REFUSED:
+            likely.append(NO_ODDS)
+        for remedy in likely:
+            more = known | {remedy.notice: remedy}
+            if _applied(more, wanted) not in refused:
+                self._kept[wanted["model"]] = more
+                return remedy
+        return None
+
+
+def _applied(remedies: dict[str, Remedy], body: Json) -> Json:
+    for remedy in remedies.values():
+        body = remedy.apply(body)
+    return body
 
 
 def leave_out(field: str) -> Remedy:

@@ -19,7 +19,7 @@ from agent_cli.backends.faults import Fault
 from agent_cli.backends.ledger import Budget
 from agent_cli.backends.link import CLOSING_TIMEOUT, Json, OpenResponse, ServerLink
 from agent_cli.backends.ollama_names import model_hint
-from agent_cli.backends.remedies import NO_ODDS, Remedy
+from agent_cli.backends.remedies import Remedies, Remedy
 from agent_cli.backends.schemas import fits
 from agent_cli.backends.shaping import for_template
 from agent_cli.config import is_loopback
@@ -31,7 +31,6 @@ from agent_cli.core.turns import Load, Step
 
 BYTES_PER_TOKEN = 3
 """On the high side, for holding `--max-cost` where a server reports no usage."""
-USUAL_BYTES_PER_TOKEN = 4
 
 
 class Catalog(Protocol):
@@ -69,8 +68,7 @@ class StreamingBackend(ABC):
         self._budget = Budget(link.server)
         self._cancellation = Cancellation()
         self._owns_link = True
-        self._remedies: dict[str, dict[str, Remedy]] = {}
-        """For each model, by notice. A model's are replaced whole, so reading needs no lock."""
+        self._remedies = Remedies(self._remedies_for)
 
     @abstractmethod
     def _body(self, request: Request) -> Json: ...
@@ -149,13 +147,13 @@ class StreamingBackend(ABC):
         failed_ids: list[str] = []
         retry = 0
         while True:
-            body = self.last_request = self._remedied(request.model, wanted)
+            body = self.last_request = self._remedies.applied(wanted)
             try:
                 reply = yield from self._attempt(request, body)
                 break
             except Fault as fault:
                 failed_ids += filter(None, [fault.request_id])
-                if remedy := self._learn_remedy(fault, wanted, [*refused, body]):
+                if remedy := self._remedies.learn(fault, wanted, [*refused, body]):
                     refused.append(body)
                     if remedy.notice:
                         yield Notice(remedy.notice, "warning")
@@ -181,24 +179,6 @@ class StreamingBackend(ABC):
         with self._cancellation.applied():
             return self._body(request)
 
-    def _remedied(self, model: str, body: Json) -> Json:
-        return _applied(self._remedies.get(model, {}), body)
-
-    def _learn_remedy(self, fault: Fault, wanted: Json, refused: list[Json]) -> Remedy | None:
-        """Keep the first remedy that gives a body which has not been refused yet."""
-        known = self._remedies.get(wanted["model"], {})
-        likely = [*self._remedies_for(fault)] if fault.status else []
-        if "logprob" in fault.body.lower():
-            likely.insert(0, NO_ODDS)
-        elif fault.kind is faults.REFUSED:
-            likely.append(NO_ODDS)
-        for remedy in likely:
-            more = known | {remedy.notice: remedy}
-            if _applied(more, wanted) not in refused:
-                self._remedies[wanted["model"]] = more
-                return remedy
-        return None
-
     def _open(self, path: str, body: Json) -> AbstractContextManager[OpenResponse]:
         timeout = self.server.first_token_timeout
         return self._link.open(path, body, timeout, self._cancellation, self._budget)
@@ -210,14 +190,11 @@ class StreamingBackend(ABC):
                 yield from self._read(exchange, draft, request.stops_repeats)
             except BaseException as error:
                 if self._cancellation.is_set or not isinstance(error, Exception):
-                    # We stopped it. The server never reports its counts, but may well bill them.
-                    step, counted = self._step(exchange, draft, body), self._tokens_in(draft)
-                    self.stopped_step = replace(step, output_tokens=counted, load=request.load)
+                    step = self._step(exchange, draft, body, was_stopped=True)
+                    self.stopped_step = replace(step, load=request.load)
                 raise
             # Charged before the slot is given up, so that the next request sees the new total.
-            step = self._step(exchange, draft, body)
-            if draft.repeats_a_call and draft.output_tokens is None:
-                step = replace(step, output_tokens=draft.size // USUAL_BYTES_PER_TOKEN)
+            step = self._step(exchange, draft, body, was_stopped=draft.repeats_a_call)
             if draft.finish == "content_filter":
                 raise Fault(faults.FILTERED)
         message = draft.message()
@@ -252,22 +229,16 @@ class StreamingBackend(ABC):
         if draft.finish is None:
             raise draft.unfinished()
 
-    def _tokens_in(self, draft: Draft) -> int:
-        if draft.output_tokens is not None:
-            return draft.output_tokens
-        if self._streams_single_tokens():
-            return draft.pieces
-        # A hosted server may put many tokens in one piece.
-        text = "".join([*draft.thinking, *draft.content]).encode(errors="replace")
-        return max(draft.pieces, len(text) // USUAL_BYTES_PER_TOKEN)
-
     def _timed_out(self, draft: Draft) -> Fault:
         if draft.size:
             return Fault(faults.STALLED, f"nothing came for {self.server.stall_timeout:g} s")
         return Fault(faults.SILENT, f"no token came in {self.server.first_token_timeout:g} s")
 
-    def _step(self, exchange: OpenResponse, draft: Draft, body: Json) -> Step:
-        cost = None
+    def _step(self, exchange: OpenResponse, draft: Draft, body: Json, *, was_stopped: bool) -> Step:
+        cost, written = None, draft.output_tokens
+        if was_stopped and written is None:
+            # The server never reports its counts, but may well bill them.
+            written = draft.likely_tokens(one_a_piece=self._streams_single_tokens())
         if draft.input_tokens is not None or draft.output_tokens is not None:
             cost = self._budget.charge(draft.input_tokens or 0, draft.output_tokens or 0)
         elif self.server.prices:
@@ -275,7 +246,7 @@ class StreamingBackend(ABC):
         return Step(
             seconds=time.monotonic() - exchange.started,
             input_tokens=draft.input_tokens,
-            output_tokens=draft.output_tokens,
+            output_tokens=written,
             load_seconds=draft.load_seconds,
             prompt_seconds=draft.prompt_seconds,
             generation_seconds=draft.generation_seconds,
@@ -291,12 +262,6 @@ class StreamingBackend(ABC):
         elif fault.kind is faults.UNKNOWN_MODEL:
             hint = model_hint(request.model, self._catalog.names(), self.server.api == "ollama")
         return fault.as_error(self.server.host, attempts=attempts, hint=hint)
-
-
-def _applied(remedies: dict[str, Remedy], body: Json) -> Json:
-    for remedy in remedies.values():
-        body = remedy.apply(body)
-    return body
 
 
 def _guess_tokens(body: Json) -> int:
