@@ -43,7 +43,8 @@ class Desk:
         self.query_tool = "query_tables"
         self.reason = ""
         """Why the tables gave no answer, where the question did seem to be about them."""
-        self.has_tried_a_table = self.lacks_a_table = False
+        self.last_resort = self.words.not_found
+        """What to say where there is no such reason, and no passage comes close."""
         self.kept = turn.memory.of(Kept)
         doubted, self.kept.doubted = self.kept.doubted, ""
         is_reply = doubted and len(key_terms(turn.question.typed)) <= _REPLY_TERMS

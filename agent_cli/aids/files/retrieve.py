@@ -148,9 +148,4 @@ class Retrieve(FileAid):
         is_foreign = languages and self.turn.question.language not in languages
         if is_foreign and not desk.match.words and not desk.meaning.model:
             return self.answer(desk.words.other_language)
-        if desk.lacks_a_table:
-            return self.answer(desk.words.name_a_table)
-        # A query that failed does not show that the tables lack the answer.
-        return self.answer(
-            desk.words.not_worked_out if desk.has_tried_a_table else desk.words.not_found
-        )
+        return self.answer(desk.last_resort)

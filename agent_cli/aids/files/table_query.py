@@ -49,7 +49,8 @@ class TableQuery(FileAid):
         self._has_tried = True
         if not (yield from self._finds_table(asked)):
             return None
-        desk.has_tried_a_table = True
+        # A query that fails does not show that the tables lack the answer.
+        desk.last_resort = desk.words.not_worked_out
         if asked.doubt:
             field, cell = asked.doubt[1].cells[0]
             return self._ask_which(f"{cell} ({field.column})", desk.words.the_month)
@@ -123,7 +124,7 @@ class TableQuery(FileAid):
             return True
         if self.turn.opinions.is_tiny:
             # It mostly picks the wrong table, and then gives a figure from that one.
-            self.desk.lacks_a_table = True
+            self.desk.last_resort = self.desk.words.name_a_table
             return False
         tables = {label: name for name, label in schema.labels.items()}
         listed = [schema.described([name]) for name in schema.tables] + files

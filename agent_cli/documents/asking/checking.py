@@ -6,7 +6,7 @@ from typing import Literal
 
 from sqlglot import exp
 
-from agent_cli.documents.asking import filters, rewrites, shapes
+from agent_cli.documents.asking import arithmetic, filters, readings, rewrites, shapes
 from agent_cli.documents.asking.binding import (
     Binder,
     Flaw,
@@ -75,7 +75,7 @@ def check(reply: str, asked: Asked, earlier: str = "") -> Checked:
             rewrites.keep_the_unmatched(select)
         for select in tree.find_all(exp.Select) if asked.periods else ():
             set_conditions(select, [c for c in conditions(select) if not _is_dating(c, asked)])
-        shapes.unmultiply(tree, schema)
+        arithmetic.unmultiply(tree, schema)
         filters.drop_echoes(tree, schema)
         filters.move_values(tree, asked, binder)
         filters.match_cells(tree, schema)
@@ -94,7 +94,7 @@ def check(reply: str, asked: Asked, earlier: str = "") -> Checked:
         filters.account(tree, asked, earlier)
         if isinstance(tree, exp.Select):
             rewrites.match_both_values(tree, schema)
-        shapes.mend_arithmetic(tree, schema)
+        arithmetic.mend_arithmetic(tree, schema)
         checked = _readings(_dated(tree, asked, binder, asked.periods), asked)
     except QueryError as error:
         raise Flaw("unsound", str(error)) from error
@@ -124,7 +124,7 @@ def _readings(tree: exp.Query, asked: Asked) -> Checked:
         and not any(name_terms(f.column) & asked.terms or asked.schema.is_id(f) for f in shown)
     ):
         raise Flaw("unsound", "That gives a list of numbers. Give one figure, or names.")
-    if grouped := shapes.tested_by_total(tree, asked.schema):
+    if grouped := readings.tested_by_total(tree, asked.schema):
         totals = _run(grouped, asked)
         if asked.chosen & ROW:
             return Checked(tree, result)
@@ -132,7 +132,7 @@ def _readings(tree: exp.Query, asked: Asked) -> Checked:
         if differ and not (asked.chosen | asked.terms) & TOTAL:
             raise Doubt()
         return Checked(grouped, totals)
-    if not (other := shapes.by_total(tree, asked.schema)):
+    if not (other := readings.by_total(tree, asked.schema)):
         return Checked(tree, result)
     other.limit(asked.ranks or 1, copy=False)
     totals = _run(other := _with_ties(other, asked), asked)
@@ -148,7 +148,7 @@ def _readings(tree: exp.Query, asked: Asked) -> Checked:
 
 def _by_either_amount(select: exp.Select, asked: Asked) -> exp.Select:
     """A small model takes "sales" for the quantity. Give both, or ask where the groups differ."""
-    if not (found := shapes.by_money(select, asked)):
+    if not (found := readings.by_money(select, asked)):
         return select
     other, quantity, money = found
     if asked.chosen & name_terms(money.column):
@@ -257,7 +257,7 @@ def _comparison(tree: exp.Select, asked: Asked, binder: Binder, earlier: str) ->
         return None
     if len(asked.periods) == 2:
         filters.account(core, asked, earlier)
-        shapes.mend_arithmetic(core, asked.schema)
+        arithmetic.mend_arithmetic(core, asked.schema)
         periods = sorted(asked.periods, key=lambda period: period.first)
         labels = [period.words for period in periods]
         sides = [
@@ -272,7 +272,7 @@ def _comparison(tree: exp.Select, asked: Asked, binder: Binder, earlier: str) ->
         binder.qualify(core)
         tests = [*(column.eq(label) for label in labels), column.isin(*labels)]
         filters.account(core.where(tests[-1]), asked, earlier)
-        shapes.mend_arithmetic(core, asked.schema)
+        arithmetic.mend_arithmetic(core, asked.schema)
         sides = [_dated(core.where(test), asked, binder, asked.periods) for test in tests]
     both = _stacked(sides, [*labels, "both"])
     whole = sides[-1] if isinstance(sides[-1], exp.Select) else None

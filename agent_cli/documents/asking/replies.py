@@ -32,7 +32,7 @@ def tool_reply(layer: Tables, sql: str, max_rows: int) -> tuple[Reply, Result]:
 
 def _mended(layer: Tables, sql: str, result: Result) -> str:
     """Refuse a figure that means nothing: a sum of text, or a 0 from a value that no cell has."""
-    from agent_cli.documents.asking import filters, shapes
+    from agent_cli.documents.asking import arithmetic, filters
     from agent_cli.documents.asking.binding import Binder, Flaw, parsed
     from agent_cli.documents.asking.schema import Schema
 
@@ -41,7 +41,7 @@ def _mended(layer: Tables, sql: str, result: Result) -> str:
         # SQLite ran it, so SQL that is beyond these checks stands.
         Binder(schema, ()).bind(tree := parsed(sql), mends=False)
         try:
-            shapes.refuse_false_sums(tree, schema)
+            arithmetic.refuse_false_sums(tree, schema)
             if len(result.rows) <= 1 and not any(cell for row in result.rows for cell in row):
                 before = tree.sql("sqlite")
                 filters.match_cells(tree, schema)

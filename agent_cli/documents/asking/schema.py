@@ -79,6 +79,12 @@ class Schema:
         is_key = any(field in (key.child, key.parent) for key in self.keys)
         return is_key or self._is_headed_as_id(field)
 
+    def amounts(self, table: str) -> list[Field]:
+        """Numbers add up in a record of events. Ages or heights in a list of things do not."""
+        fields = self.of(table)
+        is_record = any(self.kind(field) == "date" for field in fields)
+        return [f for f in fields if is_record and self.kind(f) == "number" and not self.is_id(f)]
+
     def name_of(self, table: str) -> Field | None:
         """The column that a person knows a row by."""
         texts = [f for f in self.of(table) if self.kind(f) == "text" and not self.is_id(f)]

@@ -1,87 +1,18 @@
-"""Mending what a query computes, where the data shows that it cannot be what was meant."""
-
-import re
-from itertools import permutations
+"""Mending the rows, groups and columns of a query, where they cannot be what was meant."""
 
 from sqlglot import exp
 
 from agent_cli.documents.asking.binding import (
     Binder,
     Flaw,
-    conditions,
     field_of,
     fields_in,
     own,
     scope_of,
-    set_conditions,
 )
 from agent_cli.documents.asking.mentions import Asked
-from agent_cli.documents.asking.schema import Field, Schema
+from agent_cli.documents.asking.schema import Schema
 from agent_cli.documents.naming import name_terms
-from agent_cli.documents.sql import quoted
-
-_NUMERAL = re.compile(r"-?\d+(\.\d+)?")
-
-
-def refuse_false_sums(tree: exp.Query, schema: Schema) -> None:
-    """Raise `Flaw` for a sum of ids or of text. SQLite would give a figure for each."""
-    for total in tree.find_all(exp.Sum, exp.Avg):
-        if not (field := field_of(total.this)):
-            continue
-        name = schema.spelled(field)
-        if schema.is_id(field):
-            raise Flaw("unsound", f"{name} is an id, which cannot be added up. Count the rows.")
-        if not _holds_numbers(schema, field):
-            raise Flaw("unsound", f"{name} holds text, which cannot be added up.")
-
-
-def mend_arithmetic(tree: exp.Query, schema: Schema) -> None:
-    """Compare numbers as numbers, and refuse to compare or add up what is none."""
-    refuse_false_sums(tree, schema)
-    for total in tree.find_all(exp.Sum):
-        field, select = field_of(total.this), total.parent_select
-        if field and select and _is_repeated(select, field, schema):
-            name = schema.spelled(field)
-            raise Flaw("unsound", f"The join repeats each {name}. Leave the other table out.")
-    for test in tree.find_all(
-        exp.GT, exp.GTE, exp.LT, exp.LTE, exp.Between, exp.Max, exp.Min, exp.Ordered
-    ):
-        field = field_of(test.this)
-        if not field or schema.kind(field) != "text":
-            continue
-        if _holds_numbers(schema, field):
-            test.set("this", exp.cast(test.this, "REAL", copy=False))
-        elif not isinstance(test, exp.Ordered) or _sorts_wrongly(schema, field):
-            raise Flaw("unsound", f"{schema.spelled(field)} holds text, which has no size.")
-    for division in tree.find_all(exp.Div):
-        if _unscaled(division.this) == _unscaled(division.expression):
-            # A share with its test in WHERE, which narrows the whole as much as the part.
-            raise Flaw("unsound", "That divides a figure by itself.")
-        # 1 / 2 is 0 in SQLite.
-        division.set(
-            "this",
-            exp.Mul(
-                this=exp.Literal.number("1.0"), expression=exp.paren(division.this, copy=False)
-            ),
-        )
-    for ordered in tree.find_all(exp.Ordered):
-        if (field := field_of(ordered.this)) and _has_gaps(schema, field):
-            ordered.set("nulls_first", False)
-
-
-def unmultiply(tree: exp.Query, schema: Schema) -> None:
-    """In `units * cost`, leave out the units where the cost is already that of the whole row."""
-    for product in list(tree.find_all(exp.Mul)):
-        for count, amount in permutations((product.this, product.expression)):
-            one, other = field_of(count), field_of(amount)
-            if not (one and other and one != other and one.table == other.table):
-                continue
-            each = f"round(1.0 * {quoted(other.column)} / {quoted(one.column)}, 4)"
-            sql = f"SELECT count(DISTINCT {each}) FROM {quoted(one.table)}"
-            prices = int(schema.layer.select(sql, 1).rows[0][0] or 0)
-            if 0 < 2 * prices <= len(schema.values(other)):
-                product.replace(amount)
-                break
 
 
 def mend_grouping(select: exp.Select, schema: Schema) -> None:
@@ -95,7 +26,7 @@ def mend_grouping(select: exp.Select, schema: Schema) -> None:
             if (
                 (field := field_of(each))
                 and field not in shown
-                and field in _amounts(schema, field.table)
+                and field in schema.amounts(field.table)
             ):
                 each.pop()
     # Beside a lone MAX or MIN, it takes them from that row.
@@ -170,77 +101,6 @@ def mend_ranks(select: exp.Select, asked: Asked) -> None:
     select.limit(ranks, copy=False)
 
 
-def by_total(select: exp.Select, schema: Schema) -> exp.Select | None:
-    """For the highest row of someone who has several, the other reading: the highest total."""
-    order = select.args.get("order")
-    if not order or not select.args.get("limit"):
-        return None
-    other = _totalled(select, order.expressions[0].this, schema)
-    if other:
-        other.args["order"].expressions[0].set("this", other.expressions[1].copy())
-    return other
-
-
-def tested_by_total(select: exp.Select, schema: Schema) -> exp.Select | None:
-    """For those with a row above some amount, the other reading: those with a total above it."""
-    tests = [
-        c for c in conditions(select) if isinstance(c, exp.GT | exp.GTE) and c.expression.is_number
-    ]
-    if (
-        len(tests) != 1
-        or select.args.get("limit")
-        or not (other := _totalled(select, tests[0].this, schema))
-    ):
-        return None
-    set_conditions(other, [each for each in conditions(other) if each != tests[0]])
-    other.set("order", None)
-    return other.having(
-        type(tests[0])(this=other.expressions[1].copy(), expression=tests[0].expression.copy())
-    )
-
-
-def by_money(select: exp.Select, asked: Asked) -> tuple[exp.Select, Field, Field] | None:
-    """For groups by a quantity that the question does not name, the same by the larger amount."""
-    summed = {field_of(total.this) for total in own(select, exp.Sum)}
-    field = summed.pop() if len(summed) == 1 else None
-    if not field or not select.args.get("group") or name_terms(field.column) & asked.terms:
-        return None
-    schema = asked.schema
-    sizes = {
-        each: max((abs(v) for v in schema.values(each) if isinstance(v, int | float)), default=0)
-        for each in _amounts(schema, field.table)
-    }
-    if len(sizes) != 2 or (money := max(sizes, key=sizes.__getitem__)) == field:
-        return None
-    other = select.copy()
-    for total in own(other, exp.Sum):
-        total.this.set("this", exp.to_identifier(money.column, quoted=True))
-        total.this.meta["field"] = money
-    return other, field, money
-
-
-def _totalled(select: exp.Select, amount: exp.Expr, schema: Schema) -> exp.Select | None:
-    """The same rows as a name and its total, if the query gives just a name that repeats."""
-    measure = field_of(amount)
-    names = [each.unalias() for each in select.expressions if field_of(each.unalias()) != measure]
-    label = field_of(names[0]) if len(names) == 1 else None
-    if not measure or not label or select.args.get("group") or select.find(exp.AggFunc):
-        return None
-    if measure not in _amounts(schema, measure.table) or schema.kind(label) != "text":
-        return None
-    if schema.is_unique(label) and not _is_repeated(select, label, schema):
-        return None
-    total = exp.Sum(this=amount.copy())
-    return select.select(names[0].copy(), total, append=False).group_by(names[0].copy())
-
-
-def _amounts(schema: Schema, table: str) -> list[Field]:
-    """Numbers add up in a record of events. Ages or heights in a list of things do not."""
-    fields = schema.of(table)
-    is_record = any(schema.kind(field) == "date" for field in fields)
-    return [f for f in fields if is_record and schema.kind(f) == "number" and not schema.is_id(f)]
-
-
 def mend_quantity(select: exp.Select, asked: Asked, binder: Binder) -> None:
     """A count of mugs may mean the rows or the quantity in them, so give both, and no list."""
     schema, figure = asked.schema, select.expressions[0].unalias()
@@ -250,7 +110,7 @@ def mend_quantity(select: exp.Select, asked: Asked, binder: Binder) -> None:
     field = named[0]
     sizes = {
         amount: max((v for v in schema.values(amount) if isinstance(v, int)), default=0)
-        for amount in _amounts(schema, field.table)
+        for amount in schema.amounts(field.table)
         if all(isinstance(v, int) for v in schema.values(amount)) and not schema.fields[amount].unit
     }
     if (
@@ -288,40 +148,3 @@ def name_ids(select: exp.Select, asked: Asked, binder: Binder) -> None:
         ending = name_terms(schema.shown[field].rpartition("_")[2])
         if is_key and not ending & asked.terms:
             each.replace(binder.column(select, name))
-
-
-def _unscaled(figure: exp.Expr) -> exp.Expr:
-    """Less what only makes it a decimal or a percentage."""
-    if isinstance(figure, exp.Paren | exp.Cast | exp.Nullif):
-        return _unscaled(figure.this)
-    if isinstance(figure, exp.Mul):
-        for factor, rest in permutations((figure.this, figure.expression)):
-            if factor.is_number:
-                return _unscaled(rest)
-    return figure
-
-
-def _holds_numbers(schema: Schema, field: Field) -> bool:
-    return schema.kind(field) == "number" or all(
-        _NUMERAL.fullmatch(str(v)) for v in schema.values(field)
-    )
-
-
-def _sorts_wrongly(schema: Schema, field: Field) -> bool:
-    """As text, 9 sorts after 10."""
-    runs = [re.match(r"\D{0,3}(\d+)", str(value)) for value in schema.values(field)]
-    return sum(map(bool, runs)) > len(runs) / 2 and len({len(run[1]) for run in runs if run}) > 1
-
-
-def _has_gaps(schema: Schema, field: Field) -> bool:
-    return sum(schema.values(field).values()) < schema.layer.size(schema.tables[field.table])
-
-
-def _is_repeated(select: exp.Select, field: Field, schema: Schema) -> bool:
-    joined = scope_of(select).values()
-    return any(
-        key.parent.table == field.table
-        and key.child.table in joined
-        and not schema.is_unique(key.child)
-        for key in schema.keys
-    )
