@@ -28,6 +28,7 @@ from agent_cli.turn.aid import Aid, Answer, Flag, Rewrite
 from agent_cli.turn.sentences import failure_sentence, withheld_sentence
 
 _READ_CHARS = 2000
+_COVERS_LESS = "The message names more than the call covered."
 _RAW_DATA = re.compile(r"""\{\s*["']\w+["']\s*:""")
 
 
@@ -61,8 +62,12 @@ class Faithfulness(Aid):
 
     def check_answer(self, answer: Message) -> Work[Rewrite | Flag | None]:
         turn = self.turn
+        if (detour := turn.detour) and all(r.call.name != detour.goal for r in turn.found):
+            opening = phrase("no_answer", turn.question.language)
+            text = f"{opening}\n\n{turn.in_words([detour.result])}"
+            return _in_our_words(answer, text, f"Nothing came from {detour.goal}.")
         if not self.holds_answer() or not turn.results:
-            return self._undone_actions()
+            return self._undone_actions() or self._with_shortfall(answer)
         yield from turn.opinions.read_results()
         stuck = [r for r in turn.stuck if r.outcome != "rejected" or not turn.found]
         if stuck and (not turn.found or not all(self._is_read(r) for r in stuck)):
@@ -71,12 +76,12 @@ class Faithfulness(Aid):
             text = phrase("nothing_for", turn.question.language, subject=absent, because="")
             if len(codes_in(turn.question.typed) or numbers_in(turn.question.typed)) > 1:
                 text = f"{turn.in_words(self._final())}\n\n{text}"
-            ours = replace(answer, content=text, model_text=prompts.ANSWERED)
-            return Rewrite(ours, f"No result holds {absent}, so the answer says that.")
+            return _in_our_words(
+                answer, text, f"No result holds {absent}, so the answer says that."
+            )
         if rest := shortfall(turn):
             text = f"{turn.in_words(self._final() or turn.found[-1:])}\n\n{rest}"
-            ours = replace(answer, content=text, model_text=prompts.ANSWERED)
-            return Rewrite(ours, "The message names more than the call covered.")
+            return _in_our_words(answer, text, _COVERS_LESS)
         is_raw = self._is_raw(answer)
         if not (is_raw or self._faults(answer)):
             return None
@@ -85,6 +90,13 @@ class Faithfulness(Aid):
             if not (self._faults(again) or self._is_raw(again)):
                 return Rewrite(again, "The answer strayed from the results, so it was asked anew.")
         return self._showing_results(answer)
+
+    def _with_shortfall(self, answer: Message) -> Rewrite | None:
+        """An answer to long results has been shown as it came, so it can only be added to."""
+        if not (self.turn.small and (rest := shortfall(self.turn))):
+            return None
+        text = f"{answer.content}\n\n{rest}"
+        return Rewrite(replace(answer, content=text, model_text=answer.content), _COVERS_LESS)
 
     def _absent_record(self) -> str | None:
         """The person's own code, where the reads that worked were about other records."""
@@ -135,8 +147,9 @@ class Faithfulness(Aid):
         ):
             found = self.turn.found
             text = self.turn.in_words([r for r in found if r in results or r is found[-1]])
-            ours = replace(answer, content=text, model_text=prompts.ANSWERED)
-            return Rewrite(ours, "The answer strays from the results, so they are shown instead.")
+            return _in_our_words(
+                answer, text, "The answer strays from the results, so they are shown instead."
+            )
         text = self.turn.in_words(ignored)
         added = replace(answer, content=f"{answer.content}\n\n{text}", model_text=answer.content)
         return Rewrite(added, "The answer strays from a result, so that is added.")
@@ -211,6 +224,10 @@ class Faithfulness(Aid):
             or bool((stems(said) - stems(self.turn.question.typed)) & stems(text))
             or len(unsourced_figures(text, [said])) < len(unsourced_figures(text, []))
         )
+
+
+def _in_our_words(answer: Message, text: str, reason: str) -> Rewrite:
+    return Rewrite(replace(answer, content=text, model_text=prompts.ANSWERED), reason)
 
 
 def _times_in(text: str) -> set[tuple[int, int]]:

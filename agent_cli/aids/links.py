@@ -17,6 +17,8 @@ from agent_cli.core.values import (
     scalars,
     shape,
     stems,
+    subject_stems,
+    words_of,
 )
 from agent_cli.tools.parameter_kinds import is_identifier
 from agent_cli.tools.tool import Tool
@@ -31,6 +33,10 @@ class Link:
     call: ToolCall
     strength: int
     reason: str
+
+    @property
+    def carries_a_code(self) -> bool:
+        return any(map(is_code, self.call.arguments.values()))
 
 
 def links_into(
@@ -119,7 +125,8 @@ def _offered_values(turn: TurnView, result: ToolResult) -> Iterator[tuple[Path, 
         value = codes_in(value[:2000])
     given = [str(item) for _, item in scalars(result.call.arguments)]
     for path, item in list(scalars(picked_rows(value, turn.question.typed)))[:_MAX_VALUES]:
-        if not isinstance(item, float) and not is_mentioned(item, given):
+        is_bare_zero = not path and item == 0
+        if not (isinstance(item, float) or is_bare_zero or is_mentioned(item, given)):
             yield path, item
 
 
@@ -144,6 +151,38 @@ def _first_word(name: str) -> set[str]:
     """Two tools may well start alike, so that shows no kinship."""
     words = stems(name)
     return {word for word in words if name.casefold().startswith(word) and len(words) > 1}
+
+
+def pointed_to(turn: TurnView) -> Tool | None:
+    """The unused read whose description has most of the message's words that no result covers."""
+    covered = (words_for(turn.tools[result.call.name], result) for result in turn.found)
+    left = subject_stems(masked_question(turn)).difference(*covered)
+    used = {result.call.name for result in turn.found}
+    unused = [tool for tool in turn.reads if not (tool.is_builtin or tool.name in used)]
+    counts = [len(subject_of(tool) & left) for tool in unused]
+    best = max(counts, default=0)
+    return unused[counts.index(best)] if best and counts.count(best) == 1 else None
+
+
+def words_for(tool: Tool, result: ToolResult) -> set[str]:
+    """What a read was about, by its own description and by what it gave."""
+    names = " ".join(tool.spec.parameters.get("properties", ()))
+    return stems(f"{tool.name} {tool.spec.description} {names} {result.text[:_SHORT_RESULTS]}")
+
+
+def subject_of(tool: Tool) -> set[str]:
+    """Less the opening verbs, since "find" or "tell" may open any message."""
+    texts = (words_of(tool.name), tool.spec.description.partition("\n")[0])
+    return subject_stems(" ".join(text.partition(" ")[2] or text for text in texts))
+
+
+def masked_question(turn: TurnView) -> str:
+    """The message without the values that drew the model to the tools that it has called."""
+    question = turn.question.typed
+    for result in turn.found:
+        for _, value in scalars(result.call.arguments):
+            question = question.replace(str(value), "X") if len(str(value)) > 1 else question
+    return question
 
 
 def unused_codes(turn: TurnView) -> list[str]:

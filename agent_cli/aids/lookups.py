@@ -1,8 +1,8 @@
 """A small model refuses a lookup that it has a tool for, or invents a follow-up's answer."""
 
-from agent_cli.aids.links import LIKELY, is_guess, links_into, sibling_of, unused_codes
+from agent_cli.aids.links import LIKELY, is_guess, links_into, sibling_of, subject_of, unused_codes
 from agent_cli.core.messages import Message
-from agent_cli.core.values import stems
+from agent_cli.core.values import codes_in, stems
 from agent_cli.model.client import Work
 from agent_cli.turn.aid import Aid, Propose
 
@@ -39,9 +39,8 @@ class Lookups(Aid):
         # The model has declined once, so its label alone is not enough.
         is_likely = bool(turn.earlier_results) or self._names_the_tools()
         sibling = sibling_of(turn, turn.earlier_results)
-        if not (sibling and turn.question.has_question_mark) and not (
-            yield from turn.opinions.is_lookup()
-        ):
+        is_sure = turn.question.has_question_mark and (sibling or self._names_a_record())
+        if not is_sure and not (yield from turn.opinions.is_lookup()):
             return None
         if sibling:
             return Propose(sibling, "The message asks the last question of another record.")
@@ -58,6 +57,11 @@ class Lookups(Aid):
         if len(links) == 1 and links[0].strength >= LIKELY and is_guess(turn, call):
             call = links[0].call
         return Propose(call, f"The answer needs {name}, which was not called.", is_own=True)
+
+    def _names_a_record(self) -> bool:
+        """It has a code and a word of one of the user's reads, so no model knows the answer."""
+        typed, own = self.turn.question.typed, (t for t in self.turn.reads if not t.is_builtin)
+        return bool(codes_in(typed)) and any(subject_of(tool) & stems(typed) for tool in own)
 
     def _names_the_tools(self) -> bool:
         turn = self.turn

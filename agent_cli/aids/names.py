@@ -6,6 +6,7 @@ from agent_cli.aids import files
 from agent_cli.aids.arguments import Arguments
 from agent_cli.aids.binding import Binding
 from agent_cli.aids.dates import Dates
+from agent_cli.aids.detours import Detours
 from agent_cli.aids.faithfulness import Faithfulness
 from agent_cli.aids.figures import Figures
 from agent_cli.aids.identifiers import Identifiers
@@ -23,7 +24,7 @@ from agent_cli.turn.aid import Aid
 
 _CLASSES: tuple[type[Aid], ...] = (
     *(Skills, Dates, Topics, Menu, Quotes, Relevance, Arguments, Identifiers, Repeats),
-    *(Lookups, Binding, Retry, Subjects, Onward, Faithfulness, Figures),
+    *(Lookups, Detours, Binding, Retry, Subjects, Onward, Faithfulness, Figures),
 )
 AIDS = {
     "recovery": "Run calls that were written as text.",

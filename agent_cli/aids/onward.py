@@ -7,11 +7,12 @@ drew it to the first one. This asks it so, and follows the links from the result
 from agent_cli.aids.figures import invented_figures
 from agent_cli.aids.links import (
     LIKELY,
-    Link,
     has_short_results,
     links_into,
+    masked_question,
     next_link,
     open_parameters,
+    pointed_to,
     sibling_of,
     unused_codes,
     wants_a_code,
@@ -33,6 +34,7 @@ class Onward(Aid):
     def __init__(self, turn: TurnView) -> None:
         super().__init__(turn)
         self._goal: str | None = None
+        self._given_up: set[str] = set()
 
     def holds_answer(self) -> bool:
         return has_short_results(self.turn) and bool(self._unused() or self._next_option())
@@ -40,7 +42,9 @@ class Onward(Aid):
     def doubts(self, start: Message) -> bool:
         turn = self.turn
         is_going = any(tool.name == self._goal for tool in self._unused())
-        has_more = is_going or sibling_of(turn, turn.found) or self._next_option()
+        has_more = (
+            is_going or self._pointed_to() or sibling_of(turn, turn.found) or self._next_option()
+        )
         return bool(has_more) or (self._goal is None and self._may_go_on(start))
 
     def propose(self, draft: Message | None) -> Work[Propose | None]:
@@ -54,7 +58,20 @@ class Onward(Aid):
         if self._goal is None and self._may_go_on(draft):
             self._goal = self._earlier_goal() or (yield from self._named_goal())
         goal = next((tool for tool in self._unused() if tool.name == self._goal), None)
+        if goal and (step := (yield from self._step_towards(goal))):
+            return step
+        goal = self._pointed_to()
         return (yield from self._step_towards(goal)) if goal else None
+
+    def _pointed_to(self) -> Tool | None:
+        """The model often names the tool that it has just called, whatever the message lacks."""
+        turn = self.turn
+        tool = pointed_to(turn) if turn.found and self._unused() else None
+        if tool is None or tool.name in self._given_up:
+            return None
+        links = links_into(turn, tool, self._latest())
+        has_way = next_link(turn, self._latest()) or unused_codes(turn)
+        return tool if has_way or any(link.strength >= LIKELY for link in links) else None
 
     def _next_option(self) -> ToolCall | None:
         """Asked about any or all of a few things, a small model reads the first."""
@@ -127,25 +144,18 @@ class Onward(Aid):
         """A few words that start the last turn's chain again ask the last question again."""
         turn, earlier = self.turn, self.turn.earlier_results
         repeats = earlier and earlier[0].call.name == turn.found[0].call.name
-        is_short = len(stems(self._masked()) - {"x"}) < _SHORT_FOLLOW_UP
+        is_short = len(stems(masked_question(self.turn)) - {"x"}) < _SHORT_FOLLOW_UP
         return earlier[-1].call.name if repeats and is_short else None
 
-    def _masked(self) -> str:
-        question = self.turn.question.typed
-        for result in self.turn.found:
-            for _, value in scalars(result.call.arguments):
-                question = question.replace(str(value), "X") if len(str(value)) > 1 else question
-        return question
-
     def _ask(self, names: list[str]) -> Work[str]:
-        return (yield from self.turn.strategy.tool_for(self._masked(), names)) or ""
+        return (yield from self.turn.strategy.tool_for(masked_question(self.turn), names)) or ""
 
     def _step_towards(self, goal: Tool) -> Work[Propose | None]:
         turn = self.turn
         links, step = links_into(turn, goal, self._latest()), next_link(turn, self._latest())
         takes_code = any(wants_a_code(goal, name) for name in open_parameters(goal))
         # Trying a code in a read does no harm, and finds a link that no name shows.
-        is_worth_a_try = goal.read_only and any(map(_carries_a_code, links))
+        is_worth_a_try = goal.read_only and any(link.carries_a_code for link in links)
         if len(links) == 1 and (
             links[0].strength >= LIKELY or (takes_code and not step) or is_worth_a_try
         ):
@@ -162,9 +172,10 @@ class Onward(Aid):
         others = (tool for tool in self._unused() if tool.read_only and tool is not goal)
         tries = (link for tool in others for link in links_into(turn, tool, turn.found[-1:]))
         has_failed = any(result.call.name == goal.name for result in turn.results)
-        if has_failed and (link := next(filter(_carries_a_code, tries), None)):
+        if has_failed and (link := next((each for each in tries if each.carries_a_code), None)):
             return Propose(link.call, link.reason)
         self._goal = ""
+        self._given_up.add(goal.name)
         call = yield from turn.strategy.one_call([goal.spec])
         reason = f"The answer needs {goal.name}, which was not called."
         found = [value for result in turn.found for _, value in scalars(result.value)]
@@ -180,7 +191,3 @@ class Onward(Aid):
 
 def _is_a_name(value: object) -> bool:
     return not any(map(str.isdigit, str(value)))
-
-
-def _carries_a_code(link: Link) -> bool:
-    return any(map(is_code, link.call.arguments.values()))

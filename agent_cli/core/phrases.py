@@ -76,6 +76,10 @@ _ENGLISH_AND_JAPANESE = {
         "I got no further than this. Please ask about the rest one at a time.",
         "ここまでしか対応できませんでした。残りは 1 件ずつお尋ねください。",
     ),
+    "no_answer": (
+        "I could not look up what you asked. This is all that I found, and it may not be relevant.",
+        "ご質問の内容は調べられませんでした。次の結果は、ご質問と関係がないかもしれません。",
+    ),
     "found": ("Here is what I found:", "結果は次のとおりです。"),
     "found_for": ("Here is what I found for {subject}:", "{subject} の結果は次のとおりです。"),
 }

@@ -5,6 +5,8 @@ import unicodedata
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from agent_cli.core.grammar import ENGLISH_GRAMMAR, JAPANESE_GRAMMAR
+
 Path = tuple[str, ...]
 
 _DASHES = str.maketrans("‐‑‒–−", "-----")
@@ -81,6 +83,12 @@ def stems(text: str) -> set[str]:
         else:
             found.add(word.casefold().removesuffix("s")[:_STEM_CHARS])
     return found - {""}
+
+
+def subject_stems(text: str) -> set[str]:
+    """The stems of the words that are not grammar."""
+    words = _WORD.findall(JAPANESE_GRAMMAR.sub(" ", plain(text)))
+    return stems(" ".join(word for word in words if word.lower() not in ENGLISH_GRAMMAR))
 
 
 def words_of(name: str) -> str:

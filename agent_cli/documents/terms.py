@@ -7,6 +7,8 @@ from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass
 
+from agent_cli.core.grammar import ENGLISH_GRAMMAR, JAPANESE_GRAMMAR
+
 TOKENIZER = "porter unicode61 remove_diacritics 2"
 MAX_QUERY_CHARACTERS = 2000
 _KANJI = "\u3005-\u3007\u3400-\u9fff\uf900-\ufaff"
@@ -16,15 +18,6 @@ _RUN = re.compile(f"[{UNSPACED}]+")
 _ONE_KANJI = re.compile(f"[{_KANJI}]")
 _THOUSANDS = re.compile(r",(?<=\d,)(?=\d{3}(?!\d))")
 _WORD = re.compile(r"[^\W_]+")
-# Grammar, which says nothing of a subject. A few files are too few for their statistics to show it.
-_JAPANESE_GRAMMAR = re.compile("[\u3041-\u3096何]+")
-_ENGLISH_GRAMMAR = frozenset(
-    """a about all am an and any anything are as at be been being but by can could d did do does
-    doing done for from get gets got had has have he her him his how i if in into is it its least ll
-    m many me most much my no not of on or our ours please re s shall she should so some t than that
-    the their them then there these they this those to up us ve was we were what whats when where
-    which who whom whose why will with would you your""".split()  # noqa: SIM905
-)
 
 
 def spaced(text: str) -> str:
@@ -40,14 +33,14 @@ def terms_of(texts: Sequence[str]) -> list[list[str]]:
 
 def key_terms(text: str) -> dict[str, str]:
     """The terms that name a text's subject, each with the word that it came from."""
-    text = _JAPANESE_GRAMMAR.sub(" ", unicodedata.normalize("NFKC", _THOUSANDS.sub("", text)))
+    text = JAPANESE_GRAMMAR.sub(" ", unicodedata.normalize("NFKC", _THOUSANDS.sub("", text)))
     words = _WORD.findall(_RUN.sub(lambda run: _pairs(run, singles=False), text))
     # `IT` and `US` are names.
     return _stemmed(
         [
             w
             for w in words
-            if w.lower() not in _ENGLISH_GRAMMAR or (w.isupper() and w[1:] and not text.isupper())
+            if w.lower() not in ENGLISH_GRAMMAR or (w.isupper() and w[1:] and not text.isupper())
         ]
     )
 
@@ -64,7 +57,7 @@ class Query:
         """`grammar`: look up every word, since a cell may hold a name such as Will."""
         text = text[:MAX_QUERY_CHARACTERS]
         words, keys = _stemmed(_WORD.findall(spaced(text))), key_terms(text)
-        kept = {t: word for t, word in words.items() if word.lower() not in _ENGLISH_GRAMMAR}
+        kept = {t: word for t, word in words.items() if word.lower() not in ENGLISH_GRAMMAR}
         return cls(words if grammar else kept | keys or words, keys)
 
     @property

@@ -8,7 +8,7 @@ from agent_cli.backends.base import ToolSpec
 from agent_cli.core.messages import Message, Source, ToolCall
 from agent_cli.model.client import Work
 from agent_cli.tools.tool import Tool
-from agent_cli.turn.view import Cause, TurnView
+from agent_cli.turn.view import Cause, Detour, TurnView
 
 T = TypeVar("T")
 Verdict: TypeAlias = T | Work[T | None] | None
@@ -55,6 +55,14 @@ class Answer:
     message: Message
     reason: str = ""
     status: Literal["answered", "needs_input"] = "answered"
+
+
+@dataclass(frozen=True)
+class SetAside:
+    """Its result counts as a failure from here on, and the next aid is asked."""
+
+    detour: Detour
+    reason: str
 
 
 @dataclass(frozen=True)
@@ -112,7 +120,7 @@ class Aid:
     def prepare(self) -> Verdict[Narrow | Tell]:
         return None
 
-    def propose(self, draft: Message | None) -> Verdict[Propose | Answer]:
+    def propose(self, draft: Message | None) -> Verdict[Propose | Answer | SetAside]:
         """Asked before each request, and again with an answer that has been held back."""
         return None
 

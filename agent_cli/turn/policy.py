@@ -22,6 +22,7 @@ from agent_cli.turn.aid import (
     Narrow,
     Propose,
     Rewrite,
+    SetAside,
     Tell,
     settled,
 )
@@ -174,6 +175,9 @@ class Policy:
             if isinstance(verdict, Answer):
                 yield from self._client.note(aid.name, "mended", verdict.reason)
                 return Ending(verdict.message, verdict.status, is_checked=True)
+            if isinstance(verdict, SetAside):
+                self.view.detour = verdict.detour
+                yield from self._client.note(aid.name, "dropped", verdict.reason)
             if isinstance(verdict, Propose):
                 self._proposals += 1
                 yield from self._client.note(

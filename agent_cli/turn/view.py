@@ -6,13 +6,13 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from functools import cached_property
 from itertools import islice, takewhile
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from agent_cli.context.window import last_turn_start
 from agent_cli.core.history import results_of
 from agent_cli.core.messages import ToolCall, ToolResult, Waiting
 from agent_cli.core.question import Question
-from agent_cli.core.values import is_mentioned, scalars, stems
+from agent_cli.core.values import is_mentioned, scalars, stems, subject_stems
 from agent_cli.model.client import Client
 from agent_cli.strategies.base import Strategy
 from agent_cli.tools.parameter_kinds import is_identifier
@@ -40,6 +40,13 @@ class Dropped:
     """The ids of the calls that were made before it, or in the same reply."""
     alike: int = 1
     """How many different calls to its tool that reply had."""
+
+
+class Detour(NamedTuple):
+    """A read that worked, and was not the one that the message is about."""
+
+    result: ToolResult
+    goal: str
 
 
 @dataclass
@@ -72,6 +79,7 @@ class TurnView:
     accepted: list[ToolCall] = field(default_factory=list)
     """The calls of this round that have passed so far."""
     dropped: list[Dropped] = field(default_factory=list)
+    detour: Detour | None = None
     finished_call: ToolCall | None = None
     """The call that this message gave the last value of."""
     is_bare_reply: bool = False
@@ -134,7 +142,8 @@ class TurnView:
             worked = {result.call.name for result in reply if not self.found_nothing(result)}
             stuck = [result for result in stuck if result.call.name not in worked]
             stuck += [r for r in reply if self.found_nothing(r) and not r.call.added_by]
-        return stuck
+        # A detour's tool was the wrong one, so nothing that is found is carried back to it.
+        return [r for r in stuck if not (self._is_detour(r) and self.found)]
 
     @property
     def guessed(self) -> list[Dropped]:
@@ -197,6 +206,8 @@ class TurnView:
         )
 
     def found_nothing(self, result: ToolResult) -> bool:
+        if self._is_detour(result) or self._is_blank_try(result):
+            return True
         if result.outcome == "ok" and result.value is None:
             # An action often returns nothing.
             return result.call.name in self.tools and self.opinions.reads(
@@ -220,6 +231,22 @@ class TurnView:
         known = spec.parameters.get("properties", {}).items() if spec else ()
         defaults = {k: s["default"] for k, s in known if isinstance(s, dict) and "default" in s}
         return call.name + json.dumps(defaults | call.arguments, sort_keys=True, default=str)
+
+    def _is_detour(self, result: ToolResult) -> bool:
+        return self.detour is not None and result is self.detour.result
+
+    def _is_blank_try(self, result: ToolResult) -> bool:
+        """Many tools give 0 or false for a name that they do not know, and we only tried ours."""
+        tool, typed = self.tools.get(result.call.name), self.question.typed
+        if not (result.call.added_by and result.value == 0 and tool) or tool.is_builtin:
+            return False
+        peers = (other for other in self.results if other.call.name == tool.name)
+        values = [value for _, value in scalars(result.call.arguments)]
+        return (
+            all(other.call.added_by and not other.value for other in peers)
+            and any(is_mentioned(value, [typed]) for value in values)
+            and not subject_stems(typed) & stems(f"{tool.name} {tool.spec.description}")
+        )
 
     def _origin(self, result: ToolResult) -> ToolResult:
         """The first link of the chain that led to it."""

@@ -47,6 +47,17 @@ def test_a_chain_goes_on_only_to_the_tool_that_the_model_names(small, goal, ran)
     assert model.sent(2)[-1] == "What can X see?"
 
 
+@pytest.mark.parametrize(
+    ("question", "ran"), [("What is the balance of BK-7?", [BOOKING]), ("How big is A4?", [])]
+)
+def test_a_code_with_a_tools_word_is_read_whatever_the_label(small, question, ran):
+    read = forced("get_booking", booking_id="BK-7")
+    replies = ["It is 90.", {"name": "get_booking"}, read] * bool(ran)
+    model = small(*replies, "It is 412.", "It is 412.", intent="general")
+    assert model.ask(question).answer == "It is 412."
+    assert model.ran == ran
+
+
 def test_a_second_code_of_the_same_series_is_read_too(small):
     model = small(call("get_booking", booking_id="BK-7"), "412.", "412 and 935.")
     assert model.ask("The balance of BK-7 and BK-8?").answer == "412 and 935."

@@ -83,6 +83,18 @@ def test_one_figure_is_never_given_for_both(small, other, ids, ending):
     assert "Both" not in model.shown
 
 
+def test_an_answer_to_long_results_also_says_who_was_not_found(small):
+    def get_booking(booking_id: str):
+        """Get what is left to pay."""
+        return {"BK-7": {"balance": 412, "notes": "a quiet room " * 150}}.get(booking_id)
+
+    tools = [TOOLS[0], Tool.from_function(get_booking, read_only=True)]
+    first = twice("get_booking", "booking_id", "Marta Kowal", "Al Nobody")
+    model = small(first, "It is 412.", tools=tools)
+    answer = model.ask("What do Marta Kowal and Al Nobody owe?").answer
+    assert answer == model.shown == "It is 412.\n\nI found nothing for Al Nobody."
+
+
 def test_results_that_replace_an_answer_show_which_is_whose(small):
     model = small(call("get_booking", booking_id="Marta Kowal"), "Both owe 77.", tools=TOOLS)
     assert model.ask("What do Marta Kowal and Ben Ito owe?").answer.split("\n\n") == [

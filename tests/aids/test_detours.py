@@ -1,0 +1,97 @@
+"""Reads that work, and are not what the message is about."""
+
+import pytest
+
+from agent_cli.core.values import subject_stems
+from agent_cli.tools.tool import Tool
+from tests.scripted import call
+
+VIEW = "What view has Marta Kowal?"
+CHAIN = ["find_guest", "get_booking", "get_room"]
+
+
+def get_stock(product: str):
+    """Count the units of a product in stock."""
+    return {"soap": 26}.get(product, 0)
+
+
+@pytest.fixture
+def tools(desk):
+    return [Tool.from_function(get_stock, read_only=True), *desk]
+
+
+def worked(turn):
+    return [result.call.name for result in turn.calls if not result.is_fruitless]
+
+
+def test_a_zero_from_the_wrong_read_gives_way_to_the_right_chain(small, tools):
+    first, goal = call("get_stock", product="Marta Kowal"), {"name": "get_room"}
+    model = small(first, "It is 0.", goal, goal, "The harbour.", tools=tools)
+    turn = model.ask(VIEW)
+    assert turn.answer == model.shown == "The harbour."
+    assert worked(turn) == ["get_stock", *CHAIN]
+    assert not any(text == "0" for text in model.sent())
+
+
+@pytest.mark.parametrize(
+    ("question", "opening"),
+    [("What view has Zed?", "I could not look up"), ("Zed の view は？", "ご質問の内容は調べられ")],
+)
+def test_where_the_right_read_is_not_reached_the_answer_says_so(small, tools, question, opening):
+    first = call("get_stock", product="Zed")
+    model = small(first, "It is 0.", {"name": "get_room"}, *["It is 0."] * 3, tools=tools)
+    answer = model.ask(question).answer
+    assert answer.startswith(opening)
+    assert answer.endswith("Get stock (Zed): 0")
+    assert model.shown == answer
+
+
+def test_a_result_stands_where_the_model_names_its_read_again(small, tools):
+    first = call("get_stock", product="soap")
+    model = small(first, "We have 26.", {"name": "get_stock"}, {"name": "get_stock"}, tools=tools)
+    assert model.ask("Is there soap left for a nice view?").answer == "We have 26."
+    assert model.ran == [("get_stock", {"product": "soap"})]
+
+
+def test_a_zero_that_was_asked_for_is_the_answer(small, tools):
+    model = small(call("get_stock", product="towels"), "There are 0.", tools=tools)
+    assert model.ask("Are towels in stock for the view?").answer == "There are 0."
+    assert model.ran == [("get_stock", {"product": "towels"})]
+
+
+def has_parking(plate: str):
+    """Whether a car has a space."""
+    return False
+
+
+@pytest.mark.parametrize("lenient", [get_stock, has_parking])
+def test_a_zero_or_a_false_from_our_own_try_is_no_finding(small, desk, lenient):
+    tools = [Tool.from_function(lenient, read_only=True), *desk]
+    model = small(call("get_room", room="Zed"), *["It is 0."] * 3, tools=tools)
+    assert model.ask("What can Zed see?").answer == "I found nothing for Zed."
+    assert lenient.__name__ in [name for name, _ in model.ran]
+
+
+def test_our_own_try_may_find_the_zero_that_was_asked_for(small, tools):
+    first = call("get_room", room="Towels")
+    model = small(first, "There are 0.", "There are 0.", tools=tools)
+    assert model.ask("Are Towels in stock?").answer == "There are 0."
+
+
+def test_a_bare_zero_is_not_tried_as_an_id(small, tools):
+    first, goal = call("get_stock", product="Marta Kowal"), {"name": "get_booking"}
+    model = small(first, "It is 7.", goal, *["It is 0."] * 3, tools=tools, off=["detours"])
+    model.ask("How much does Marta Kowal owe?")
+    assert model.ran == [("get_stock", {"product": "Marta Kowal"})]
+
+
+def test_a_chain_goes_on_to_the_read_that_describes_what_is_lacking(small):
+    first = call("get_booking", booking_id="BK-7")
+    model = small(first, "It is R-204.", {"name": "get_booking"}, "The harbour.")
+    assert model.ask("What view has BK-7?").answer == model.shown == "The harbour."
+    assert model.ran[-1] == ("get_room", {"room": "R-204"})
+
+
+def test_grammar_points_to_no_tool():
+    assert subject_stems("How many of those are there that we have?") == set()
+    assert subject_stems("在庫はいくつありますか") == {"在庫"}
