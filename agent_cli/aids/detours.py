@@ -51,12 +51,7 @@ class Detours(Aid):
             return None
         (result,) = turn.found
         tool = turn.tools[result.call.name]
-        if (
-            result.call.added_by
-            or not tool.read_only
-            or tool.is_builtin
-            or not has_short_results(turn)
-        ):
+        if not tool.read_only or tool.is_builtin or not has_short_results(turn):
             return None
         if subject_stems(masked_question(turn)) & words_for(tool, result):
             return None

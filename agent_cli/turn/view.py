@@ -1,6 +1,7 @@
 """What an aid can see of a turn."""
 
 import json
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
@@ -21,6 +22,7 @@ from agent_cli.turn.opinions import Opinions
 from agent_cli.turn.sentences import results_text
 
 T = TypeVar("T")
+_BLANK_CHARS = 200
 
 
 class Cause(Enum):
@@ -238,12 +240,12 @@ class TurnView:
     def _is_blank_try(self, result: ToolResult) -> bool:
         """Many tools give 0 or false for a name that they do not know, and we only tried ours."""
         tool, typed = self.tools.get(result.call.name), self.question.typed
-        if not (result.call.added_by and result.value == 0 and tool) or tool.is_builtin:
+        if not (result.call.added_by and tool) or tool.is_builtin or not _is_blank(result):
             return False
         peers = (other for other in self.results if other.call.name == tool.name)
         values = [value for _, value in scalars(result.call.arguments)]
         return (
-            all(other.call.added_by and not other.value for other in peers)
+            all(other.call.added_by and (other.is_fruitless or _is_blank(other)) for other in peers)
             and any(is_mentioned(value, [typed]) for value in values)
             and not subject_stems(typed) & stems(f"{tool.name} {tool.spec.description}")
         )
@@ -253,3 +255,15 @@ class TurnView:
         earlier = takewhile(lambda other: other is not result, self.found)
         source = next((other for other in earlier if self.feeds(other, result.call)), None)
         return self._origin(source) if source else result
+
+
+def _is_blank(result: ToolResult) -> bool:
+    """It is only zeros and falses, beside what its call was given."""
+    if result.outcome != "ok" or len(result.text) > _BLANK_CHARS:
+        return False
+    given = [str(value) for _, value in scalars(result.call.arguments)]
+    if isinstance(result.value, str):
+        figures = [f for f in re.findall(r"\d+", result.value) if not is_mentioned(f, given)]
+        return bool(figures) and not any(map(int, figures))
+    news = [value for _, value in scalars(result.value) if value and not is_mentioned(value, given)]
+    return not news and not re.search(r"\btrue\b", result.text, re.IGNORECASE)

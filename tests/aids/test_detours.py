@@ -59,17 +59,24 @@ def test_a_zero_that_was_asked_for_is_the_answer(small, tools):
     assert model.ran == [("get_stock", {"product": "towels"})]
 
 
-def has_parking(plate: str):
-    """Whether a car has a space."""
-    return False
+@pytest.mark.parametrize(
+    ("value", "is_blank"),
+    [
+        *[(blank, True) for blank in (0, 0.0, False, "0 spaces for Zed", {"cars": [], "n": 0})],
+        ({"plate": "Zed", "spaces": 0, "paid": False}, True),
+        *[(fact, False) for fact in (True, 2, "10 spaces", {"n": 0, "paid": True})],
+    ],
+)
+def test_zeros_and_falses_from_our_own_try_are_no_finding(small, desk, value, is_blank):
+    def parking(plate: str):
+        """Get a car's spaces."""
+        return value
 
-
-@pytest.mark.parametrize("lenient", [get_stock, has_parking])
-def test_a_zero_or_a_false_from_our_own_try_is_no_finding(small, desk, lenient):
-    tools = [Tool.from_function(lenient, read_only=True), *desk]
-    model = small(call("get_room", room="Zed"), *["It is 0."] * 3, tools=tools)
-    assert model.ask("What can Zed see?").answer == "I found nothing for Zed."
-    assert lenient.__name__ in [name for name, _ in model.ran]
+    tools = [Tool.from_function(parking, read_only=True), *desk]
+    model = small(call("get_room", room="Zed"), *["It is so."] * 4, tools=tools)
+    answer = model.ask("What can Zed see?").answer
+    assert ("parking", {"plate": "Zed"}) in model.ran
+    assert (answer == "I found nothing for Zed.") == is_blank
 
 
 def test_our_own_try_may_find_the_zero_that_was_asked_for(small, tools):
