@@ -47,13 +47,13 @@ class Detours(Aid):
     def _likelier_read(self) -> Tool | None:
         """The one that the message points to, if the only result is no step towards it."""
         turn = self.turn
-        if self._has_asked or len(turn.found) != 1 or turn.earlier_results:
+        if self._has_asked or len(turn.found) != 1:
             return None
         (result,) = turn.found
-        tool = turn.tools[result.call.name]
-        if not tool.read_only or tool.is_builtin or not has_short_results(turn):
+        tool = turn.tools.get(result.call.name)
+        if not (tool and tool.read_only) or tool.is_builtin or not has_short_results(turn):
             return None
-        if subject_stems(masked_question(turn)) & words_for(tool, result):
+        if subject_stems(masked_question(turn)) & words_for(turn, result):
             return None
         links = (link for other in turn.reads for link in links_into(turn, other, [result]))
         leads_on = any(link.strength >= LIKELY or link.carries_a_code for link in links)

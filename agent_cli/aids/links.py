@@ -155,7 +155,7 @@ def _first_word(name: str) -> set[str]:
 
 def pointed_to(turn: TurnView) -> Tool | None:
     """The unused read whose description has most of the message's words that no result covers."""
-    covered = (words_for(turn.tools[result.call.name], result) for result in turn.found)
+    covered = (words_for(turn, result) for result in turn.found)
     left = subject_stems(masked_question(turn)).difference(*covered)
     used = {result.call.name for result in turn.found}
     unused = [tool for tool in turn.reads if not (tool.is_builtin or tool.name in used)]
@@ -164,10 +164,11 @@ def pointed_to(turn: TurnView) -> Tool | None:
     return unused[counts.index(best)] if best and counts.count(best) == 1 else None
 
 
-def words_for(tool: Tool, result: ToolResult) -> set[str]:
+def words_for(turn: TurnView, result: ToolResult) -> set[str]:
     """What a read was about, by its own description and by what it gave."""
-    names = " ".join(tool.spec.parameters.get("properties", ()))
-    return stems(f"{tool.name} {tool.spec.description} {names} {result.text[:_SHORT_RESULTS]}")
+    spec = turn.client.specs.get(result.call.name)
+    about = [spec.description, *spec.parameters.get("properties", ())] if spec else []
+    return stems(" ".join([result.call.name, *about, result.text[:_SHORT_RESULTS]]))
 
 
 def subject_of(tool: Tool) -> set[str]:

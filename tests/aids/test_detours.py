@@ -46,6 +46,15 @@ def test_where_the_right_read_is_not_reached_the_answer_says_so(small, tools, qu
     assert model.shown == answer
 
 
+def test_a_later_question_of_a_chat_gets_the_same_help(small, tools):
+    soap, wrong = (call("get_stock", product=each) for each in ("soap", "Marta Kowal"))
+    goal = {"name": "get_room"}
+    earlier = soap, "26.", {"name": "get_stock"}
+    model = small(*earlier, wrong, "It is 0.", goal, goal, "The harbour.", tools=tools)
+    assert model.ask("Is soap in stock?").answer == "26."
+    assert model.ask(VIEW).answer == "The harbour."
+
+
 def test_a_result_stands_where_the_model_names_its_read_again(small, tools):
     first = call("get_stock", product="soap")
     model = small(first, "We have 26.", {"name": "get_stock"}, {"name": "get_stock"}, tools=tools)
