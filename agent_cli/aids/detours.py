@@ -9,6 +9,7 @@ from agent_cli.aids.links import (
     links_into,
     masked_question,
     pointed_to,
+    was_wanted,
     words_for,
 )
 from agent_cli.core.messages import Message
@@ -36,8 +37,7 @@ class Detours(Aid):
         if not (goal := self._likelier_read()):
             return None
         self._has_asked, (result,) = True, turn.found
-        tried = [*(each.call for each in turn.stuck), *(each.call for each in turn.guessed)]
-        if all(call.name != goal.name for call in tried):
+        if not was_wanted(turn, goal):
             names = [result.call.name, goal.name]
             if (yield from turn.strategy.tool_for(masked_question(turn), names)) != goal.name:
                 return None

@@ -159,9 +159,15 @@ def pointed_to(turn: TurnView) -> Tool | None:
     left = subject_stems(masked_question(turn)).difference(*covered)
     used = {result.call.name for result in turn.found}
     unused = [tool for tool in turn.reads if not (tool.is_builtin or tool.name in used)]
-    counts = [len(subject_of(tool) & left) for tool in unused]
-    best = max(counts, default=0)
-    return unused[counts.index(best)] if best and counts.count(best) == 1 else None
+    ranks = [(len(subject_of(tool) & left), was_wanted(turn, tool)) for tool in unused]
+    best = max(ranks, default=(0, False))
+    return unused[ranks.index(best)] if best[0] and ranks.count(best) == 1 else None
+
+
+def was_wanted(turn: TurnView, tool: Tool) -> bool:
+    """Whether the model has called it in vain."""
+    calls = [*(each.call for each in turn.stuck), *(each.call for each in turn.guessed)]
+    return any(call.name == tool.name for call in calls)
 
 
 def words_for(turn: TurnView, result: ToolResult) -> set[str]:

@@ -88,6 +88,19 @@ def test_zeros_and_falses_from_our_own_try_are_no_finding(small, desk, value, is
     assert (answer == "I found nothing for Zed.") == is_blank
 
 
+def test_our_own_try_of_a_tool_that_always_answers_is_set_aside(small, desk):
+    def forecast(place: str):
+        """Get the weather."""
+        return {"celsius": 12}
+
+    tools = [Tool.from_function(forecast, read_only=True), *desk]
+    model = small(call("get_booking", booking_id="Marta Kowal"), *["R-204."] * 3, tools=tools)
+    # Two descriptions have the word, so the model's own call decides.
+    turn = model.ask("Which room has Marta Kowal?")
+    assert turn.answer == "R-204."
+    assert worked(turn) == ["forecast", *CHAIN[:2]]
+
+
 def test_our_own_try_may_find_the_zero_that_was_asked_for(small, tools):
     first = call("get_room", room="Towels")
     model = small(first, "There are 0.", "There are 0.", tools=tools)
