@@ -1,7 +1,6 @@
 """What an aid can see of a turn."""
 
 import json
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
@@ -13,16 +12,16 @@ from agent_cli.context.window import last_turn_start
 from agent_cli.core.history import results_of
 from agent_cli.core.messages import ToolCall, ToolResult, Waiting
 from agent_cli.core.question import Question
-from agent_cli.core.values import is_mentioned, scalars, stems, subject_stems
+from agent_cli.core.values import is_mentioned, scalars, stems
 from agent_cli.model.client import Client
 from agent_cli.strategies.base import Strategy
 from agent_cli.tools.parameter_kinds import is_identifier
 from agent_cli.tools.tool import Tool
+from agent_cli.turn.blanks import is_blank_try
 from agent_cli.turn.opinions import Opinions
 from agent_cli.turn.sentences import results_text
 
 T = TypeVar("T")
-_BLANK_CHARS = 200
 
 
 class Cause(Enum):
@@ -208,14 +207,13 @@ class TurnView:
         )
 
     def found_nothing(self, result: ToolResult) -> bool:
-        if self._is_detour(result) or self._is_blank_try(result):
-            return True
         if result.outcome == "ok" and result.value is None:
             # An action often returns nothing.
             return result.call.name in self.tools and self.opinions.reads(
                 self.tools[result.call.name]
             )
-        return result.is_fruitless or self.opinions.found_nothing(result)
+        is_empty = result.is_fruitless or self.opinions.found_nothing(result)
+        return is_empty or self._is_detour(result) or self._is_blank_try(result)
 
     def was_given(self, value: object) -> bool:
         """Whether the user or a tool has said this."""
@@ -238,32 +236,15 @@ class TurnView:
         return self.detour is not None and result is self.detour.result
 
     def _is_blank_try(self, result: ToolResult) -> bool:
-        """Many tools give 0 or false for a name that they do not know, and we only tried ours."""
-        tool, typed = self.tools.get(result.call.name), self.question.typed
-        if not (result.call.added_by and tool) or tool.is_builtin or not _is_blank(result):
+        tool = self.tools.get(result.call.name)
+        if not (result.call.added_by and tool and self.opinions.reads(tool)) or tool.is_builtin:
             return False
-        peers = (other for other in self.results if other.call.name == tool.name)
-        values = [value for _, value in scalars(result.call.arguments)]
-        return (
-            all(other.call.added_by and (other.is_fruitless or _is_blank(other)) for other in peers)
-            and any(is_mentioned(value, [typed]) for value in values)
-            and not subject_stems(typed) & stems(f"{tool.name} {tool.spec.description}")
-        )
+        # With no call of the model's to put right, ours repeats or finishes one that was meant.
+        is_search = bool(self.dropped) or not all(r.call.added_by for r in self.results)
+        return is_search and is_blank_try(result, tool.spec, self.question.typed, self.results)
 
     def _origin(self, result: ToolResult) -> ToolResult:
         """The first link of the chain that led to it."""
         earlier = takewhile(lambda other: other is not result, self.found)
         source = next((other for other in earlier if self.feeds(other, result.call)), None)
         return self._origin(source) if source else result
-
-
-def _is_blank(result: ToolResult) -> bool:
-    """It is only zeros and falses, beside what its call was given."""
-    if result.outcome != "ok" or len(result.text) > _BLANK_CHARS:
-        return False
-    given = [str(value) for _, value in scalars(result.call.arguments)]
-    if isinstance(result.value, str):
-        figures = [f for f in re.findall(r"\d+", result.value) if not is_mentioned(f, given)]
-        return bool(figures) and not any(map(int, figures))
-    news = [value for _, value in scalars(result.value) if value and not is_mentioned(value, given)]
-    return not news and not re.search(r"\btrue\b", result.text, re.IGNORECASE)

@@ -88,6 +88,16 @@ def test_zeros_and_falses_from_our_own_try_are_no_finding(small, desk, value, is
     assert (answer == "I found nothing for Zed.") == is_blank
 
 
+def test_a_record_of_zeros_that_we_fetched_by_its_id_is_found(small, desk):
+    def get_booking(booking_id: str):
+        """Get a booking's balance."""
+        return {"balance": 0}
+
+    tools = [desk[0], Tool.from_function(get_booking, read_only=True)]
+    model = small(call("find_guest", name="BK-9"), "It is 0.", "It is 0.", tools=tools)
+    assert model.ask("What does BK-9 owe?").answer == "It is 0."
+
+
 def test_our_own_try_of_a_tool_that_always_answers_is_set_aside(small, desk):
     def forecast(place: str):
         """Get the weather."""
