@@ -47,7 +47,7 @@ class Detours(Aid):
     def _likelier_read(self) -> Tool | None:
         """The one that the message points to, if the only result is no step towards it."""
         turn = self.turn
-        if self._has_asked or len(turn.found) != 1:
+        if self._has_asked or turn.detour or len(turn.found) != 1:
             return None
         (result,) = turn.found
         tool = turn.tools.get(result.call.name)

@@ -19,12 +19,13 @@ from agent_cli.aids.retry import Retry
 from agent_cli.aids.skills import Skills
 from agent_cli.aids.subjects import Subjects
 from agent_cli.aids.topics import Topics
+from agent_cli.aids.translations import Translations
 from agent_cli.core.settings import Settings
 from agent_cli.turn.aid import Aid
 
 _CLASSES: tuple[type[Aid], ...] = (
     *(Skills, Dates, Topics, Menu, Quotes, Relevance, Arguments, Identifiers, Repeats),
-    *(Lookups, Detours, Binding, Retry, Subjects, Onward, Faithfulness, Figures),
+    *(Lookups, Translations, Detours, Binding, Retry, Subjects, Onward, Faithfulness, Figures),
 )
 AIDS = {
     "recovery": "Run calls that were written as text.",

@@ -18,12 +18,22 @@ def is_blank_try(
     # A record that was fetched by its id is real, whatever its figures.
     if not _is_blank(result) or any(map(names_an_id, arguments)):
         return False
-    peers = (other for other in results if other.call.name == spec.name)
+    peers = [other for other in results if other.call.name == spec.name]
+    if any(is_blank_guess(other, question) for other in peers):
+        return True  # It adds nothing to the model's own zeros.
     return (
         all(other.call.added_by and (other.is_fruitless or _is_blank(other)) for other in peers)
         and any(is_mentioned(value, [question]) for _, value in scalars(arguments))
         and not subject_stems(question) & stems(f"{spec.name} {spec.description}")
     )
+
+
+def is_blank_guess(result: ToolResult, question: str) -> bool:
+    """Whether the model chose words that the question lacks, and they gave nothing but zeros."""
+    texts = [value for _, value in scalars(result.call.arguments) if isinstance(value, str)]
+    words = [text for text in texts if not any(map(str.isdigit, text))]
+    is_guess = bool(words) and not any(is_mentioned(word, [question]) for word in words)
+    return is_guess and not result.call.added_by and _is_blank(result)
 
 
 def _is_blank(result: ToolResult) -> bool:

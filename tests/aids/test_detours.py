@@ -131,6 +131,18 @@ def test_a_chain_goes_on_to_the_read_that_describes_what_is_lacking(small):
     assert model.ran[-1] == ("get_room", {"room": "R-204"})
 
 
+@pytest.mark.parametrize(("shelves", "count"), [({"椅子": 35}, 35), ({"chair": 0}, 0)])
+def test_a_translated_name_that_gives_zero_is_tried_as_typed(small, shelves, count):
+    def get_stock(product: str):
+        """Count the units of a product in stock."""
+        return shelves.get(product, 0)
+
+    tools = [Tool.from_function(get_stock, read_only=True)]
+    model = small(call("get_stock", product="chair"), f"{count} 脚です。", tools=tools)
+    assert model.ask("倉庫に椅子はいくつ？").answer == model.shown == f"{count} 脚です。"
+    assert [given["product"] for _, given in model.ran] == ["chair", "倉庫", "椅子"]
+
+
 def test_grammar_points_to_no_tool():
     assert subject_stems("How many of those are there that we have?") == set()
     assert subject_stems("在庫はいくつありますか") == {"在庫"}
