@@ -21,8 +21,9 @@ class Translations(Aid):
         if any(r.call.added_by == self.name for r in self.turn.found):
             reason = f"{first.call.name} knows the message's own word, so its zeros are set aside."
             return SetAside(Detour(first, first.call.name), reason)
-        call = self._next_try()
-        return call and Propose(call, "The model's word gave only zeros, so yours is tried.")
+        if call := self._next_try():
+            return Propose(call, "The model's word gave only zeros, so yours is tried.")
+        return None
 
     def _doubted(self) -> ToolResult | None:
         turn = self.turn
