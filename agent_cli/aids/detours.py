@@ -3,15 +3,8 @@
 That result is set aside as a failure would be, so the other aids look for the right read.
 """
 
-from agent_cli.aids.links import (
-    LIKELY,
-    has_short_results,
-    links_into,
-    masked_question,
-    pointed_to,
-    was_wanted,
-    words_for,
-)
+from agent_cli.aids.links import LIKELY, has_short_results, links_into
+from agent_cli.aids.wording import called_in_vain, masked_question, pointed_to, words_for
 from agent_cli.core.messages import Message
 from agent_cli.core.values import subject_stems
 from agent_cli.model.client import Work
@@ -37,7 +30,7 @@ class Detours(Aid):
         if not (goal := self._likelier_read()):
             return None
         self._has_asked, (result,) = True, turn.found
-        if not was_wanted(turn, goal):
+        if goal.name not in called_in_vain(turn):
             names = [result.call.name, goal.name]
             if (yield from turn.strategy.tool_for(masked_question(turn), names)) != goal.name:
                 return None

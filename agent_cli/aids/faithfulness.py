@@ -95,8 +95,7 @@ class Faithfulness(Aid):
         """An answer to long results has been shown as it came, so it can only be added to."""
         if not (self.turn.small and (rest := shortfall(self.turn))):
             return None
-        text = f"{answer.content}\n\n{rest}"
-        return Rewrite(replace(answer, content=text, model_text=answer.content), _COVERS_LESS)
+        return _added_to(answer, rest, _COVERS_LESS)
 
     def _absent_record(self) -> str | None:
         """The person's own code, where the reads that worked were about other records."""
@@ -151,8 +150,7 @@ class Faithfulness(Aid):
                 answer, text, "The answer strays from the results, so they are shown instead."
             )
         text = self.turn.in_words(ignored)
-        added = replace(answer, content=f"{answer.content}\n\n{text}", model_text=answer.content)
-        return Rewrite(added, "The answer strays from a result, so that is added.")
+        return _added_to(answer, text, "The answer strays from a result, so that is added.")
 
     def _owning_up(self, answer: Message, stuck: Sequence[ToolResult]) -> Work[Rewrite | None]:
         turn = self.turn
@@ -228,6 +226,11 @@ class Faithfulness(Aid):
 
 def _in_our_words(answer: Message, text: str, reason: str) -> Rewrite:
     return Rewrite(replace(answer, content=text, model_text=prompts.ANSWERED), reason)
+
+
+def _added_to(answer: Message, text: str, reason: str) -> Rewrite:
+    whole = f"{answer.content}\n\n{text}"
+    return Rewrite(replace(answer, content=whole, model_text=answer.content), reason)
 
 
 def _times_in(text: str) -> set[tuple[int, int]]:

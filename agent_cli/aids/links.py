@@ -17,15 +17,13 @@ from agent_cli.core.values import (
     scalars,
     shape,
     stems,
-    subject_stems,
-    words_of,
 )
 from agent_cli.tools.parameter_kinds import is_identifier
 from agent_cli.tools.tool import Tool
 from agent_cli.turn.view import TurnView
 
 GUESS, LIKELY, SURE = 1, 2, 3
-_MAX_VALUES, _SHORT_RESULTS = 200, 1500
+_MAX_VALUES, SHORT_RESULTS = 200, 1500
 
 
 @dataclass(frozen=True)
@@ -153,45 +151,6 @@ def _first_word(name: str) -> set[str]:
     return {word for word in words if name.casefold().startswith(word) and len(words) > 1}
 
 
-def pointed_to(turn: TurnView) -> Tool | None:
-    """The unused read whose description has most of the message's words that no result covers."""
-    covered = (words_for(turn, result) for result in turn.found)
-    left = subject_stems(masked_question(turn)).difference(*covered)
-    used = {result.call.name for result in turn.found}
-    unused = [tool for tool in turn.reads if not (tool.is_builtin or tool.name in used)]
-    ranks = [(len(subject_of(tool) & left), was_wanted(turn, tool)) for tool in unused]
-    best = max(ranks, default=(0, False))
-    return unused[ranks.index(best)] if best[0] and ranks.count(best) == 1 else None
-
-
-def was_wanted(turn: TurnView, tool: Tool) -> bool:
-    """Whether the model has called it in vain."""
-    calls = [*(each.call for each in turn.stuck), *(each.call for each in turn.guessed)]
-    return any(call.name == tool.name for call in calls)
-
-
-def words_for(turn: TurnView, result: ToolResult) -> set[str]:
-    """What a read was about, by its own description and by what it gave."""
-    spec = turn.client.specs.get(result.call.name)
-    about = [spec.description, *spec.parameters.get("properties", ())] if spec else []
-    return stems(" ".join([result.call.name, *about, result.text[:_SHORT_RESULTS]]))
-
-
-def subject_of(tool: Tool) -> set[str]:
-    """Less the opening verbs, since "find" or "tell" may open any message."""
-    texts = (words_of(tool.name), tool.spec.description.partition("\n")[0])
-    return subject_stems(" ".join(text.partition(" ")[2] or text for text in texts))
-
-
-def masked_question(turn: TurnView) -> str:
-    """The message without the values that drew the model to the tools that it has called."""
-    question = turn.question.typed
-    for result in turn.found:
-        for _, value in scalars(result.call.arguments):
-            question = question.replace(str(value), "X") if len(str(value)) > 1 else question
-    return question
-
-
 def unused_codes(turn: TurnView) -> list[str]:
     """Those in the question that no call has found anything for."""
     used = [str(result.call.arguments) for result in turn.found]
@@ -205,4 +164,4 @@ def is_guess(turn: TurnView, call: ToolCall) -> bool:
 
 
 def has_short_results(turn: TurnView) -> bool:
-    return 0 < sum(len(result.text) for result in turn.results) < _SHORT_RESULTS
+    return 0 < sum(len(result.text) for result in turn.results) < SHORT_RESULTS

@@ -1,6 +1,7 @@
 """A small model refuses a lookup that it has a tool for, or invents a follow-up's answer."""
 
-from agent_cli.aids.links import LIKELY, is_guess, links_into, sibling_of, subject_of, unused_codes
+from agent_cli.aids.links import LIKELY, is_guess, links_into, sibling_of, unused_codes
+from agent_cli.aids.wording import subject_of
 from agent_cli.core.messages import Message
 from agent_cli.core.values import codes_in, stems
 from agent_cli.model.client import Work

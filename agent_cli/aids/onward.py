@@ -9,14 +9,13 @@ from agent_cli.aids.links import (
     LIKELY,
     has_short_results,
     links_into,
-    masked_question,
     next_link,
     open_parameters,
-    pointed_to,
     sibling_of,
     unused_codes,
     wants_a_code,
 )
+from agent_cli.aids.wording import masked_question, pointed_to
 from agent_cli.core.messages import Message, ToolCall, ToolResult
 from agent_cli.core.values import asked_fields, is_code, is_mentioned, scalars, stems
 from agent_cli.model.client import Work
